@@ -1,0 +1,3 @@
+lusolve_library(grid
+  SOURCES error.cpp index.cpp
+  USES fmt::fmt)
