@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "grid/error.hpp"
+#include "grid/index.hpp"
+#include "io/descriptor.hpp"
+
+namespace lusolve {
+
+/// A regular, non-empty file, open for reading.
+class InputFile {
+public:
+    /// Refuses anything else without blocking, a pipe included.
+    explicit InputFile(const std::filesystem::path& path);
+
+    const std::string& name() const { return name_; }
+    Index size() const { return size_; }
+    int descriptor() const { return descriptor_.get(); }
+
+    /// Fills all of `bytes` from `offset` on, or throws.
+    void read(Index offset, std::span<std::byte> bytes) const;
+
+    /// The first `count` bytes, or all of a shorter file.
+    std::string head(Index count) const;
+
+    /// An `invalid_input` error that reads "path: cause".
+    template <class... Values>
+    Error error(fmt::format_string<Values...> cause, Values&&... values) const {
+        return {Status::invalid_input, "{}: {}", name_,
+                fmt::format(cause, std::forward<Values>(values)...)};
+    }
+
+private:
+    std::string name_;
+    Descriptor descriptor_;
+    Index size_ = 0;
+};
+
+}  // namespace lusolve
