@@ -1,0 +1,51 @@
+#include "io/foreign_formats.hpp"
+
+#include <array>
+
+#include "io/npy_header.hpp"
+#include "io/text.hpp"
+
+namespace lusolve {
+namespace {
+
+struct Signature {
+    std::size_t offset;
+    std::string_view bytes;
+    std::string_view what;
+    std::string_view advice;
+};
+
+constexpr std::string_view decompress = "decompress it first";
+constexpr std::string_view convert = "save the matrix as .npy or Matrix Market";
+constexpr std::string_view reencode = "save it as ASCII or UTF-8";
+
+constexpr std::array signatures{
+    Signature{0, "PK\x03\x04", "an .npz or zip archive", "save the one array with numpy.save"},
+    Signature{0, npy_magic, "a gzipped .npy file", decompress},
+    Signature{257, "ustar", "a tar archive", "unpack it and name the .mtx file inside"},
+    Signature{0, "BZh", "compressed with bzip2", decompress},
+    Signature{0, "\xFD\x37zXZ", "compressed with xz", decompress},
+    Signature{0, "\x28\xB5\x2F\xFD", "compressed with zstd", decompress},
+    Signature{0, "\x89HDF", "an HDF5 file", convert},
+    Signature{0, "MATLAB ", "a MATLAB file", convert},
+    Signature{0, "\xFF\xFE", "UTF-16 text", reencode},
+    Signature{0, "\xFE\xFF", "UTF-16 text", reencode},
+};
+
+}  // namespace
+
+void refuse_foreign_format(const InputFile& file, std::string_view first_bytes) {
+    if (trim(first_bytes).starts_with('%')) return;  // Matrix Market, whatever its comments hold
+
+    for (const auto& [offset, bytes, what, advice] : signatures) {
+        if (offset < first_bytes.size() && first_bytes.substr(offset).starts_with(bytes)) {
+            throw file.error("unsupported format: this is {}; {}", what, advice);
+        }
+    }
+    if (first_bytes.find('\0') != std::string_view::npos) {
+        throw file.error("unknown format: neither NumPy .npy nor Matrix Market; it begins with {}",
+                         excerpt(first_bytes.substr(0, 16)));
+    }
+}
+
+}  // namespace lusolve

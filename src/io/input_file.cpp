@@ -1,0 +1,50 @@
+#include "io/input_file.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace lusolve {
+
+InputFile::InputFile(const std::filesystem::path& path) : name_(path.string()) {
+    if (path.empty()) throw Error(Status::invalid_input, "the input file's name is empty");
+
+    // Look before opening: opening a pipe would wait for its writer.
+    std::error_code failure;
+    const auto type = std::filesystem::status(path, failure).type();
+    if (failure) throw error("cannot open: {}", failure.message());
+    if (type != std::filesystem::file_type::regular) {
+        throw error("is {}; the input must be a regular file that every rank can read",
+                    describe_special(type));
+    }
+
+    descriptor_ = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    struct stat status {};
+    if (!descriptor_.is_open() || ::fstat(descriptor(), &status) != 0) {
+        throw error("cannot open: {}", describe_errno(errno));
+    }
+    size_ = status.st_size;
+    if (size_ == 0) throw error("the file is empty");
+}
+
+void InputFile::read(Index offset, std::span<std::byte> bytes) const {
+    while (!bytes.empty()) {
+        const Index count = ::pread(descriptor(), bytes.data(), bytes.size(), offset);
+        if (count < 0 && errno == EINTR) continue;
+        if (count < 0) throw error("cannot read at byte {}: {}", offset, describe_errno(errno));
+        if (count == 0) throw error("the file shrank from {} bytes while it was read", size_);
+        bytes = bytes.subspan(count);
+        offset += count;
+    }
+}
+
+std::string InputFile::head(Index count) const {
+    std::string bytes(std::min(count, size_), '\0');
+    read(0, std::as_writable_bytes(std::span(bytes)));
+    return bytes;
+}
+
+}  // namespace lusolve

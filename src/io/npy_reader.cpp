@@ -1,0 +1,139 @@
+#include "io/npy_reader.hpp"
+
+#include <vector>
+
+namespace lusolve {
+namespace {
+
+/// A gap up to this long costs less to read through than the system call that would skip it.
+constexpr Index max_gap_bytes = 4 * KiB;
+
+/// A run of this length is worth a call of its own, straight into the tile.
+constexpr Index direct_bytes = 16 * KiB;
+
+/// Small enough to stay in the cache between being read and being decoded.
+constexpr Index scratch_bytes = 256 * KiB;
+
+/// Entries that are consecutive both in the file and in memory.
+template <class T>
+struct Run {
+    Range entries;  ///< Counted from the file's first entry.
+    T* values = nullptr;
+};
+
+/// Reads runs, given in the file's order, with few system calls. Runs that touch are joined; long
+/// ones that need no conversion go straight to their place; others that lie close together are
+/// read as one batch, gaps and all, and decoded from a scratch buffer.
+template <class T>
+class RunReader {
+public:
+    RunReader(const InputFile& file, const NpyHeader& npy) : file_(file), npy_(npy) {}
+
+    void add(Run<T> run) {
+        const bool touches = run.entries.begin == growing_.entries.end &&
+                             run.values == growing_.values + growing_.entries.size();
+        if (touches) {
+            growing_.entries.end = run.entries.end;
+        } else {
+            dispatch(std::exchange(growing_, run));
+        }
+    }
+
+    void finish() {
+        dispatch(growing_);
+        read_batch();
+    }
+
+private:
+    Index bytes_of(Index entries) const { return entries * npy_.dtype.size; }
+    Index offset_of(Index entry) const { return npy_.data_offset + bytes_of(entry); }
+    bool is_native() const { return npy_.dtype == NpyDtype::of<T>(); }
+
+    void dispatch(Run<T> run) {
+        if (is_native() && bytes_of(run.entries.size()) >= direct_bytes) return read_directly(run);
+        for_each_piece(run.entries, scratch_bytes / npy_.dtype.size, [&](Range piece) {
+            if (!fits_batch(piece)) read_batch();
+            batch_.push_back({piece, run.values + (piece.begin - run.entries.begin)});
+        });
+    }
+
+    bool fits_batch(Range entries) const {
+        return batch_.empty() ||
+               (bytes_of(entries.begin - batch_.back().entries.end) <= max_gap_bytes &&
+                bytes_of(entries.end - batch_.front().entries.begin) <= scratch_bytes);
+    }
+
+    void read_directly(Run<T> run) const {
+        const std::span<T> values(run.values, run.entries.size());
+        file_.read(offset_of(run.entries.begin), std::as_writable_bytes(values));
+    }
+
+    void read_batch() {
+        if (batch_.size() == 1 && is_native()) {
+            read_directly(batch_.front());
+        } else if (!batch_.empty()) {
+            read_through_scratch({batch_.front().entries.begin, batch_.back().entries.end});
+        }
+        batch_.clear();
+    }
+
+    void read_through_scratch(Range span) {
+        scratch_.resize(bytes_of(span.size()));
+        file_.read(offset_of(span.begin), scratch_);
+        for (const auto& [entries, values] : batch_) {
+            const std::byte* stored = &scratch_[bytes_of(entries.begin - span.begin)];
+            const Index decoded = decode(npy_.dtype, stored, entries.size(), values);
+            if (decoded < entries.size()) throw overflow_at(entries.begin + decoded);
+        }
+    }
+
+    Error overflow_at(Index entry) const {
+        const MatrixHeader& matrix = npy_.matrix;
+        const Index row = npy_.row_major ? entry / matrix.cols : entry % matrix.rows;
+        const Index col = npy_.row_major ? entry % matrix.cols : entry / matrix.rows;
+        return file_.error("the value at row {}, column {} overflows type {}", row + 1, col + 1,
+                           letter_of(type_of<T>));
+    }
+
+    const InputFile& file_;
+    const NpyHeader& npy_;
+    Run<T> growing_;
+    std::vector<Run<T>> batch_;
+    std::vector<std::byte> scratch_;
+};
+
+}  // namespace
+
+NpyReader::NpyReader(const std::filesystem::path& path)
+    : file_(path), npy_(read_npy_header(file_)) {}
+
+template <class T>
+void NpyReader::read(const Layout& layout, Range local_rows, Range local_cols, View<T> tile) const {
+    if (holds_complex(header().type) && !is_complex<T>) {
+        throw file_.error("complex values cannot be read as the real type {}; use c or z",
+                          letter_of(type_of<T>));
+    }
+    if (local_rows.empty() || local_cols.empty()) return;
+
+    // A row-major file is the column-major file of the transpose.
+    Layout stored = layout;
+    if (row_major()) {
+        std::swap(stored.rows, stored.cols);
+        std::swap(local_rows, local_cols);
+    }
+
+    RunReader<T> runs(file_, npy_);
+    for (Index j = 0; j < local_cols.size(); ++j) {
+        const Index top = stored.cols.global(local_cols.begin + j) * stored.rows.size;
+        stored.rows.for_each_run(local_rows, [&](Range run, Index first_row) {
+            const Index first = top + first_row;
+            runs.add({{first, first + run.size()}, &tile(run.begin - local_rows.begin, j)});
+        });
+    }
+    runs.finish();
+}
+
+#define INSTANTIATE(T) template void NpyReader::read(const Layout&, Range, Range, View<T>) const;
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve
