@@ -52,6 +52,9 @@ Meaning take_keyword(const LineReader& lines, std::string_view& banner, std::str
 
 MatrixMarketHeader read_banner(LineReader& lines) {
     std::string_view banner = find_banner(lines);
+    if (banner.find('\r') != std::string_view::npos) {
+        throw lines.error("lines end in a lone CR; save the file with LF or CRLF line ends");
+    }
     MatrixMarketHeader header;
     header.matrix.is_vector =
         take_keyword<bool>(lines, banner, "object", {{"matrix", false}, {"vector", true}});
