@@ -1,0 +1,5 @@
+add_executable(formats_test
+  matrix_market_test.cpp npy_test.cpp output_test.cpp public_files_test.cpp)
+target_link_libraries(formats_test PRIVATE lusolve_formats GTest::gtest_main)
+add_test(NAME formats_test COMMAND formats_test)
+set_tests_properties(formats_test PROPERTIES TIMEOUT 120)
