@@ -58,6 +58,8 @@ struct Axis {
         }
     }
 
+    friend bool operator==(const Axis&, const Axis&) = default;
+
 private:
     LUSOLVE_PORTABLE Index turn() const { return (me - source + procs) % procs; }
 };
@@ -79,6 +81,8 @@ struct Layout {
         other.cols.size = n;
         return other;
     }
+
+    friend bool operator==(const Layout&, const Layout&) = default;
 };
 
 }  // namespace lusolve

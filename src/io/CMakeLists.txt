@@ -6,3 +6,8 @@ lusolve_library(formats
     matrix_market_reader.cpp matrix_writer.cpp npy_dtype.cpp npy_header.cpp npy_reader.cpp
     numbers.cpp text.cpp
   USES lusolve_grid ZLIB::ZLIB)
+
+# Matrix files across ranks.
+lusolve_library(io
+  SOURCES load.cpp store.cpp
+  USES lusolve_formats lusolve_comm)

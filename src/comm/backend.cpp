@@ -1,0 +1,16 @@
+#include "comm/backend.hpp"
+
+#include "comm/mpi_channel.hpp"
+#include "device/host/host_device.hpp"
+
+namespace lusolve {
+
+Backend cpu_backend(const std::optional<Tuning>& tuning) {
+    return {"cpu", "mpi",
+            [tuning] { return std::make_unique<HostDevice>(tuning.value_or(host_tuning())); },
+            [](Team& team, ProcessGrid grid, Device&) {
+                return std::make_unique<MpiChannel>(team, grid);
+            }};
+}
+
+}  // namespace lusolve

@@ -1,0 +1,98 @@
+#include "comm/context.hpp"
+
+namespace lusolve {
+namespace {
+
+std::unique_ptr<Device> open_device(Team& team, GridShape shape, const Backend& backend) {
+    const auto signature = Signature("opening the device")
+                               .with("the grid", shape.text())
+                               .with("the back end", backend.name)
+                               .with("the timeout", team.timeout());
+    return team.call(signature, [&] {
+        if (shape.rows < 1 || shape.cols < 1 || Index{shape.rows} * shape.cols != team.size()) {
+            throw Error(Status::invalid_input,
+                        "a {} grid needs {} ranks, but there are {}; change the grid or the "
+                        "number of ranks",
+                        shape.text(), Index{shape.rows} * shape.cols, team.size());
+        }
+        return backend.make_device();
+    });
+}
+
+}  // namespace
+
+Context::Context(Team& team, GridShape shape, const Backend& backend)
+    : team_(team),
+      grid_{shape, team.rank()},
+      device_(open_device(team, shape, backend)),
+      memory_(*device_),
+      timeline_(*device_) {
+    team.call(Signature("opening the channel"), [&] {
+        device_->bind();
+        for (Stage& stage : stages_) {
+            stage.memory = memory_.allocate<std::byte>(Stage::bytes, "staging", Space::staging);
+        }
+        channel_ = backend.make_channel(team, grid_, *device_);
+    });
+    team.attach(this);
+    try {
+        call(Signature("connecting the ranks"), [] {});
+    } catch (...) {
+        team.attach(nullptr);
+        throw;
+    }
+}
+
+void Context::prepare() {
+    device_->bind();
+    channel_->connect();
+}
+
+void Context::wait(const Fence& fence) {
+    if (!fence) return;
+    team_.wait([&] {
+        const bool passed = fence->passed();
+        channel_->check();  // after the fence: a failed transfer may have let it pass
+        if (passed) return Team::Attempt::done;
+        return device_->advance(*fence) ? Team::Attempt::worked : Team::Attempt::nothing;
+    });
+}
+
+void Context::synchronize() {
+    for (const Lane lane : lanes) wait(queue(lane).mark());
+    memory_.reclaim();
+}
+
+template <class Enqueue>
+void Context::in_turn(Lane lane, const Enqueue& enqueue) {
+    team_.claim_channel();
+    queue(lane).wait(last_transfer_);
+    enqueue(queue(lane));
+    last_transfer_ = queue(lane).mark();
+}
+
+void Context::exchange(Lane lane, Scope scope, const Transfer& transfer) {
+    if (transfer.empty()) return;
+    in_turn(lane, [&](Queue& on) { channel_->exchange(on, scope, transfer); });
+}
+
+void Context::broadcast(Lane lane, Scope scope, int root, std::span<std::byte> bytes) {
+    if (bytes.empty() || grid_.size(scope) == 1) return;
+    in_turn(lane, [&](Queue& on) { channel_->broadcast(on, scope, root, bytes); });
+}
+
+Context::Stage& Context::next_stage() {
+    stage_ = (stage_ + 1) % stages_.size();
+    wait(stages_.at(stage_).last_use);
+    return stages_.at(stage_);
+}
+
+void Context::clear() {
+    device_->discard();
+    for (Pacer pacer; !device_->idle();) pacer.pause();  // the team watches the deadline
+    for (Stage& stage : stages_) stage.last_use = nullptr;
+    last_transfer_ = nullptr;
+    memory_.reclaim();
+}
+
+}  // namespace lusolve

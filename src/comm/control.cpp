@@ -1,0 +1,116 @@
+#include "comm/control.hpp"
+
+#include "comm/entry.hpp"
+#include "comm/last_resort.hpp"
+#include "comm/mpi_check.hpp"
+
+namespace lusolve {
+
+Control::Control(MPI_Comm comm, TeamOptions options)
+    : options_(std::move(options)),
+      comm_(duplicate_or_abort(comm, options_)),
+      rank_(rank_in(comm_)),
+      size_(ranks_in(comm_)),
+      mailbox_(std::make_unique<Mailbox>(comm_)),
+      ballot_(size_),
+      liveness_(size_, options_.timeout) {}
+
+void Control::begin_call(std::string_view name) {
+    call_ = name;
+    clock_.lap();
+    liveness_.begin();
+}
+
+void Control::send_to_peers(Note note, const std::function<Index(int)>& count_for) {
+    for (int peer = 0; peer < size_; ++peer) {
+        if (peer == rank_ || (ballot_.has_left(peer) && note.head.kind != Note::Kind::goodbye)) {
+            continue;
+        }
+        note.head.count = count_for(peer);
+        mailbox_->send(peer, note);
+    }
+    last_sent_ = liveness_.now();
+}
+
+void Control::vote(Note note, const std::function<Index(int)>& count_for) {
+    send_to_peers(note, count_for);
+    note.head.count = count_for(rank_);
+    ballot_.add(rank_, std::move(note));
+}
+
+bool Control::tend(Index progress, bool blocked, const std::vector<int>& awaited) {
+    liveness_.elapse(clock_.lap());
+    liveness_.hear(rank_, progress, blocked);
+    if (liveness_.now() - last_sent_ > liveness_.interval() && !ballot_.has_left(rank_)) {
+        send_to_peers({{.blocked = blocked}}, [=](int) { return progress; });
+    }
+
+    auto letters = mailbox_->receive();
+    for (auto& [sender, note] : letters) {
+        if (note.head.kind == Note::Kind::doom) {
+            abort_job(comm_, options_, Error(Status::rank_lost, "{}", note.text),
+                      narrow(note.head.count));
+        }
+        if (note.head.kind == Note::Kind::heartbeat) {
+            liveness_.hear(sender, note.head.count, note.head.blocked);
+        } else {
+            liveness_.hear(sender, 0, false);  // a vote is a move, after which its sender waits
+            liveness_.hear(sender, 0, true);
+            ballot_.add(sender, std::move(note));
+        }
+    }
+
+    if (const auto lost = liveness_.silent(awaited); !lost.empty()) {
+        give_up(Error(Status::rank_lost,
+                      "{} has been silent for {} s during {}: it is stopped, cut off or never made "
+                      "the call; if it is only late, raise the timeout",
+                      roster_.names(lost), options_.timeout, call_),
+                lowest_other_than(lost));
+    }
+    report_long_wait(awaited);
+    return !letters.empty();
+}
+
+void Control::report_long_wait(const std::vector<int>& awaited) {
+    const double patience = options_.timeout > 0 ? std::min(30.0, options_.timeout / 2) : 30.0;
+    const double waited = liveness_.blocked_for(rank_);
+    if (!options_.warn || waited < patience || liveness_.now() - last_report_ < patience) return;
+    for (int lower = 0; lower < rank_; ++lower) {
+        if (!liveness_.holds_up(lower)) return;  // it waits too, and says so
+    }
+    std::vector<int> late = awaited;
+    std::erase_if(late, [&](int rank) { return !liveness_.holds_up(rank); });
+    last_report_ = liveness_.now();
+    options_.warn(fmt::format("{} has waited {:.0f} s for {}", call_, waited,
+                              late.empty() ? "the data channel" : roster_.names(late)));
+}
+
+void Control::give_up(const Error& diagnosis, int reporter) noexcept {
+    try {
+        const Note doom{{.count = reporter, .kind = Note::Kind::doom}, diagnosis.what()};
+        for (int peer = 0; peer < size_; ++peer) {
+            if (peer != rank_) mailbox_->send(peer, doom);
+        }
+    } catch (...) {
+        reporter = rank_;  // nobody else will hear of it
+    }
+    abort_job(comm_, options_, diagnosis, reporter);
+}
+
+std::vector<int> Control::remaining() const {
+    std::vector<int> ranks;
+    for (int rank = 0; rank < size_; ++rank) {
+        if (!ballot_.has_left(rank)) ranks.push_back(rank);
+    }
+    return ranks;
+}
+
+void Control::release() {
+    if (is_quiet()) {
+        MPI_Comm_free(&comm_);
+    } else if (!mailbox_->all_sent()) {
+        [[maybe_unused]] const Mailbox* const still_read_by_mpi = mailbox_.release();
+    }
+}
+
+}  // namespace lusolve

@@ -1,0 +1,83 @@
+#include "comm/matrix.hpp"
+
+namespace lusolve {
+namespace {
+
+/// Columns begin on cache lines, and a row does not fall into a single cache set.
+template <class T>
+Index padding(Index rows) {
+    constexpr Index line = 128 / size_of<T>;
+    const Index to_line = (line - rows % line) % line;
+    return ceil_div(rows, line) % 32 == 0 ? to_line + line : to_line;
+}
+
+}  // namespace
+
+void check_layout(const ProcessGrid& grid, const Layout& layout, std::string_view name) {
+    const auto check = [&](const Axis& axis, Scope scope, std::string_view what) {
+        if (axis.size < 0 || axis.block < 1) {
+            throw Error(Status::invalid_input, "{} cannot have {} {} in blocks of {}", name,
+                        axis.size, what, axis.block);
+        }
+        if (axis.procs != grid.size(scope) || axis.me != grid.position(scope) || axis.source < 0 ||
+            axis.source >= axis.procs) {
+            throw Error(Status::invalid_input,
+                        "the {} of {} are dealt to {} processes from number {}, which does not "
+                        "fit this {} grid",
+                        what, name, axis.procs, axis.source, grid.shape.text());
+        }
+    };
+    check(layout.rows, Scope::column, "rows");
+    check(layout.cols, Scope::row, "columns");
+}
+
+template <class T>
+double Matrix<T>::bytes_needed(const Layout& layout) {
+    const Index rows = layout.rows.local_size();
+    if (rows == 0) return 0;
+    return (double(rows) + double(padding<T>(rows))) * double(layout.cols.local_size()) * sizeof(T);
+}
+
+template <class T>
+Matrix<T>::Matrix(Context& context, const Layout& layout, std::string_view name) : layout_(layout) {
+    context.call(signature_for<T>("allocating a matrix").with(name, layout), [&] {
+        check_layout(context.grid(), layout, name);
+        const Index rows = layout.rows.local_size();
+        const double entries = std::min(bytes_needed(layout) / sizeof(T), 0x1p62);
+        storage_ = context.memory().allocate<T>(static_cast<Index>(entries), name);
+        local_ = {storage_.get(), rows, layout.cols.local_size(), rows + padding<T>(rows)};
+    });
+}
+
+template <class T>
+void copy(Context& context, const Matrix<T>& from, Matrix<T>& to) {
+    const auto signature = signature_for<T>("copying a matrix")
+                               .with("the original", from.layout())
+                               .with("the copy", to.layout());
+    context.call(signature, [&] {
+        if (from.layout() != to.layout()) {
+            throw Error(Status::invalid_input, "a {}x{} matrix and its {}x{} copy differ in layout",
+                        from.rows(), from.cols(), to.rows(), to.cols());
+        }
+        context.queue(Lane::lead).copy(from.local(), to.local());
+    });
+}
+
+template <class T>
+void generate(Context& context, const Generator& generator, Matrix<T>& A) {
+    const auto signature = signature_for<T>("generating a matrix")
+                               .with("the matrix", A.layout())
+                               .with("the kind", static_cast<int>(generator.kind))
+                               .with("the seed", generator.seed);
+    context.call(signature, [&] {
+        context.kernels<T>().generate(context.queue(Lane::lead), generator, A.layout(), A.local());
+    });
+}
+
+#define INSTANTIATE(T)                                          \
+    template class Matrix<T>;                                   \
+    template void copy(Context&, const Matrix<T>&, Matrix<T>&); \
+    template void generate(Context&, const Generator&, Matrix<T>&);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve

@@ -1,0 +1,86 @@
+#include "comm/placement.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include <sched.h>
+
+#include "comm/gather.hpp"
+
+namespace lusolve {
+namespace {
+
+/// A seat in a form that can travel.
+struct PlainSeat {
+    using Text = std::array<char, 256>;
+
+    int cores;
+    int ordinal;  ///< Of the GPU, or -1.
+    Index memory;
+    Text name;
+    Text uuid;
+    Text why_none;
+};
+
+PlainSeat::Text plain(const std::string& text) {
+    PlainSeat::Text fixed{};
+    text.copy(fixed.data(), fixed.size() - 1);
+    return fixed;
+}
+
+PlainSeat find_seat(int rank_on_host, bool look_for_gpus) {
+    cpu_set_t allowed;
+    const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                          ? CPU_COUNT(&allowed)
+                          : narrow(std::thread::hardware_concurrency());
+    const GpuSearch search = look_for_gpus ? find_gpus() : GpuSearch{};
+    if (search.gpus.empty())
+        return {.cores = cores, .ordinal = -1, .why_none = plain(search.why_none)};
+    const Gpu& gpu = search.gpus[rank_on_host % search.gpus.size()];
+    return {cores, gpu.ordinal, gpu.memory, plain(gpu.name), plain(gpu.uuid)};
+}
+
+}  // namespace
+
+int Placement::on_host_of(int rank) const {
+    return narrow(std::ranges::count(seats, seats.at(rank).host, &Seat::host));
+}
+
+int Placement::on_gpu_of(int rank) const {
+    const Seat& mine = seats.at(rank);
+    return narrow(std::ranges::count_if(seats, [&](const Seat& other) {
+        return mine.gpu && other.gpu && mine.gpu->uuid == other.gpu->uuid;
+    }));
+}
+
+bool Placement::shares_a_gpu() const {
+    for (int rank = 0; rank < std::ssize(seats); ++rank) {
+        if (on_gpu_of(rank) > 1) return true;
+    }
+    return false;
+}
+
+Placement find_placement(Team& team, bool look_for_gpus) {
+    return team.call(Signature("looking for devices").with("the use of GPUs", look_for_gpus), [&] {
+        const std::vector<std::string>& hosts = team.roster().hosts;
+        const auto rank_on_host =
+            std::count(hosts.begin(), hosts.begin() + team.rank(), hosts[team.rank()]);
+        Placement placement;
+        for (const PlainSeat& one :
+             all_gather(team, find_seat(narrow(rank_on_host), look_for_gpus))) {
+            Seat seat{hosts[placement.seats.size()], one.cores, std::nullopt, one.why_none.data()};
+            if (one.ordinal >= 0)
+                seat.gpu = {one.ordinal, one.name.data(), one.uuid.data(), one.memory};
+            placement.seats.push_back(std::move(seat));
+        }
+        return placement;
+    });
+}
+
+void let_nccl_share_a_gpu(const std::string& host, int world_rank) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): between calls no thread reads the environment
+    setenv("NCCL_HOSTID", fmt::format("{}-rank-{}", host, world_rank).c_str(), 1);
+}
+
+}  // namespace lusolve

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "comm/backend.hpp"
+#include "comm/team.hpp"
+
+namespace lusolve {
+
+/// Where one rank runs.
+struct Seat {
+    std::string host;
+    int cores = 0;           ///< That it may run on.
+    std::optional<Gpu> gpu;  ///< Chosen by its rank on the host, from those it can see.
+    std::string why_no_gpu;
+};
+
+/// Where all ranks run.
+struct Placement {
+    std::vector<Seat> seats;  ///< By rank.
+
+    /// How many ranks, itself included, share a rank's host, or its GPU.
+    int on_host_of(int rank) const;
+    int on_gpu_of(int rank) const;
+
+    bool shares_a_gpu() const;
+};
+
+/// Collective. Looks for GPUs only if asked to, since that starts their driver.
+Placement find_placement(Team& team, bool look_for_gpus);
+
+/// NCCL refuses two ranks on one GPU unless each seems to be on a host of its own. This sets the
+/// process's environment to that end, so it is for programs, never the library, and it must come
+/// before the first use of NCCL.
+void let_nccl_share_a_gpu(const std::string& host, int world_rank);
+
+}  // namespace lusolve

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "device/kernels.hpp"
+#include "device/queue.hpp"
+
+namespace lusolve {
+
+/// A device's queues, from the most to the least urgent.
+enum class Lane : std::uint8_t {
+    lead,  ///< The next panel, and all that lies on the critical path.
+    side,  ///< What readies a strip of columns for its update.
+    bulk,  ///< The trailing update.
+};
+
+inline constexpr std::array lanes{Lane::lead, Lane::side, Lane::bulk};
+
+enum class Space : std::uint8_t {
+    device,   ///< Where kernels work.
+    staging,  ///< Host memory that queues can copy from and to.
+};
+
+/// The sizes that suit a back end. They shape the schedule, so they decide the bits too.
+struct Tuning {
+    /// While more than `columns_left` columns are left, panels are `width` wide.
+    struct Tier {
+        Index columns_left;
+        Index width;
+    };
+
+    std::vector<Tier> tiers;  ///< Widest first. The last has `columns_left` 0.
+    Index min_strip;          ///< The update is not split into strips narrower than this.
+};
+
+using KernelSet = std::tuple<Kernels<float>*, Kernels<double>*, Kernels<std::complex<float>>*,
+                             Kernels<std::complex<double>>*>;
+
+/// What one rank computes on: a GPU, or its own cores. One thread uses it at a time.
+class Device {
+public:
+    virtual ~Device() = default;
+
+    virtual Queue& queue(Lane lane) = 0;
+    virtual KernelSet kernel_set() = 0;
+    virtual const Tuning& tuning() const = 0;
+
+    /// Returns null if there is not enough memory.
+    virtual void* allocate(Index bytes, Space space) = 0;
+    virtual void deallocate(void* memory, Space space) noexcept = 0;
+
+    /// Device memory that is free now, to be shared with other ranks on this device.
+    virtual Index free_memory() = 0;
+
+    /// Whether host code may touch device memory while the queues are idle.
+    virtual bool memory_is_hosts() const = 0;
+
+    /// Makes this the calling thread's device.
+    virtual void bind() = 0;
+
+    /// Runs one piece of queued work, on a device that has no engine of its own, for a caller
+    /// who waits for `awaited`. Returns whether there was any to run.
+    virtual bool advance(const Event& awaited) = 0;
+
+    /// Whether nothing is queued or running.
+    virtual bool idle() noexcept = 0;
+
+    /// After a failure: drops the queued work that can be dropped.
+    virtual void discard() noexcept = 0;
+
+    /// Opens and closes a named range for the vendor's profiler.
+    virtual void push_range(const char* /*name*/) {}
+    virtual void pop_range() noexcept {}
+};
+
+/// One rank's kernels for all four types, as a device holds them.
+template <template <class> class Implementation>
+class KernelFamily {
+public:
+    template <class... Arguments>
+    explicit KernelFamily(Arguments&... arguments)
+        : s_(arguments...), d_(arguments...), c_(arguments...), z_(arguments...) {}
+
+    KernelSet set() { return {&s_, &d_, &c_, &z_}; }
+
+private:
+    Implementation<float> s_;
+    Implementation<double> d_;
+    Implementation<std::complex<float>> c_;
+    Implementation<std::complex<double>> z_;
+};
+
+}  // namespace lusolve

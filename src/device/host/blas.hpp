@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cblas.h>
+
+#include "device/kernels.hpp"
+#include "grid/scalar.hpp"
+
+/// BLAS on views, at once and on the calling thread.
+namespace lusolve::blas {
+
+/// Picks the routine for T from those for s, d, c and z.
+template <class T, class... Routines>
+constexpr auto pick(Routines... routines) {
+    return std::get<(is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0)>(
+        std::tuple(routines...));
+}
+
+/// CBLAS takes real scalars by value and complex ones by address.
+template <class T>
+auto argument(const T& scalar) {
+    if constexpr (is_complex<T>) {
+        return &scalar;
+    } else {
+        return scalar;
+    }
+}
+
+template <class T>
+void subtract_product(ConstView<T> A, ConstView<T> B, View<T> C) {
+    if (C.empty() || A.empty()) return;
+    const T minus_one{-1};
+    const T one{1};
+    if (C.cols == 1) {
+        pick<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
+            CblasColMajor, CblasNoTrans, narrow(A.rows), narrow(A.cols), argument(minus_one),
+            A.data, narrow(A.ld), B.data, 1, argument(one), C.data, 1);
+        return;
+    }
+    pick<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+        CblasColMajor, CblasNoTrans, CblasNoTrans, narrow(C.rows), narrow(C.cols), narrow(A.cols),
+        argument(minus_one), A.data, narrow(A.ld), B.data, narrow(B.ld), argument(one), C.data,
+        narrow(C.ld));
+}
+
+template <class T>
+void solve_triangle(Triangle triangle, ConstView<T> A, View<T> B) {
+    if (B.empty()) return;
+    const bool lower = triangle == Triangle::unit_lower;
+    const T one{1};
+    pick<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
+        CblasColMajor, CblasLeft, lower ? CblasLower : CblasUpper, CblasNoTrans,
+        lower ? CblasUnit : CblasNonUnit, narrow(B.rows), narrow(B.cols), argument(one), A.data,
+        narrow(A.ld), B.data, narrow(B.ld));
+}
+
+}  // namespace lusolve::blas

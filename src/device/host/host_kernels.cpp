@@ -1,0 +1,160 @@
+#include "device/host/host_kernels.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "device/halving.hpp"
+#include "device/host/blas.hpp"
+#include "device/host/host_panel.hpp"
+#include "device/host/host_queue.hpp"
+
+namespace lusolve {
+namespace {
+
+/// Multiply-adds in one piece of work: about a tenth of a second on one core.
+constexpr Index piece_operations = Index{1} << 31;
+constexpr Index piece_rows = 8192;
+
+/// OpenBLAS's TRSM is much slower than its GEMM, so it gets only small triangles.
+constexpr Index small_triangle = 32;
+
+/// Back substitution that divides. BLAS multiplies by reciprocals, which may overflow.
+template <class T>
+void solve_upper_by_division(View<const T> U, View<T> B) {
+    for (Index j = 0; j < B.cols; ++j) {
+        for (Index k = B.rows - 1; k >= 0; --k) {
+            B(k, j) /= U(k, k);
+            for (Index i = 0; i < k; ++i) B(i, j) -= U(i, k) * B(k, j);
+        }
+    }
+}
+
+template <class T>
+void solve_small_triangle(Triangle triangle, View<const T> A, View<T> B) {
+    for (Index k = 0; triangle == Triangle::upper && k < A.rows; ++k) {
+        if (!host::has_reciprocal(A(k, k))) return solve_upper_by_division(A, B);
+    }
+    blas::solve_triangle(triangle, A, B);
+}
+
+template <class T>
+double magnitude(T x) {
+    if (!is_finite(x)) return std::numeric_limits<double>::infinity();
+    return std::min<double>(std::abs(x), std::numeric_limits<Real<T>>::max());
+}
+
+/// Queues `visit(j)` for each column of a view.
+template <class T, class Visit>
+void for_each_column(Queue& queue, View<T> view, const Visit& visit) {
+    if (view.empty()) return;
+    run_by_columns(queue, view.cols, view.rows * size_of<T>, piece_bytes, [visit](Range columns) {
+        for (Index j = columns.begin; j < columns.end; ++j) visit(j);
+    });
+}
+
+}  // namespace
+
+template <class T>
+void HostKernels<T>::subtract_product(Queue& queue, View<const T> A, View<const T> B, View<T> C) {
+    if (A.empty()) return;
+    for_each_piece({0, C.rows}, piece_rows, [&](Range rows) {
+        run_by_columns(queue, C.cols, rows.size() * A.cols, piece_operations, [=](Range columns) {
+            blas::subtract_product(A.row_range(rows), B.column_range(columns),
+                                   C.block(rows, columns));
+        });
+    });
+}
+
+template <class T>
+void HostKernels<T>::solve_triangle(Queue& queue, Triangle triangle, View<const T> A, View<T> B) {
+    if (B.empty()) return;
+    // Pieces of B that stay in the cache through all the halving.
+    run_by_columns(queue, B.cols, B.rows * size_of<T>, 512 * KiB, [=](Range columns) {
+        solve_by_halves(triangle, A, B.column_range(columns), small_triangle,
+                        solve_small_triangle<T>, blas::subtract_product<T>);
+    });
+}
+
+template <class T>
+void HostKernels<T>::factor_panel(Queue& queue, View<T> A, Index* pivots) {
+    HostQueue::from(queue).run([=] {
+        pivots[A.cols] = A.empty() ? 0 : host::factor_columns(A, {0, A.cols}, pivots);
+    });
+}
+
+template <class T>
+void HostKernels<T>::move_rows(Queue& queue, View<T> A, const Index* from, const Index* to,
+                               View<T> scratch) {
+    if (scratch.rows == 0) return;
+    for_each_column(queue, A, [=](Index j) {
+        for (Index i = 0; i < scratch.rows; ++i) scratch(i, 0) = A(from[i], j);
+        for (Index i = 0; i < scratch.rows; ++i) A(to[i], j) = scratch(i, 0);
+    });
+}
+
+template <class T>
+void HostKernels<T>::gather_rows(Queue& queue, View<const T> A, const Index* rows, View<T> packed) {
+    for_each_column(queue, packed, [=](Index j) {
+        for (Index i = 0; i < packed.rows; ++i) packed(i, j) = A(rows[i], j);
+    });
+}
+
+template <class T>
+void HostKernels<T>::scatter_rows(Queue& queue, View<const T> packed, const Index* rows,
+                                  View<T> A) {
+    for_each_column(queue, packed, [=](Index j) {
+        for (Index i = 0; i < packed.rows; ++i) A(rows[i], j) = packed(i, j);
+    });
+}
+
+template <class T>
+void HostKernels<T>::add(Queue& queue, View<const T> A, View<T> B) {
+    for_each_column(queue, B, [=](Index j) {
+        for (Index i = 0; i < B.rows; ++i) B(i, j) += A(i, j);
+    });
+}
+
+template <class T>
+void HostKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
+    for_each_column(queue, B, [=](Index j) {
+        for (Index i = 0; i < B.rows; ++i) B(i, j) = A(j, i);
+    });
+}
+
+template <class T>
+void HostKernels<T>::survey(Queue& queue, View<const T> A, double* row_sums,
+                            double* column_maxima) {
+    queue.zero(dense_view(row_sums, A.rows, 1));
+    queue.zero(dense_view(column_maxima, A.cols, 1));
+    for_each_column(queue, A, [=](Index j) {
+        double largest = 0;
+        for (Index i = 0; i < A.rows; ++i) {
+            const double size = magnitude(A(i, j));
+            row_sums[i] += size;
+            largest = std::max(largest, size);
+        }
+        column_maxima[j] = largest;
+    });
+}
+
+template <class T>
+void HostKernels<T>::generate(Queue& queue, const Generator& generator, const Layout& layout,
+                              View<T> A) {
+    for_each_column(queue, A, [=](Index j) {
+        const Index column = layout.cols.global(j);
+        layout.rows.for_each_run({0, A.rows}, [&](Range run, Index row) {
+            for (Index i = run.begin; i < run.end; ++i, ++row) {
+                const auto part = [&](int which) {
+                    return Real<T>(generator.entry(row, column, layout.rows.size, which));
+                };
+                A(i, j) = part(0);
+                if constexpr (is_complex<T>) A(i, j).imag(part(1));
+            }
+        });
+    });
+}
+
+#define INSTANTIATE(T) template class HostKernels<T>;
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve

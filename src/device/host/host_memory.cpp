@@ -1,0 +1,65 @@
+#include "device/host/host_memory.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <limits>
+#include <optional>
+#include <sstream>
+#include <string>
+
+namespace lusolve {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Index unlimited = std::numeric_limits<Index>::max();
+
+/// The number after `key` on the first line that begins with it.
+std::optional<Index> read_number(const fs::path& file, const std::string& key = "") {
+    std::ifstream in(file);
+    for (std::string line; std::getline(in, line);) {
+        Index value = 0;
+        if (line.starts_with(key) && std::istringstream(line.substr(key.size())) >> value) {
+            return value;
+        }
+    }
+    return std::nullopt;
+}
+
+/// Where one version of control groups keeps its memory figures.
+struct GroupFiles {
+    const char* controller;
+    const char* mount;
+    const char* limit;
+    const char* anonymous;  ///< The key in memory.stat for memory that cannot be evicted.
+};
+
+Index room_in_groups(const fs::path& root, const GroupFiles& files) {
+    Index room = unlimited;
+    std::ifstream memberships(root / "proc/self/cgroup");
+    for (std::string line; std::getline(memberships, line);) {
+        const std::size_t at = line.find(files.controller);
+        if (at == std::string::npos) continue;
+        fs::path folder = root / files.mount;
+        for (const fs::path& name : fs::path(line.substr(line.find('/', at)))) {
+            folder /= name.relative_path();
+            const Index used = read_number(folder / "memory.stat", files.anonymous).value_or(0);
+            room = std::min(room, read_number(folder / files.limit).value_or(unlimited) - used);
+        }
+    }
+    return std::max<Index>(room, 0);
+}
+
+}  // namespace
+
+Index free_host_memory(const fs::path& root) {
+    const auto available = read_number(root / "proc/meminfo", "MemAvailable:");
+    return std::min({
+        available ? *available * KiB : unlimited,
+        room_in_groups(root, {"::/", "sys/fs/cgroup", "memory.max", "anon "}),
+        room_in_groups(
+            root, {":memory:/", "sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}),
+    });
+}
+
+}  // namespace lusolve

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "grid/index.hpp"
+
+namespace lusolve {
+
+/// Host memory that this process could still take: the least that the kernel and its control
+/// groups (Slurm's --mem, a container's limit) leave. Linux grants larger allocations, and kills
+/// the process when it touches them. `root` holds proc/ and sys/.
+Index free_host_memory(const std::filesystem::path& root = "/");
+
+}  // namespace lusolve

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+
+#include "device/queue.hpp"
+#include "grid/generator.hpp"
+#include "grid/layout.hpp"
+#include "grid/view.hpp"
+
+namespace lusolve {
+
+/// The two triangles of an LU factorization.
+enum class Triangle : std::uint8_t { unit_lower, upper };
+
+/// The local work of one back end. The contract of every kernel:
+///  - It queues its work and returns; all views and pointers are in device memory.
+///  - Empty views are allowed. Outputs do not overlap inputs.
+///  - The same arguments give the same bits.
+template <class T>
+class Kernels {
+public:
+    virtual ~Kernels() = default;
+
+    /// C -= A B (GEMM).
+    virtual void subtract_product(Queue&, View<const T> A, View<const T> B, View<T> C) = 0;
+
+    /// B = inverse(that triangle of A) B, by substitution (TRSM).
+    virtual void solve_triangle(Queue&, Triangle, View<const T> A, View<T> B) = 0;
+
+    /// Factors A, which has no more columns than rows, by reference LAPACK's rules (GETRF).
+    /// Row j was swapped with row pivots[j]. pivots[A.cols] is LAPACK's `info`.
+    virtual void factor_panel(Queue&, View<T> A, Index* pivots) = 0;
+
+    /// Moves row from[i] of A to row to[i], for all i < scratch.rows at once. `scratch` has at
+    /// least one column; more let more columns of A move together.
+    virtual void move_rows(Queue&, View<T> A, const Index* from, const Index* to,
+                           View<T> scratch) = 0;
+
+    /// Row i of `packed` = row rows[i] of A.
+    virtual void gather_rows(Queue&, View<const T> A, const Index* rows, View<T> packed) = 0;
+
+    /// Row rows[i] of A = row i of `packed`.
+    virtual void scatter_rows(Queue&, View<const T> packed, const Index* rows, View<T> A) = 0;
+
+    /// B += A.
+    virtual void add(Queue&, View<const T> A, View<T> B) = 0;
+
+    /// B = the transpose of A.
+    virtual void transpose(Queue&, View<const T> A, View<T> B) = 0;
+
+    /// The sum of |a| along each row, and the largest |a| in each column. |a| is infinite if and
+    /// only if a is not finite.
+    virtual void survey(Queue&, View<const T> A, double* row_sums, double* column_maxima) = 0;
+
+    /// Fills A with this rank's entries of a generated matrix.
+    virtual void generate(Queue&, const Generator&, const Layout&, View<T> A) = 0;
+};
+
+}  // namespace lusolve

@@ -1,0 +1,38 @@
+#include "device/memory.hpp"
+
+#include "device/host/host_memory.hpp"
+#include "grid/error.hpp"
+
+namespace lusolve {
+
+void Allocation::operator()(void* address) const noexcept {
+    memory->dropped_.emplace_back(address, *this);
+    memory->reclaim();
+}
+
+void* Memory::acquire(double bytes, std::string_view purpose, Space space) {
+    if (bytes == 0) return nullptr;
+    dropped_.reserve(live_ + 1);  // so that dropping a buffer cannot fail
+    void* address = bytes < 0x1p62 ? device_.allocate(static_cast<Index>(bytes), space) : nullptr;
+    if (address == nullptr) {
+        const Index free = space == Space::device ? device_.free_memory() : free_host_memory();
+        throw Error(Status::resource,
+                    "cannot allocate {} for {}: {} is free; use more ranks or more memory",
+                    format_bytes(bytes), purpose, format_bytes(static_cast<double>(free)));
+    }
+    ++live_;
+    if (space == Space::device) in_use_ += static_cast<Index>(bytes);
+    return address;
+}
+
+void Memory::reclaim() noexcept {
+    if (dropped_.empty() || !device_.idle()) return;
+    for (const auto& [address, allocation] : dropped_) {
+        device_.deallocate(address, allocation.space);
+        if (allocation.space == Space::device) in_use_ -= allocation.bytes;
+    }
+    live_ -= dropped_.size();
+    dropped_.clear();
+}
+
+}  // namespace lusolve

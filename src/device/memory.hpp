@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "device/device.hpp"
+
+namespace lusolve {
+
+class Memory;
+
+/// Gives an allocation back to the Memory that it came from.
+struct Allocation {
+    Memory* memory = nullptr;
+    Index bytes = 0;
+    Space space = Space::device;
+
+    void operator()(void* address) const noexcept;
+};
+
+/// An uninitialized array in device or staging memory. Null if it is empty.
+template <class T>
+using Buffer = std::unique_ptr<T, Allocation>;
+
+/// Hands out a device's memory. A buffer may be dropped at any time, as when an exception
+/// unwinds: its memory stays in place for as long as queued work could still touch it.
+class Memory {
+public:
+    explicit Memory(Device& device) : device_(device) {}
+    Memory(const Memory&) = delete;
+    Memory& operator=(const Memory&) = delete;
+    ~Memory() { reclaim(); }
+
+    /// Throws `resource`, with `purpose` and the sizes, if there is no room.
+    template <class T>
+    Buffer<T> allocate(Index count, std::string_view purpose, Space space = Space::device) {
+        const double bytes = static_cast<double>(count) * sizeof(T);
+        void* address = acquire(bytes, purpose, space);
+        return {static_cast<T*>(address), {this, count * size_of<T>, space}};
+    }
+
+    /// Frees dropped buffers if the device is idle.
+    void reclaim() noexcept;
+
+    /// Bytes of device memory held now.
+    Index in_use() const { return in_use_; }
+
+private:
+    friend struct Allocation;
+
+    void* acquire(double bytes, std::string_view purpose, Space space);
+
+    Device& device_;
+    std::vector<std::pair<void*, Allocation>> dropped_;
+    std::size_t live_ = 0;
+    Index in_use_ = 0;
+};
+
+}  // namespace lusolve

@@ -1,0 +1,180 @@
+#include "factor/lu.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "factor/block_column.hpp"
+#include "factor/panel.hpp"
+#include "factor/row_exchange.hpp"
+#include "factor/schedule.hpp"
+
+namespace lusolve {
+
+/// Right-looking elimination with look-ahead. The lead lane frees, factors and shares the next
+/// panel. The side lane exchanges rows and solves for U12, strip by strip. The bulk lane is left
+/// with nothing but GEMMs.
+template <class T>
+class LuPlan<T>::Elimination {
+public:
+    Elimination(Context& context, const Layout& layout)
+        : context_(context),
+          layout_(layout),
+          steps_(plan_steps(layout, context.device().tuning())),
+          widest_(widest_step(layout, context.device().tuning())),
+          panels_(context, layout, widest_),
+          lead_rows_(context, Lane::lead, layout.rows, 2 * widest_, widest_),
+          side_rows_(context, Lane::side, layout.rows, layout.rows.size, layout.cols.local_size()) {
+        const auto buffer = [&](bool needed, Index rows, Index cols, const char* purpose) {
+            return context.memory().allocate<T>(needed ? packed_size(rows, cols) : 0, purpose);
+        };
+        for (Buffer<T>& l : l_buffers_) {
+            l = buffer(layout.cols.procs > 1, layout.rows.local_size(), widest_, "a panel");
+        }
+        u_buffer_ = buffer(layout.rows.procs > 1, widest_, layout.cols.local_size(), "a block row");
+    }
+
+    Pivots run(Matrix<T>& A, const LuOptions& options) {
+        Pivots pivots;
+        if (steps_.empty()) return pivots;
+        RowPermutation swaps(A.rows());
+        Updates previous;
+        l_buffer_free_ = {};
+
+        panels_.begin(A, steps_.front());
+        for (std::size_t k = 0; k < steps_.size(); ++k) {
+            const BlockColumn<T> panel = share_panel(A, k, pivots);
+            if (pivots.info != 0 && options.stop_at_zero_pivot) return pivots;
+            const std::vector<RowMove> moves = swaps.moves_of(pivots, steps_[k]);
+
+            const Range next =
+                k + 1 < steps_.size() ? steps_[k + 1] : Range{steps_[k].end, steps_[k].end};
+            if (const Range columns = layout_.cols.local(next); !columns.empty()) {
+                lead_rows_.plan(moves);
+                eliminate(A, panel, columns, Lane::lead, Lane::lead, previous);
+                panels_.begin(A, next);
+            }
+
+            side_rows_.plan(moves);
+            Updates current;
+            for (const Range strip :
+                 plan_strips(layout_.cols.local({next.end, A.cols()}), tuning())) {
+                current.push_back(
+                    {strip, eliminate(A, panel, strip, Lane::side, Lane::bulk, previous)});
+            }
+            previous = std::move(current);
+            l_buffer_free_.at(k % 2) = context_.queue(Lane::bulk).mark();
+            if (options.progress) options.progress(fraction_done(steps_[k].end));
+        }
+        swap_rows_of_l(A, pivots);
+        return pivots;
+    }
+
+private:
+    struct Update {
+        Range columns;
+        Fence done;
+    };
+    using Updates = std::vector<Update>;
+
+    const Tuning& tuning() const { return context_.device().tuning(); }
+
+    double fraction_done(Index columns) const {
+        return 1 - std::pow(1 - double(columns) / double(steps_.back().end), 3);
+    }
+
+    /// Brings panel k to all ranks, and waits for its pivots. That wait also keeps the host from
+    /// running far ahead of the device.
+    BlockColumn<T> share_panel(Matrix<T>& A, std::size_t k, Pivots& pivots) {
+        const Range step = steps_[k];
+        const Timeline::Span span(context_.timeline(), Lane::lead, "share panel", step.begin);
+        panels_.finish(A, step);
+        if (layout_.cols.procs > 1) context_.queue(Lane::lead).wait(l_buffer_free_.at(k % 2));
+        const BlockColumn<T> panel =
+            share_block_column(context_, Lane::lead, Triangle::unit_lower, layout_, A.local(), step,
+                               l_buffers_.at(k % 2).get());
+        panels_.await_pivots(step, pivots);
+        return panel;
+    }
+
+    /// One step on some local columns: exchange rows, solve for U12, update A22.
+    Fence eliminate(Matrix<T>& A, const BlockColumn<T>& panel, Range columns, Lane prepare,
+                    Lane update, const Updates& previous) {
+        const View<T> strip = A.local().column_range(columns);
+        T* const u_buffer =
+            u_buffer_ ? u_buffer_.get() + packed_size(widest_, columns.begin) : nullptr;
+        const auto on = [&](Lane lane, const char* name, const auto& work) {
+            const Timeline::Span span(context_.timeline(), lane, name, panel.step().begin);
+            return work();
+        };
+        for (const Update& earlier : previous) {
+            if (earlier.columns.overlaps(columns)) context_.queue(prepare).wait(earlier.done);
+        }
+        on(prepare, "exchange rows",
+           [&] { (prepare == Lane::lead ? lead_rows_ : side_rows_).apply(strip); });
+        const View<const T> U12 = on(prepare, "solve for U", [&] {
+            return panel.solve(context_, prepare, strip, u_buffer);
+        });
+        if (update != prepare) context_.queue(update).wait(context_.queue(prepare).mark());
+        on(update, "update", [&] { panel.update(context_, update, U12, strip); });
+        return context_.queue(update).mark();
+    }
+
+    /// Applies to each panel the swaps of all later ones, as one permutation. Until now the
+    /// updates read L where it was computed.
+    void swap_rows_of_l(Matrix<T>& A, const Pivots& pivots) {
+        context_.queue(Lane::side).wait(context_.queue(Lane::bulk).mark());
+        context_.queue(Lane::side).wait(context_.queue(Lane::lead).mark());
+        const Timeline::Span span(context_.timeline(), Lane::side, "swap rows of L", 0);
+        RowPermutation later(A.rows());
+        for (std::size_t k = steps_.size() - 1; k-- > 0;) {
+            later.prepend(pivots, steps_[k + 1]);
+            if (!layout_.cols.owns(steps_[k].begin)) continue;
+            side_rows_.plan(later.moves(steps_[k].end));
+            side_rows_.apply(A.part({0, A.rows()}, steps_[k]));
+        }
+    }
+
+    Context& context_;
+    Layout layout_;
+    std::vector<Range> steps_;
+    Index widest_;
+    PanelFactorizer<T> panels_;
+    RowExchange<T> lead_rows_;
+    RowExchange<T> side_rows_;
+    std::array<Buffer<T>, 2> l_buffers_;  ///< Other process columns' panels, in turn.
+    std::array<Fence, 2> l_buffer_free_;
+    Buffer<T> u_buffer_;  ///< Another process row's U12, by local column.
+};
+
+template <class T>
+LuPlan<T>::LuPlan(Context& context, const Layout& layout) : context_(context), layout_(layout) {
+    context.call(signature_for<T>("planning the factorization").with("A", layout), [&] {
+        check_layout(context.grid(), layout, "A");
+        if (layout.rows.block != layout.cols.block) {
+            throw Error(Status::invalid_input, "the blocks of A must be square, not {}x{}",
+                        layout.rows.block, layout.cols.block);
+        }
+        elimination_ = std::make_unique<Elimination>(context, layout);
+    });
+}
+
+template <class T>
+LuPlan<T>::~LuPlan() = default;
+
+template <class T>
+Pivots LuPlan<T>::factor(Matrix<T>& A, const LuOptions& options) {
+    const auto signature = signature_for<T>("the factorization")
+                               .with("A", A.layout())
+                               .with("stop_at_zero_pivot", options.stop_at_zero_pivot);
+    return context_.call(signature, [&] {
+        if (A.layout() != layout_) {
+            throw Error(Status::invalid_input, "A does not have the layout that was planned for");
+        }
+        return elimination_->run(A, options);
+    });
+}
+
+#define INSTANTIATE(T) template class LuPlan<T>;
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve

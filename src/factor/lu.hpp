@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "comm/matrix.hpp"
+#include "factor/pivots.hpp"
+
+namespace lusolve {
+
+struct LuOptions {
+    /// Stops at the first panel with a zero pivot, on all ranks, and leaves A undefined.
+    /// Otherwise the factors are completed, as LAPACK does.
+    bool stop_at_zero_pivot = false;
+
+    /// Told the fraction of the arithmetic that is done, from the body's thread.
+    std::function<void(double)> progress;
+};
+
+/// LU with partial pivoting (GETRF) for matrices of one layout, whose blocks must be square.
+template <class T>
+class LuPlan {
+public:
+    /// Collective. Allocates all the workspace, so that a lack of memory leaves A untouched.
+    LuPlan(Context& context, const Layout& layout);
+    LuPlan(const LuPlan&) = delete;
+    LuPlan& operator=(const LuPlan&) = delete;
+    ~LuPlan();
+
+    /// Collective. Overwrites A with L and U such that P A = L U, as LAPACK stores them.
+    Pivots factor(Matrix<T>& A, const LuOptions& options = {});
+
+private:
+    class Elimination;
+
+    Context& context_;
+    Layout layout_;
+    std::unique_ptr<Elimination> elimination_;
+};
+
+/// Collective. Plans and factors.
+template <class T>
+Pivots lu_factor(Context& context, Matrix<T>& A, const LuOptions& options = {}) {
+    return LuPlan<T>(context, A.layout()).factor(A, options);
+}
+
+}  // namespace lusolve

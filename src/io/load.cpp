@@ -1,0 +1,94 @@
+#include "io/load.hpp"
+
+#include "comm/staging.hpp"
+#include "device/host/host_memory.hpp"
+#include "io/matrix_file.hpp"
+
+namespace lusolve {
+namespace {
+
+using Pulse = std::function<void(double)>;
+
+/// Tile by tile: the device takes one in while the next is read.
+template <class T>
+void read_into(Context& context, NpyReader& reader, Matrix<T>& A, const Pulse& pulse) {
+    const View<T> local = A.local();
+    const auto read = [&](Range rows, Range cols, View<T> to) {
+        upload_tile(context, Lane::lead, to,
+                    [&](View<T> tile) { reader.read(A.layout(), rows, cols, tile); });
+    };
+    if (!reader.row_major()) {
+        return for_each_tile<T>(local.rows, local.cols, [&](Range rows, Range cols) {
+            read(rows, cols, local.block(rows, cols));
+            pulse(double(cols.end) / double(local.cols));
+        });
+    }
+    const auto buffer = context.memory().allocate<T>(stage_capacity<T>, "reading a file");
+    for_each_tile<T>(local.cols, local.rows, [&](Range cols, Range rows) {
+        const View<T> transposed = dense_view(buffer.get(), cols.size(), rows.size());
+        read(rows, cols, transposed);
+        context.kernels<T>().transpose(context.queue(Lane::lead), transposed,
+                                       local.block(rows, cols));
+        pulse(double(rows.end) / double(local.rows));
+    });
+}
+
+/// Entries come in any order, so this rank's part is assembled in host memory.
+template <class T>
+void read_into(Context& context, MatrixMarketReader& reader, Matrix<T>& A, const Pulse& pulse) {
+    const View<T> local = A.local();
+    if (context.device().memory_is_hosts()) return reader.read(A.layout(), local, pulse);
+
+    const Index bytes = local.rows * local.cols * size_of<T>;
+    if (const Index free = free_host_memory(); bytes > free) {
+        throw Error(Status::resource,
+                    "reading text takes {} of host memory on this rank, and {} is free; use more "
+                    "hosts, or an .npy file, which takes none",
+                    format_bytes(double(bytes)), format_bytes(double(free)));
+    }
+    std::vector<T> entries(local.rows * local.cols);
+    const View<T> assembled = dense_view(entries.data(), local.rows, local.cols);
+    reader.read(A.layout(), assembled, pulse);
+    upload(context, Lane::lead, assembled, local);
+}
+
+}  // namespace
+
+MatrixHeader load_header(Team& team, const std::filesystem::path& path) {
+    const MatrixHeader header =
+        team.call(Signature("opening a file").with("the path", path.string()),
+                  [&] { return header_of(open_matrix(path)); });
+    team.call(Signature(fmt::format("the header of {}", path.string()))
+                  .with("the shape", fmt::format("{}x{}", header.rows, header.cols))
+                  .with("the type", letter_of(header.type)),
+              [] {});
+    return header;
+}
+
+template <class T>
+void load(Context& context, const std::filesystem::path& path, Matrix<T>& A,
+          const std::function<void(double)>& progress) {
+    const auto signature = signature_for<T>("reading a file")
+                               .with("the path", path.string())
+                               .with("the matrix", A.layout());
+    context.call(signature, [&] {
+        MatrixFile file = open_matrix(path);
+        const MatrixHeader& header = header_of(file);
+        if (header.rows != A.rows() || header.cols != A.cols()) {
+            throw Error(Status::invalid_input, "{}: the matrix is {}x{}, but {}x{} was expected",
+                        path.string(), header.rows, header.cols, A.rows(), A.cols());
+        }
+        const Pulse pulse = [&](double fraction) {
+            context.team().checkpoint();
+            if (progress) progress(fraction);
+        };
+        context.synchronize();
+        std::visit([&](auto& reader) { read_into(context, reader, A, pulse); }, file);
+    });
+}
+
+#define INSTANTIATE(T) \
+    template void load(Context&, const std::filesystem::path&, Matrix<T>&, const Pulse&);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve

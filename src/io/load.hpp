@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "comm/matrix.hpp"
+#include "io/matrix_header.hpp"
+
+namespace lusolve {
+
+/// Collective. The header of a matrix file, which every rank must find, and find the same.
+MatrixHeader load_header(Team& team, const std::filesystem::path& path);
+
+/// Collective. Fills A from a file of its shape; each rank keeps only its own part. `progress`
+/// is told the fraction that is done, from the body's thread.
+template <class T>
+void load(Context& context, const std::filesystem::path& path, Matrix<T>& A,
+          const std::function<void(double)>& progress = {});
+
+}  // namespace lusolve

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "comm/matrix.hpp"
+#include "io/atomic_file.hpp"
+
+namespace lusolve {
+
+/// A matrix file that appears under its name only on `commit`. Rank 0 writes it, a tile at a
+/// time, so it needs neither a shared file system nor room for the matrix.
+class MatrixOutput {
+public:
+    /// Collective. Refuses a path that cannot be written, or whose format is unknown.
+    MatrixOutput(Team& team, std::filesystem::path path);
+
+    /// Collective. Writes X to a hidden file, which a failure or the destructor removes.
+    template <class T>
+    void write(Context& context, const Matrix<T>& X, bool is_vector = false);
+
+    /// Collective. Puts what was written under the name.
+    void commit();
+
+private:
+    Team& team_;
+    std::filesystem::path path_;
+    std::unique_ptr<AtomicFile> file_;
+};
+
+}  // namespace lusolve

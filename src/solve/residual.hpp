@@ -1,0 +1,26 @@
+#pragma once
+
+#include "comm/matrix.hpp"
+
+namespace lusolve {
+
+/// How well X solves A X = B, in its worst column. Infinite if anything is not finite.
+struct Residual {
+    double backward_error = 0;  ///< |b - A x| / (|A| |x| + |b|), in the infinity norm.
+    double scaled = 0;          ///< HPL's figure: the backward error over n epsilon.
+
+    /// The most that `backward_error` may be: min(16 n epsilon, 0.001). HPL's 16 alone would let
+    /// a random x pass for a large n in single precision.
+    double limit = 0;
+
+    bool acceptable() const { return backward_error <= limit; }
+};
+
+/// Collective. `A` is the original matrix. Overwrites B with B - A X.
+template <class T>
+Residual measure_residual(Context& context, const Matrix<T>& A, const Matrix<T>& X, Matrix<T>& B);
+
+/// Throws `inaccurate` unless the residual is acceptable.
+void require_accurate(const Residual& residual);
+
+}  // namespace lusolve
