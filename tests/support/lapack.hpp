@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <complex>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "device/host/blas.hpp"
+#include "factor/pivots.hpp"
+#include "support/dense.hpp"
+
+// GETRF2 is netlib's own code in every LAPACK; OpenBLAS replaces GETRF with one that differs.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+void sgetrf2_(const int*, const int*, void*, const int*, int*, int*);
+void dgetrf2_(const int*, const int*, void*, const int*, int*, int*);
+void cgetrf2_(const int*, const int*, void*, const int*, int*, int*);
+void zgetrf2_(const int*, const int*, void*, const int*, int*, int*);
+}
+// NOLINTEND(readability-identifier-naming)
+
+/// Oracles that share no code with the distributed algorithms.
+namespace lusolve::testing {
+
+using Scalars = ::testing::Types<float, double, std::complex<float>, std::complex<double>>;
+
+/// Reference LAPACK's factorization, in place.
+template <class T>
+Pivots lapack_factor(Dense<T>& A) {
+    const int m = narrow(A.rows);
+    const int n = narrow(A.cols);
+    const int ld = std::max(m, 1);
+    std::vector<int> ipiv(std::min(m, n));
+    int info = 0;
+    blas::pick<T>(sgetrf2_, dgetrf2_, cgetrf2_, zgetrf2_)(&m, &n, A.entries.data(), &ld, ipiv.data(), &info);
+    Pivots pivots{.info = info};
+    for (const int row : ipiv) pivots.rows.push_back(row - 1);
+    return pivots;
+}
+
+template <class T>
+void apply_swaps(const Pivots& pivots, Dense<T>& A) {
+    for (Index j = 0; j < A.cols; ++j) {
+        for (Index i = 0; i < std::ssize(pivots.rows); ++i) std::swap(A(i, j), A(pivots.rows[i], j));
+    }
+}
+
+template <class T>
+Dense<T> lapack_solve(Dense<T> A, Dense<T> B) {
+    apply_swaps(lapack_factor(A), B);
+    blas::solve_triangle(Triangle::unit_lower, A.view(), B.view());
+    blas::solve_triangle(Triangle::upper, A.view(), B.view());
+    return B;
+}
+
+/// The Frobenius norm.
+template <class T>
+double norm(const Dense<T>& A) {
+    long double sum = 0;
+    for (const T& x : A.entries) sum += std::norm(std::complex<long double>(x));
+    return double(std::sqrt(sum));
+}
+
+template <class T>
+Dense<T> difference(Dense<T> A, const Dense<T>& B) {
+    std::ranges::transform(A.entries, B.entries, A.entries.begin(), std::minus{});
+    return A;
+}
+
+/// C - A B.
+template <class T>
+Dense<T> minus_product(Dense<T> C, const Dense<T>& A, const Dense<T>& B) {
+    blas::subtract_product(A.view(), B.view(), C.view());
+    return C;
+}
+
+template <class T>
+Dense<T> product(const Dense<T>& A, const Dense<T>& B) {
+    const Dense<T> zero(A.rows, B.cols);
+    return difference(zero, minus_product(zero, A, B));
+}
+
+/// |P A - L U| / (epsilon |A|).
+template <class T>
+double factor_error(Dense<T> A, const Dense<T>& LU, const Pivots& pivots) {
+    const Index order = std::min(A.rows, A.cols);
+    if (order == 0) return 0;
+    Dense<T> L(A.rows, order);
+    Dense<T> U(order, A.cols);
+    for (Index j = 0; j < A.cols; ++j) {
+        for (Index i = 0; i < A.rows; ++i) (i > j ? L : U)(i, j) = LU(i, j);
+    }
+    for (Index i = 0; i < order; ++i) L(i, i) = 1;
+    apply_swaps(pivots, A);
+    return norm(minus_product(A, L, U)) / norm(A) / unit_roundoff<T>;
+}
+
+/// Expects the factors of A to be reference LAPACK's: the same `info`, the same pivots (unless
+/// single precision has had time to round near-ties apart), and an error at its level.
+template <class T>
+void expect_lapacks_factors(const Dense<T>& A, const Dense<T>& LU, const Pivots& pivots) {
+    Dense<T> reference = A;
+    const Pivots expected = lapack_factor(reference);
+    EXPECT_EQ(pivots.info, expected.info);
+    if (!holds_single(type_of<T>) || std::min(A.rows, A.cols) <= 200) {
+        EXPECT_EQ(pivots.rows, expected.rows);
+    }
+    ASSERT_EQ(pivots.rows.size(), expected.rows.size());
+    EXPECT_LE(factor_error(A, LU, pivots), 3 * factor_error(A, reference, expected) + 2);
+}
+
+}  // namespace lusolve::testing
