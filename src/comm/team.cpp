@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <csignal>
 
 #include "comm/mpi_check.hpp"
 
@@ -24,6 +24,17 @@ std::string host_name() {
     int length = 0;
     check_mpi(MPI_Get_processor_name(name.data(), &length));
     return name.data();
+}
+
+std::string signal_name(int number) {
+    switch (number) {
+        case SIGHUP: return "SIGHUP";
+        case SIGINT: return "SIGINT";
+        case SIGTERM: return "SIGTERM";
+        case SIGUSR1: return "SIGUSR1";
+        case SIGUSR2: return "SIGUSR2";
+        default: return fmt::format("signal {}", number);
+    }
 }
 
 /// Runs a step of the protocol. If even that fails, no agreement is possible.
@@ -70,7 +81,12 @@ Team::~Team() {
     if (finalize_key_ != MPI_KEYVAL_INVALID) MPI_Comm_delete_attr(MPI_COMM_SELF, finalize_key_);
 }
 
-void Team::run(const Signature& signature, const std::function<void()>& body) {
+void Team::call_irrevocably(const Signature& signature, const std::function<void()>& body) {
+    run(signature, [] {});
+    run(signature, body, Signals::ignored);
+}
+
+void Team::run(const Signature& signature, const std::function<void()>& body, Signals signals) {
     if (in_body_) return body();
     if (phase_ == Phase::gone) {
         throw Error(Status::invalid_input, "{} was called after this rank had left",
@@ -79,6 +95,7 @@ void Team::run(const Signature& signature, const std::function<void()>& body) {
     std::optional<Error> outcome;
     or_give_up(control_, [&] {
         control_.begin_call(signature.name());
+        signal_ = signals == Signals::heeded ? control_.options().signal : nullptr;
         stopping_ = used_channel_ = false;
         vote({{.kind = Note::Kind::enter}, signature.text()});
         outcome = verdict(await_round(), roster());
@@ -227,11 +244,11 @@ std::vector<int> Team::awaited() {
 }
 
 void Team::look_for_trouble() {
-    const std::atomic<int>* const signal = control_.options().signal;
+    const int signal = signal_ != nullptr ? signal_->load() : 0;
     if (control_.ballot().anyone_failed()) {
         vote({{.kind = Note::Kind::stopped}});
-    } else if (signal != nullptr && *signal != 0) {
-        fail(Error(Status::interrupted, "interrupted by SIG{} during {}", sigabbrev_np(*signal),
+    } else if (signal != 0) {
+        fail(Error(Status::interrupted, "interrupted by {} during {}", signal_name(signal),
                    control_.call_name()));
     } else if (control_.stalled()) {
         fail(Error(Status::rank_lost,

@@ -73,6 +73,10 @@ public:
         }
     }
 
+    /// Collective. `call` for a step that cannot be undone: a signal stops it before it begins, or
+    /// not at all.
+    void call_irrevocably(const Signature& signature, const std::function<void()>& body);
+
     // The rest is for bodies.
 
     enum class Attempt : std::uint8_t {
@@ -96,7 +100,10 @@ public:
                                                   std::shared_ptr<void> storage = nullptr);
 
 private:
-    void run(const Signature& signature, const std::function<void()>& body);
+    enum class Signals : std::uint8_t { heeded, ignored };
+
+    void run(const Signature& signature, const std::function<void()>& body,
+             Signals signals = Signals::heeded);
     void run_body(const std::function<void()>& body);
     void vote(Note note);
     void fail(const Error& error);
@@ -115,6 +122,7 @@ private:
     Transport transport_;
     Resources* resources_ = nullptr;
     bool threaded_ = false;
+    const std::atomic<int>* signal_ = nullptr;  ///< The flag that stops this call, if any.
     int finalize_key_ = MPI_KEYVAL_INVALID;
     Phase phase_ = Phase::outside;
     Index calls_ = 0;
