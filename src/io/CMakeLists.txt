@@ -11,3 +11,8 @@ lusolve_library(formats
 lusolve_library(io
   SOURCES load.cpp store.cpp
   USES lusolve_formats lusolve_comm)
+
+# The JSON report of a run.
+lusolve_library(report
+  SOURCES report.cpp
+  USES lusolve_grid nlohmann_json::nlohmann_json)

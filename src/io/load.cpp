@@ -1,5 +1,8 @@
 #include "io/load.hpp"
 
+#include <algorithm>
+
+#include "comm/gather.hpp"
 #include "comm/staging.hpp"
 #include "device/host/host_memory.hpp"
 #include "io/matrix_file.hpp"
@@ -33,19 +36,26 @@ void read_into(Context& context, NpyReader& reader, Matrix<T>& A, const Pulse& p
     });
 }
 
+/// Returns once every rank has measured, so that none counts what another has just taken.
+void require_host_memory(Team& team, Index bytes) {
+    const std::vector<std::string>& hosts = team.roster().hosts;
+    const Index share = free_host_memory() / std::ranges::count(hosts, hosts[team.rank()]);
+    if (bytes > share) {
+        throw Error(Status::resource,
+                    "reading text takes {} of host memory on this rank, and its share of what is "
+                    "free is {}; use more hosts, or an .npy file, which takes none",
+                    format_bytes(double(bytes)), format_bytes(double(share)));
+    }
+    all_gather(team, share);
+}
+
 /// Entries come in any order, so this rank's part is assembled in host memory.
 template <class T>
 void read_into(Context& context, MatrixMarketReader& reader, Matrix<T>& A, const Pulse& pulse) {
     const View<T> local = A.local();
     if (context.device().memory_is_hosts()) return reader.read(A.layout(), local, pulse);
 
-    const Index bytes = local.rows * local.cols * size_of<T>;
-    if (const Index free = free_host_memory(); bytes > free) {
-        throw Error(Status::resource,
-                    "reading text takes {} of host memory on this rank, and {} is free; use more "
-                    "hosts, or an .npy file, which takes none",
-                    format_bytes(double(bytes)), format_bytes(double(free)));
-    }
+    require_host_memory(context.team(), local.rows * local.cols * size_of<T>);
     std::vector<T> entries(local.rows * local.cols);
     const View<T> assembled = dense_view(entries.data(), local.rows, local.cols);
     reader.read(A.layout(), assembled, pulse);
@@ -55,12 +65,14 @@ void read_into(Context& context, MatrixMarketReader& reader, Matrix<T>& A, const
 }  // namespace
 
 MatrixHeader load_header(Team& team, const std::filesystem::path& path) {
-    const MatrixHeader header =
-        team.call(Signature("opening a file").with("the path", path.string()),
-                  [&] { return header_of(open_matrix(path)); });
+    const auto [header, bytes] =
+        team.call(Signature("opening a file").with("the path", path.string()), [&] {
+            return std::pair{header_of(open_matrix(path)), InputFile(path).size()};
+        });
     team.call(Signature(fmt::format("the header of {}", path.string()))
                   .with("the shape", fmt::format("{}x{}", header.rows, header.cols))
-                  .with("the type", letter_of(header.type)),
+                  .with("the type", letter_of(header.type))
+                  .with("the file's length", bytes),
               [] {});
     return header;
 }

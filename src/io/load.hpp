@@ -8,7 +8,8 @@
 
 namespace lusolve {
 
-/// Collective. The header of a matrix file, which every rank must find, and find the same.
+/// Collective. The header of a matrix file. Every rank must find the file, with the same header
+/// and length.
 MatrixHeader load_header(Team& team, const std::filesystem::path& path);
 
 /// Collective. Fills A from a file of its shape; each rank keeps only its own part. `progress`

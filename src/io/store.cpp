@@ -65,7 +65,8 @@ void MatrixOutput::write(Context& context, const Matrix<T>& X, bool is_vector) {
 }
 
 void MatrixOutput::commit() {
-    team_.call(Signature("naming the output file").with("the path", path_.string()), [&] {
+    const auto signature = Signature("naming the output file").with("the path", path_.string());
+    team_.call_irrevocably(signature, [&] {
         if (file_) file_->commit();
     });
 }

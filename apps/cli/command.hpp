@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+namespace lusolve::cli {
+
+class Options;
+class Session;
+
+/// One subcommand's options and work.
+class Command {
+public:
+    virtual ~Command() = default;
+
+    /// Binds options to members. By the time of `run`, all ranks have the same values in them.
+    virtual void declare(Options& /*options*/) {}
+
+    /// Collective. It must end alike on all ranks: so a step that can fail or take long on only
+    /// some of them belongs in a `Team::call`.
+    virtual void run(Session& session) = 0;
+};
+
+struct Subcommand {
+    std::string_view name;
+    std::string_view summary;
+    std::unique_ptr<Command> (*make)();
+};
+
+}  // namespace lusolve::cli

@@ -1,0 +1,102 @@
+#include "cli/hardware.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include <sched.h>
+
+#include "cli/defaults.hpp"
+#include "cli/values.hpp"
+#include "comm/gather.hpp"
+#include "device/host/host_device.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, BackendChoice>, 3> backend_choices{{
+    {"auto", BackendChoice::automatic},
+    {"cuda", BackendChoice::cuda},
+    {"cpu", BackendChoice::cpu},
+}};
+
+bool choose_gpus(Session& session, const Placement& placement, BackendChoice choice) {
+    if (choice == BackendChoice::cpu) return false;
+    const auto& seats = placement.seats;
+    const auto without = std::ranges::find_if(seats, [](const Seat& seat) { return !seat.gpu; });
+    if (without == seats.end()) {
+        if (choice == BackendChoice::automatic) {
+            session.console().note("using the cuda back end, since every rank has a GPU");
+        }
+        return true;
+    }
+    const std::string reason = fmt::format(
+        "{} has no GPU: {}", session.team().roster().name(narrow(without - seats.begin())),
+        without->why_no_gpu);
+    if (choice == BackendChoice::cuda) {
+        throw Error(Status::resource, "{}; give every rank a GPU, or use --backend cpu", reason);
+    }
+    session.console().note("using the cpu back end, since " + reason);
+    return false;
+}
+
+Backend set_up_gpus(Session& session, const Placement& placement) {
+    Team& team = session.team();
+    const Seat& seat = placement.seats.at(team.rank());
+    if (placement.shares_a_gpu()) {
+        let_nccl_share_a_gpu(seat.host, team.rank());
+        session.console().warn("ranks share a GPU, which is slow; start one rank for each GPU");
+    }
+    return team.call(Signature("choosing a GPU"),
+                     [&] { return cuda_backend(seat.gpu.value().ordinal); });
+}
+
+/// How many ranks of this host, itself included, may run on any of this rank's cores.
+int ranks_on_my_cores(Team& team) {
+    cpu_set_t mine;
+    if (sched_getaffinity(0, sizeof mine, &mine) != 0) std::memset(&mine, 0xff, sizeof mine);
+    std::vector<cpu_set_t> allowed = all_gather(team, mine);
+    const std::vector<std::string>& hosts = team.roster().hosts;
+    return narrow(std::ranges::count_if(all_ranks(team), [&](int rank) {
+        CPU_AND(&allowed[rank], &allowed[rank], &mine);
+        return hosts[rank] == hosts[team.rank()] && CPU_COUNT(&allowed[rank]) > 0;
+    }));
+}
+
+Backend set_up_cores(Team& team, const Placement& placement) {
+    const int rivals =
+        team.call(Signature("sharing out the cores"), [&] { return ranks_on_my_cores(team); });
+    limit_blas_threads(placement.seats.at(team.rank()).cores / rivals);
+    return cpu_backend();
+}
+
+}  // namespace
+
+void HardwareOptions::declare(Options& declared) {
+    declared.value("--backend", "NAME", backend, one_of(backend_choices),
+                   "auto (cuda if every rank has a GPU), cuda or cpu");
+    declared.value("--grid", "PxQ", grid, read_grid, "The process grid (from ranks and hosts)");
+    declared.value("--block", "NB", block, read_positive, "The block size (from n and the grid)");
+    declared.value("--memory", "SIZE", memory, read_bytes,
+                   "The most that a rank may take, such as 60G (its share of what is free)");
+}
+
+Hardware::Hardware(Session& session, const HardwareOptions& options)
+    : options_(options),
+      placement_(find_placement(session.team(), options.backend != BackendChoice::cpu)),
+      on_gpus_(choose_gpus(session, placement_, options.backend)),
+      context_(session.open_context(options.grid.value_or(default_grid(placement_)),
+                                    on_gpus_ ? set_up_gpus(session, placement_)
+                                             : set_up_cores(session.team(), placement_))) {}
+
+int Hardware::ranks_on_device() const {
+    const int rank = context_.team().rank();
+    return on_gpus_ ? placement_.on_gpu_of(rank) : placement_.on_host_of(rank);
+}
+
+Layout Hardware::layout(Index n) const {
+    const Index block = options_.block.value_or(default_block(n, context_.grid().shape, on_gpus_));
+    return context_.layout(n, n, block);
+}
+
+}  // namespace lusolve::cli

@@ -1,0 +1,48 @@
+#include "cli/memory_budget.hpp"
+
+#include <algorithm>
+
+#include "comm/gather.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+/// The part of the limit that an optional allocation leaves to libraries and passing buffers.
+constexpr double margin = 0.1;
+
+}  // namespace
+
+MemoryBudget::MemoryBudget(const Hardware& hardware) : context_(hardware.context()) {
+    const double free = context_.call(Signature("measuring the free memory"),
+                                      [&] { return double(context_.device().free_memory()); });
+    const int ranks = hardware.ranks_on_device();
+    limit_ = held() + free / ranks;
+    origin_ =
+        fmt::format("its {} has {} free", hardware.on_gpus() ? "GPU" : "host", format_bytes(free));
+    if (ranks > 1) origin_ += fmt::format(" for {} ranks", ranks);
+
+    if (const auto cap = hardware.options().memory; cap && *cap < limit_) {
+        limit_ = *cap;
+        origin_ = fmt::format("--memory is {}", format_bytes(limit_));
+    }
+}
+
+void MemoryBudget::require(double bytes, std::string_view purpose) const {
+    context_.team().call(Signature("checking the memory"), [&] {
+        if (held() + bytes <= limit_) return;
+        throw Error(Status::resource,
+                    "{} needs {} on this rank, but {}; use more memory, or spread the ranks over "
+                    "more of it",
+                    purpose, format_bytes(held() + bytes), origin_);
+    });
+}
+
+bool MemoryBudget::has_room_for(double bytes) const {
+    Team& team = context_.team();
+    return team.call(Signature("checking the memory"), [&] {
+        const double spare = (1 - margin) * limit_ - held() - bytes;
+        return std::ranges::min(all_gather(team, spare)) >= 0;
+    });
+}
+
+}  // namespace lusolve::cli

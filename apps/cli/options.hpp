@@ -1,0 +1,84 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "comm/signature.hpp"
+
+namespace lusolve::cli {
+
+/// One option, whether it comes from the command line or from a config file.
+struct Option {
+    std::string names;       ///< "--block" or "-o,--output". Without a dash it is positional.
+    std::string value_name;  ///< For the help. Empty for a flag.
+    std::string help;
+    std::function<void(std::string_view)> set;
+
+    std::optional<std::string> text;  ///< As the user gave it.
+    std::string origin;               ///< Where, for messages: "--block", or "a.toml: block".
+
+    std::string name() const { return names.substr(names.rfind(',') + 1); }
+
+    /// The name in a config file.
+    std::string key() const { return name().substr(name().find_first_not_of('-')); }
+};
+
+/// A command's options, each bound to a variable that holds its default and outlives this.
+class Options {
+public:
+    using Path = std::filesystem::path;
+
+    /// `read` turns the text into a value; see values.hpp.
+    template <class Target, class Read>
+    void value(std::string names, std::string value_name, Target& target, Read read,
+               std::string help) {
+        all_.push_back({std::move(names), std::move(value_name), std::move(help),
+                        [&target, read](std::string_view text) { target = read(text); }});
+    }
+
+    /// Values with commas between them, or an array in a config file.
+    template <class Value, class Read>
+    void list(std::string names, const std::string& value_name, std::vector<Value>& target,
+              Read read, std::string help) {
+        const auto read_all = [read](std::string_view text) {
+            std::vector<Value> values;
+            for (const std::string_view item : split(text)) values.push_back(read(item));
+            return values;
+        };
+        value(std::move(names), value_name + ",...", target, read_all, std::move(help));
+    }
+
+    void flag(std::string names, bool& target, std::string help);
+
+    /// Files that are read, and files that rank 0 writes. A path stays empty if it is not given.
+    void input(std::string names, Path& target, std::string help);
+    void output(std::string names, Path& target, std::string help);
+
+    std::vector<Option>& all() { return all_; }
+
+    /// Adds every option's text to a signature.
+    Signature sign(Signature signature) const;
+
+    /// Throws `invalid_input` if `output`, the variable of an output option, cannot be written or
+    /// names the same file as another option.
+    void check_output(const Path& output) const;
+    void check_outputs() const;
+
+private:
+    struct File {
+        std::string option;
+        const Path* path;
+        bool is_output;
+    };
+
+    static std::vector<std::string_view> split(std::string_view text);
+
+    std::vector<Option> all_;
+    std::vector<File> files_;
+};
+
+}  // namespace lusolve::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "comm/process_grid.hpp"
+#include "grid/error.hpp"
+#include "grid/index.hpp"
+#include "grid/scalar.hpp"
+
+/// Readers of options' values. Each takes the whole text, or throws `invalid_input`.
+namespace lusolve::cli {
+
+/// "expected `expected`, not 'text'"
+Error bad_value(std::string_view text, std::string_view expected);
+
+Index read_count(std::string_view text);  ///< 0 or more.
+Index read_positive(std::string_view text);
+bool read_switch(std::string_view text);
+double read_seconds(std::string_view text);
+double read_bytes(std::string_view text);  ///< "512M", "1.5GiB": units are powers of 1024.
+GridShape read_grid(std::string_view text);
+ScalarType read_type(std::string_view text);
+std::filesystem::path read_path(std::string_view text);
+
+/// "a, b, c", from a table of (name, value) pairs.
+template <class Table>
+std::string names_in(const Table& table) {
+    std::string names;
+    for (const auto& [name, value] : table) names.append(names.empty() ? "" : ", ").append(name);
+    return names;
+}
+
+/// A reader of the names in a table of (name, value) pairs.
+template <class Table>
+auto one_of(const Table& table) {
+    return [table](std::string_view text) {
+        for (const auto& [name, value] : table) {
+            if (name == text) return value;
+        }
+        throw bad_value(text, "one of " + names_in(table));
+    };
+}
+
+}  // namespace lusolve::cli

@@ -1,0 +1,45 @@
+#include "info/info_command.hpp"
+
+#include "cli/defaults.hpp"
+#include "cli/session.hpp"
+#include "comm/placement.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+std::string describe_gpu(const Placement& placement, int rank) {
+    const Seat& seat = placement.seats.at(rank);
+    if (!seat.gpu) return fmt::format("no GPU ({})", seat.why_no_gpu);
+    const int ranks = placement.on_gpu_of(rank);
+    return fmt::format("GPU {} ({}, {}, {}){}", seat.gpu->ordinal, seat.gpu->name,
+                       format_bytes(double(seat.gpu->memory)), seat.gpu->uuid,
+                       ranks > 1 ? fmt::format(", shared by {} ranks", ranks) : "");
+}
+
+class InfoCommand final : public Command {
+public:
+    void run(Session& session) override {
+        const Placement placement = find_placement(session.team(), true);
+        std::string text;
+        const auto line = [&](std::string_view name, std::string_view value) {
+            text += fmt::format("{:<13} {}\n", name, value);
+        };
+        for (const auto& [name, version] : session.report().versions) line(name, version);
+        line("default grid", default_grid(placement).text());
+        for (int rank = 0; rank < session.team().size(); ++rank) {
+            const Seat& seat = placement.seats.at(rank);
+            line(fmt::format("rank {}", rank),
+                 fmt::format("{}, {}, {}", seat.host, count_of(seat.cores, "core"),
+                             describe_gpu(placement, rank)));
+        }
+        session.print(text);
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_info() {
+    return std::make_unique<InfoCommand>();
+}
+
+}  // namespace lusolve::cli

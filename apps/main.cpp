@@ -1,0 +1,14 @@
+#include <array>
+
+#include "cli/program.hpp"
+#include "info/info_command.hpp"
+#include "solve/solve_command.hpp"
+
+int main(int argc, char** argv) {
+    using namespace lusolve::cli;
+    constexpr std::array subcommands{
+        Subcommand{"solve", "Solve A X = B by LU with partial pivoting", make_solve},
+        Subcommand{"info", "Show the versions, and each rank's host, cores and GPU", make_info},
+    };
+    return run_program(subcommands, argc, argv);
+}

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "cli/options.hpp"
+#include "comm/matrix.hpp"
+
+namespace lusolve::cli {
+
+/// The options that say which system to solve.
+struct SystemOptions {
+    std::filesystem::path matrix;
+    std::filesystem::path rhs;
+    std::optional<Generator::Kind> generate;
+    std::optional<Index> n;
+    std::optional<Index> nrhs;
+    std::optional<Index> seed;
+    std::optional<ScalarType> type;
+
+    void declare(Options& declared);
+};
+
+/// Where a matrix comes from. It gives the same entries each time.
+struct Source {
+    std::string name;  ///< For messages.
+    std::variant<std::filesystem::path, Generator> origin;
+
+    bool is_file() const { return std::holds_alternative<std::filesystem::path>(origin); }
+
+    /// Collective.
+    template <class T>
+    void fill(Context& context, Matrix<T>& A, const std::function<void(double)>& progress) const;
+};
+
+/// A X = B, as far as it is known before any entry is read.
+struct System {
+    Source A;
+    std::optional<Source> B;  ///< Without one, b = A 1.
+    Index n = 0;
+    Index nrhs = 1;
+    ScalarType type = ScalarType::d;
+    bool is_vector = true;  ///< Whether B, and so X, has one dimension.
+
+    /// "A.mtx (479x479 in type d, with 1 right-hand side)"
+    std::string description() const;
+};
+
+/// Collective. Reads the headers, and throws `invalid_input` unless all fits together.
+System describe_system(Team& team, const SystemOptions& options);
+
+}  // namespace lusolve::cli

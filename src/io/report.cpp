@@ -1,0 +1,57 @@
+#include "io/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace lusolve {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
+
+std::string text_of(const Json& json) {
+    return json.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+    const Json seconds{
+        {"read", report.seconds.read},   {"factor", report.seconds.factor},
+        {"solve", report.seconds.solve}, {"write", report.seconds.write},
+        {"total", report.seconds.total},
+    };
+    Json versions = Json::object();
+    for (const auto& [name, version] : report.versions) versions[name] = version;
+
+    const Json whole{
+        {"status", name_of(report.status)},
+        {"message", report.message},
+        {"n", or_null(report.n)},
+        {"nrhs", or_null(report.nrhs)},
+        {"type", or_null(report.type)},
+        {"backend", or_null(report.backend)},
+        {"transport", or_null(report.transport)},
+        {"ranks", or_null(report.ranks)},
+        {"grid", or_null(report.grid)},
+        {"block", or_null(report.block)},
+        {"pivot", report.pivot},
+        {"precision", report.precision},
+        {"info", or_null(report.info)},
+        {"residual", or_null(report.residual)},
+        {"rcond", or_null(report.rcond)},
+        {"seconds", seconds},
+        {"tflops", or_null(report.tflops)},
+        {"versions", versions},
+    };
+    return text_of(whole) + '\n';
+}
+
+std::string json_string(std::string_view text) {
+    return text_of(text);
+}
+
+}  // namespace lusolve

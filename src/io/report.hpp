@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "grid/error.hpp"
+#include "grid/index.hpp"
+
+namespace lusolve {
+
+/// What a run did. Whatever it did not get to is empty, and null in JSON.
+/// docs/command-line.md gives the meanings.
+struct Report {
+    struct Seconds {
+        double read = 0;
+        double factor = 0;
+        double solve = 0;
+        double write = 0;
+        double total = 0;
+    };
+
+    Status status = Status::ok;
+    std::string message;
+    std::optional<Index> n;
+    std::optional<Index> nrhs;
+    std::optional<std::string> type;
+    std::optional<std::string> backend;
+    std::optional<std::string> transport;
+    std::optional<int> ranks;
+    std::optional<std::string> grid;
+    std::optional<Index> block;
+    std::string pivot = "partial";
+    std::string precision = "native";
+    std::optional<Index> info;
+    std::optional<double> residual;
+    std::optional<double> rcond;
+    Seconds seconds;
+    std::optional<double> tflops;
+    std::vector<std::pair<std::string, std::string>> versions;
+};
+
+/// Always valid JSON: a number that is not finite becomes null, and bytes that are not UTF-8
+/// become U+FFFD.
+std::string to_json(const Report& report);
+
+/// Any bytes as a JSON string, with its quotes.
+std::string json_string(std::string_view text);
+
+}  // namespace lusolve
