@@ -30,6 +30,10 @@ if(LUSOLVE_HAS_CUDA)
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_EXTENSIONS OFF)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows it only from 3.25.2
+  set(CMAKE_CUDA_STANDARD_REQUIRED ON)
   add_library(lusolve::nccl UNKNOWN IMPORTED)
   set_target_properties(lusolve::nccl PROPERTIES
     IMPORTED_LOCATION ${NCCL_LIBRARY}

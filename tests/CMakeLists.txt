@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+add_compile_options(-O1)  # tests spend their time in the product, and compile much sooner so
 
 # Many ranks on few cores, as root too, with all traffic on shared memory and loopback.
 set(LUSOLVE_TEST_ENVIRONMENT
@@ -27,6 +28,6 @@ function(lusolve_mpi_test name)
     TIMEOUT ${arg_TIMEOUT} ENVIRONMENT "${LUSOLVE_TEST_ENVIRONMENT};${arg_ENVIRONMENT}")
 endfunction()
 
-foreach(folder core io faults apps)
+foreach(folder grid device comm core io faults apps)
   add_subdirectory(${folder})
 endforeach()

@@ -1,4 +1,11 @@
 lusolve_library(comm
   SOURCES backend.cpp ballot.cpp context.cpp control.cpp entry.cpp last_resort.cpp liveness.cpp
-          mailbox.cpp matrix.cpp mpi_channel.cpp placement.cpp signature.cpp team.cpp transport.cpp no_cuda.cpp
+          mailbox.cpp matrix.cpp mpi_channel.cpp placement.cpp signature.cpp team.cpp transport.cpp
   USES lusolve_device MPI::MPI_CXX Threads::Threads)
+
+if(LUSOLVE_HAS_CUDA)
+  target_sources(lusolve_comm PRIVATE cuda/cuda_backend.cpp cuda/nccl_channel.cpp)
+  target_link_libraries(lusolve_comm PRIVATE lusolve_cuda lusolve::nccl)
+else()
+  target_sources(lusolve_comm PRIVATE no_cuda.cpp)
+endif()

@@ -15,8 +15,8 @@ void solve_by_halves(Triangle triangle, View<const T> A, View<T> B, Index small,
     Range second{middle, A.rows};
     if (triangle == Triangle::upper) std::swap(first, second);
 
-    const auto solve = [&](Range half) {
-        solve_by_halves(triangle, A.block(half, half), B.row_range(half), small, solve_small,
+    const auto solve = [&](Range part) {
+        solve_by_halves(triangle, A.block(part, part), B.row_range(part), small, solve_small,
                         subtract_product);
     };
     solve(first);

@@ -22,8 +22,8 @@ public:
           steps_(plan_steps(layout, context.device().tuning())),
           widest_(widest_step(layout, context.device().tuning())),
           panels_(context, layout, widest_),
-          lead_rows_(context, Lane::lead, layout.rows, 2 * widest_, widest_),
-          side_rows_(context, Lane::side, layout.rows, layout.rows.size, layout.cols.local_size()) {
+          lead_rows_(context, Lane::lead, layout.rows, layout.rows.size, widest_),
+          side_rows_(context, Lane::side, layout.rows, 2 * widest_, layout.cols.local_size()) {
         const auto buffer = [&](bool needed, Index rows, Index cols, const char* purpose) {
             return context.memory().allocate<T>(needed ? packed_size(rows, cols) : 0, purpose);
         };
@@ -122,15 +122,14 @@ private:
     /// Applies to each panel the swaps of all later ones, as one permutation. Until now the
     /// updates read L where it was computed.
     void swap_rows_of_l(Matrix<T>& A, const Pivots& pivots) {
-        context_.queue(Lane::side).wait(context_.queue(Lane::bulk).mark());
-        context_.queue(Lane::side).wait(context_.queue(Lane::lead).mark());
-        const Timeline::Span span(context_.timeline(), Lane::side, "swap rows of L", 0);
+        context_.queue(Lane::lead).wait(context_.queue(Lane::bulk).mark());
+        const Timeline::Span span(context_.timeline(), Lane::lead, "swap rows of L", 0);
         RowPermutation later(A.rows());
         for (std::size_t k = steps_.size() - 1; k-- > 0;) {
             later.prepend(pivots, steps_[k + 1]);
             if (!layout_.cols.owns(steps_[k].begin)) continue;
-            side_rows_.plan(later.moves(steps_[k].end));
-            side_rows_.apply(A.part({0, A.rows()}, steps_[k]));
+            lead_rows_.plan(later.moves(steps_[k].end));
+            lead_rows_.apply(A.part({0, A.rows()}, steps_[k]));
         }
     }
 

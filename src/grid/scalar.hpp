@@ -3,6 +3,7 @@
 #include <cmath>
 #include <complex>
 #include <limits>
+#include <tuple>
 #include <type_traits>
 
 namespace lusolve {
@@ -24,6 +25,13 @@ constexpr double unit_roundoff = std::numeric_limits<Real<T>>::epsilon() / 2;
 template <class T>
 bool is_finite(T x) {
     return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
+}
+
+/// Picks a vendor's routine or constant for T from those for s, d, c and z.
+template <class T, class... Choices>
+constexpr auto pick(Choices... choices) {
+    return std::get<(is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0)>(
+        std::tuple(choices...));
 }
 
 /// A scalar type chosen at run time, by LAPACK's letter.

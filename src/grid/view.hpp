@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <span>
 #include <type_traits>
@@ -34,8 +35,10 @@ struct View {
         return std::span(reinterpret_cast<Byte*>(data), count * size_of<T>);
     }
 
-    // NOLINTNEXTLINE(google-explicit-constructor): as harmless as T* to const T*
-    operator View<const T>() const { return {data, rows, cols, ld}; }
+    template <std::same_as<const T> Const>
+    operator View<Const>() const {
+        return {data, rows, cols, ld};
+    }
 };
 
 /// A read-only view, as a parameter that takes no part in template argument deduction.

@@ -17,7 +17,8 @@ struct Shape {
 };
 
 template <class T>
-std::pair<Dense<T>, Pivots> factored(Context& context, const Dense<T>& A, Index block, int source = 0) {
+std::pair<Dense<T>, Pivots> factored(Context& context, const Dense<T>& A, Index block,
+                                     int source = 0) {
     const GridShape grid = context.grid().shape;
     Matrix<T> spread = distribute(context, A, block, source % grid.rows, source / 2 % grid.cols);
     Pivots pivots = lu_factor(context, spread);
@@ -43,8 +44,18 @@ TYPED_TEST_SUITE(Lu, Scalars);
 TYPED_TEST(Lu, EdgeShapesMatchLapack) {
     on_each_grid([](Context& context) {
         int source = 0;
-        for (const auto [m, n, block] : {Shape{0, 0, 4}, {0, 5, 2}, {5, 0, 2}, {1, 1, 4}, {5, 5, 8}, {3, 3, 1},
-                                         {9, 9, 8}, {37, 37, 16}, {45, 13, 8}, {13, 45, 8}, {1, 9, 2}, {9, 1, 2}}) {
+        for (const auto [m, n, block] : {Shape{0, 0, 4},
+                                         {0, 5, 2},
+                                         {5, 0, 2},
+                                         {1, 1, 4},
+                                         {5, 5, 8},
+                                         {3, 3, 1},
+                                         {9, 9, 8},
+                                         {37, 37, 16},
+                                         {45, 13, 8},
+                                         {13, 45, 8},
+                                         {1, 9, 2},
+                                         {9, 1, 2}}) {
             expect_like_lapack(context, random_matrix<TypeParam>(m, n, 1), block, source++);
         }
     });
@@ -147,12 +158,15 @@ TEST(Precheck, NamesTheFirstOffender) {
         A(3, 3) = A(3, 4) = std::numeric_limits<double>::max();  // finite, though its sum is not
         EXPECT_EQ(precheck_message(context, A, Status::ok), "");
         std::fill_n(&A(0, 13), A.rows, -0.0);
-        EXPECT_TRUE(precheck_message(context, A, Status::singular).starts_with("A is singular: column 14 is"));
+        EXPECT_TRUE(precheck_message(context, A, Status::singular)
+                        .starts_with("A is singular: column 14 is"));
         for (Index j = 0; j < A.cols; ++j) A(9, j) = A(22, j) = 0;
-        EXPECT_TRUE(precheck_message(context, A, Status::singular).starts_with("A is singular: row 10 is all zeros, like 1 more"));
+        EXPECT_TRUE(precheck_message(context, A, Status::singular)
+                        .starts_with("A is singular: row 10 is all zeros, like 1 more"));
         A(2, 20) = A(21, 6) = std::numeric_limits<double>::infinity();
         A(17, 6) = std::numeric_limits<double>::quiet_NaN();
-        EXPECT_EQ(precheck_message(context, A, Status::invalid_input), "A has a NaN or an infinity in row 18, column 7");
+        EXPECT_EQ(precheck_message(context, A, Status::invalid_input),
+                  "A has a NaN or an infinity in row 18, column 7");
     });
 }
 
@@ -161,7 +175,8 @@ TEST(LuArguments, BadLayoutsAreRefused) {
         EXPECT_THROW(Matrix<double>(context, context.layout(4, 4, 0), "A"), Error);
         EXPECT_THROW(Matrix<double>(context, context.layout(-1, 4, 2), "A"), Error);
         EXPECT_THROW(Matrix<double>(context, context.layout(4, 4, 2, 2, 0), "A"), Error);
-        EXPECT_THROW(Matrix<double>(context, context.layout(Index{1} << 62, Index{1} << 62, 2), "A"), Error);
+        EXPECT_THROW(
+            Matrix<double>(context, context.layout(Index{1} << 62, Index{1} << 62, 2), "A"), Error);
         Layout oblong = context.layout(8, 8, 2);
         oblong.cols.block = 4;
         EXPECT_THROW(LuPlan<double>(context, oblong), Error);
@@ -174,7 +189,8 @@ TEST(LuRepeats, GiveTheSameBits) {
     const int repeats = setting != nullptr ? std::stoi(setting) : 10;
     on_grid(largest_square_grid(), [&](Context& context) {
         const bool alone = context.team().size() == 1;
-        const Matrix<double> A = distribute(context, random_matrix<double>(alone ? 600 : 60, alone ? 100 : 60, 7), alone ? 64 : 30);
+        const Matrix<double> A = distribute(
+            context, random_matrix<double>(alone ? 600 : 60, alone ? 100 : 60, 7), alone ? 64 : 30);
         Matrix<double> LU(context, A.layout(), "LU");
         LuPlan<double> plan(context, A.layout());
         const auto run = [&] {
@@ -186,7 +202,8 @@ TEST(LuRepeats, GiveTheSameBits) {
         int different = 0;
         for (int repeat = 1; repeat < repeats; ++repeat) {
             const auto again = run();
-            different += same_bits(again.first, first.first) && again.second == first.second ? 0 : 1;
+            different +=
+                same_bits(again.first, first.first) && again.second == first.second ? 0 : 1;
         }
         EXPECT_EQ(different, 0) << "of " << repeats;
     });

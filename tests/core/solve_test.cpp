@@ -18,7 +18,8 @@ struct Case {
 };
 
 template <class T>
-Dense<T> solved(Context& context, const Dense<T>& A, const Dense<T>& B, Index block, int source = 0) {
+Dense<T> solved(Context& context, const Dense<T>& A, const Dense<T>& B, Index block,
+                int source = 0) {
     const auto [P, Q] = context.grid().shape;
     Matrix<T> LU = distribute(context, A, block, source % P, source % Q);
     Matrix<T> X = distribute(context, B, block, source % P, (source + 1) % Q);
@@ -27,9 +28,11 @@ Dense<T> solved(Context& context, const Dense<T>& A, const Dense<T>& B, Index bl
 }
 
 template <class T>
-Residual residual_of(Context& context, const Dense<T>& A, const Dense<T>& X, const Dense<T>& B, Index block = 8) {
+Residual residual_of(Context& context, const Dense<T>& A, const Dense<T>& X, const Dense<T>& B,
+                     Index block = 8) {
     Matrix<T> R = distribute(context, B, block);
-    return measure_residual(context, distribute(context, A, block), distribute(context, X, block), R);
+    return measure_residual(context, distribute(context, A, block), distribute(context, X, block),
+                            R);
 }
 
 template <class T>
@@ -38,7 +41,8 @@ TYPED_TEST_SUITE(Solve, Scalars);
 
 TYPED_TEST(Solve, FindsARandomXAsWellAsLapack) {
     on_each_grid([](Context& context) {
-        std::vector<Case> cases{{0, 1, 4}, {1, 1, 4}, {5, 0, 4}, {5, 3, 8}, {21, 2, 8}, {21, 19, 8}};
+        std::vector<Case> cases{{0, 1, 4}, {1, 1, 4},  {5, 0, 4},
+                                {5, 3, 8}, {21, 2, 8}, {21, 19, 8}};
         if (!on_gpu() || context.team().size() == 1) {
             cases.insert(cases.end(), {{7, 9, 1}, {100, 1, 7}, {90, 130, 16}, {400, 5, 180}});
         }
@@ -50,7 +54,8 @@ TYPED_TEST(Solve, FindsARandomXAsWellAsLapack) {
             const auto B = product(A, X);
             const auto found = solved(context, A, B, block, source++);
             const double slack = 4 * unit_roundoff<TypeParam> * norm(B);
-            EXPECT_LE(norm(minus_product(B, A, found)), 3 * norm(minus_product(B, A, lapack_solve(A, B))) + slack);
+            EXPECT_LE(norm(minus_product(B, A, found)),
+                      3 * norm(minus_product(B, A, lapack_solve(A, B))) + slack);
             EXPECT_LE(norm(difference(found, X)), 1e5 * unit_roundoff<TypeParam> * norm(X));
         }
     });
@@ -129,7 +134,8 @@ TEST(Multiply, SumsColumns) {
         const Matrix<double> spread = distribute(context, A, 4);
         Matrix<double> b(context, spread.layout().with_columns(1), "b");
         sum_columns(context, spread, b);
-        EXPECT_LT(norm(difference(collect(context, b), product(A, Dense<double>(19, 1, 1)))), 1e-14);
+        EXPECT_LT(norm(difference(collect(context, b), product(A, Dense<double>(19, 1, 1)))),
+                  1e-14);
     });
 }
 

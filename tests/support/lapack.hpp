@@ -33,7 +33,8 @@ Pivots lapack_factor(Dense<T>& A) {
     const int ld = std::max(m, 1);
     std::vector<int> ipiv(std::min(m, n));
     int info = 0;
-    blas::pick<T>(sgetrf2_, dgetrf2_, cgetrf2_, zgetrf2_)(&m, &n, A.entries.data(), &ld, ipiv.data(), &info);
+    pick<T>(sgetrf2_, dgetrf2_, cgetrf2_, zgetrf2_)(&m, &n, A.entries.data(), &ld, ipiv.data(),
+                                                    &info);
     Pivots pivots{.info = info};
     for (const int row : ipiv) pivots.rows.push_back(row - 1);
     return pivots;
@@ -42,7 +43,8 @@ Pivots lapack_factor(Dense<T>& A) {
 template <class T>
 void apply_swaps(const Pivots& pivots, Dense<T>& A) {
     for (Index j = 0; j < A.cols; ++j) {
-        for (Index i = 0; i < std::ssize(pivots.rows); ++i) std::swap(A(i, j), A(pivots.rows[i], j));
+        for (Index i = 0; i < std::ssize(pivots.rows); ++i)
+            std::swap(A(i, j), A(pivots.rows[i], j));
     }
 }
 

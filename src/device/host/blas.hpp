@@ -8,13 +8,6 @@
 /// BLAS on views, at once and on the calling thread.
 namespace lusolve::blas {
 
-/// Picks the routine for T from those for s, d, c and z.
-template <class T, class... Routines>
-constexpr auto pick(Routines... routines) {
-    return std::get<(is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0)>(
-        std::tuple(routines...));
-}
-
 /// CBLAS takes real scalars by value and complex ones by address.
 template <class T>
 auto argument(const T& scalar) {

@@ -1,0 +1,85 @@
+#include "device/cuda/cuda_device.hpp"
+
+#include <algorithm>
+
+#include <nvtx3/nvToolsExt.h>
+
+#include "device/cuda/cuda_check.hpp"
+
+namespace lusolve {
+namespace {
+
+gpu::Limits open(int ordinal) {
+    check_cuda(cudaSetDevice(ordinal), "opening the GPU");
+    const auto attribute = [&](cudaDeviceAttr which) {
+        int value = 0;
+        check_cuda(cudaDeviceGetAttribute(&value, which, ordinal), "opening the GPU");
+        return value;
+    };
+    const int multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
+    return {.multiprocessors = multiprocessors,
+            .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+            .most_panel_blocks =
+                attribute(cudaDevAttrCooperativeLaunch) != 0 ? multiprocessors * 3 / 4 : 0};
+}
+
+}  // namespace
+
+Tuning cuda_tuning() {
+    return {.tiers = {{40000, 2048}, {14000, 1024}, {7000, 512}, {0, 256}}, .min_strip = 2048};
+}
+
+// Row swaps wait on memory, not on arithmetic: beside an update they get a few multiprocessors.
+CudaDevice::CudaDevice(int ordinal, Tuning tuning)
+    : ordinal_(ordinal),
+      tuning_(std::move(tuning)),
+      limits_(open(ordinal)),
+      queues_{CudaQueue(2, 2 * limits_.multiprocessors),
+              CudaQueue(1, getenv("SWAP") ? atoi(getenv("SWAP"))
+                                          : std::max(limits_.multiprocessors / 4, 1)),
+              CudaQueue(0, 2 * limits_.multiprocessors)},
+      kernels_(limits_) {}
+
+void* CudaDevice::allocate(Index bytes, Space space) {
+    void* memory = nullptr;
+    const cudaError_t code =
+        space == Space::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
+    if (code == cudaErrorMemoryAllocation) {
+        cudaGetLastError();
+        return nullptr;
+    }
+    check_cuda(code, "allocating memory");
+    return memory;
+}
+
+void CudaDevice::deallocate(void* memory, Space space) noexcept {
+    (space == Space::device ? cudaFree : cudaFreeHost)(memory);
+}
+
+Index CudaDevice::free_memory() {
+    bind();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total), "measuring free memory");
+    return static_cast<Index>(free);
+}
+
+void CudaDevice::bind() {
+    check_cuda(cudaSetDevice(ordinal_), "selecting the GPU");
+}
+
+bool CudaDevice::idle() noexcept {
+    return std::ranges::none_of(queues_, [](const CudaQueue& queue) {
+        return cudaStreamQuery(queue.stream()) == cudaErrorNotReady;
+    });
+}
+
+void CudaDevice::push_range(const char* name) {
+    nvtxRangePushA(name);
+}
+
+void CudaDevice::pop_range() noexcept {
+    nvtxRangePop();
+}
+
+}  // namespace lusolve

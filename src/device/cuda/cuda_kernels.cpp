@@ -1,0 +1,106 @@
+#include "device/cuda/cuda_kernels.hpp"
+
+#include "device/cuda/cublas.hpp"
+#include "device/cuda/cuda_queue.hpp"
+#include "device/halving.hpp"
+
+namespace lusolve {
+namespace {
+
+cudaStream_t stream_of(Queue& queue) {
+    return CudaQueue::from(queue).stream();
+}
+
+}  // namespace
+
+template <class T>
+void CudaKernels<T>::subtract_product(Queue& queue, View<const T> A, View<const T> B, View<T> C) {
+    cublas::subtract_product(CudaQueue::from(queue).blas(), A, B, C);
+}
+
+template <class T>
+void CudaKernels<T>::solve_triangle(Queue& queue, Triangle triangle, View<const T> A, View<T> B) {
+    if constexpr (std::is_same_v<T, double>)
+        if (getenv("CUTRSM") && B.cols >= atoi(getenv("CUTRSM")) && !B.empty()) {
+            double one = 1;
+            bool l = triangle == Triangle::unit_lower;
+            cublasDtrsm(CudaQueue::from(queue).blas(), CUBLAS_SIDE_LEFT,
+                        l ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
+                        l ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, B.rows, B.cols, &one, A.data,
+                        A.ld, B.data, B.ld);
+            return;
+        }
+    solve_by_halves(
+        triangle, A, B, getenv("SMALL") ? atoi(getenv("SMALL")) : gpu::small_triangle<T>,
+        [&](auto... part) { gpu::solve_small_triangle<T>(stream_of(queue), part...); },
+        [&](auto... parts) { this->subtract_product(queue, parts...); });
+}
+
+/// Halves the panel down to slabs, so that most of its work is in products.
+template <class T>
+void CudaKernels<T>::factor_columns(Queue& queue, View<T> A, Range columns, Index* pivots) {
+    const Index slab = getenv("SLAB") ? atoi(getenv("SLAB")) : gpu::small_triangle<T>;
+    static_assert(gpu::small_triangle<T> <= gpu::widest_slab);
+    if (columns.size() <= slab) {
+        return gpu::factor_slab(stream_of(queue), limits_, CudaQueue::from(queue).panel_scratch(),
+                                A, columns, pivots);
+    }
+    const Range left{columns.begin, columns.begin + round_up(columns.size() / 2, slab)};
+    const Range right{left.end, columns.end};
+    const Range below{left.end, A.rows};
+    factor_columns(queue, A, left, pivots);
+    solve_triangle(queue, Triangle::unit_lower, A.block(left, left), A.block(left, right));
+    subtract_product(queue, A.block(below, left), A.block(left, right), A.block(below, right));
+    factor_columns(queue, A, right, pivots);
+}
+
+template <class T>
+void CudaKernels<T>::factor_panel(Queue& queue, View<T> A, Index* pivots) {
+    if (A.empty()) return queue.zero(dense_view(pivots + A.cols, 1, 1));
+    factor_columns(queue, A, {0, A.cols}, pivots);
+}
+
+template <class T>
+void CudaKernels<T>::move_rows(Queue& queue, View<T> A, const Index* from, const Index* to,
+                               View<T> scratch) {
+    gpu::move_rows(stream_of(queue), limits_, CudaQueue::from(queue).swap_blocks(), A, from, to,
+                   scratch);
+}
+
+template <class T>
+void CudaKernels<T>::gather_rows(Queue& queue, View<const T> A, const Index* rows, View<T> packed) {
+    gpu::gather_rows(stream_of(queue), A, rows, packed);
+}
+
+template <class T>
+void CudaKernels<T>::scatter_rows(Queue& queue, View<const T> packed, const Index* rows,
+                                  View<T> A) {
+    gpu::scatter_rows(stream_of(queue), packed, rows, A);
+}
+
+template <class T>
+void CudaKernels<T>::add(Queue& queue, View<const T> A, View<T> B) {
+    gpu::add(stream_of(queue), A, B);
+}
+
+template <class T>
+void CudaKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
+    gpu::transpose(stream_of(queue), A, B);
+}
+
+template <class T>
+void CudaKernels<T>::survey(Queue& queue, View<const T> A, double* row_sums,
+                            double* column_maxima) {
+    gpu::survey(stream_of(queue), A, row_sums, column_maxima);
+}
+
+template <class T>
+void CudaKernels<T>::generate(Queue& queue, const Generator& generator, const Layout& layout,
+                              View<T> A) {
+    gpu::generate(stream_of(queue), generator, layout, A);
+}
+
+#define INSTANTIATE(T) template class CudaKernels<T>;
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "device/cuda/launch.hpp"
+#include "device/kernels.hpp"
+
+namespace lusolve {
+
+/// cuBLAS for products, and our own kernels for the rest.
+template <class T>
+class CudaKernels final : public Kernels<T> {
+public:
+    explicit CudaKernels(const gpu::Limits& limits) : limits_(limits) {}
+
+    void subtract_product(Queue&, View<const T> A, View<const T> B, View<T> C) override;
+    void solve_triangle(Queue&, Triangle, View<const T> A, View<T> B) override;
+    void factor_panel(Queue&, View<T> A, Index* pivots) override;
+    void move_rows(Queue&, View<T> A, const Index* from, const Index* to, View<T> scratch) override;
+    void gather_rows(Queue&, View<const T> A, const Index* rows, View<T> packed) override;
+    void scatter_rows(Queue&, View<const T> packed, const Index* rows, View<T> A) override;
+    void add(Queue&, View<const T> A, View<T> B) override;
+    void transpose(Queue&, View<const T> A, View<T> B) override;
+    void survey(Queue&, View<const T> A, double* row_sums, double* column_maxima) override;
+    void generate(Queue&, const Generator&, const Layout&, View<T> A) override;
+
+private:
+    void factor_columns(Queue&, View<T> A, Range columns, Index* pivots);
+
+    const gpu::Limits& limits_;
+};
+
+}  // namespace lusolve

@@ -1,0 +1,102 @@
+#include "device/cuda/cuda_queue.hpp"
+
+#include "device/cuda/cublas.hpp"
+#include "device/cuda/cuda_check.hpp"
+#include "grid/error.hpp"
+
+namespace lusolve {
+namespace {
+
+/// What cuBLAS asks for on Hopper. With its own, a handle never allocates in mid-call.
+constexpr Index blas_workspace = 32 * MiB;
+
+class CudaEvent final : public Event {
+public:
+    explicit CudaEvent(unsigned flags) {
+        cudaEvent_t event = nullptr;
+        check_cuda(cudaEventCreateWithFlags(&event, flags), "creating an event");
+        event_.reset(event);
+    }
+
+    cudaEvent_t get() const { return event_.get(); }
+
+    bool passed() const override {
+        const cudaError_t state = cudaEventQuery(get());
+        if (state != cudaErrorNotReady) check_cuda(state, "running queued work");
+        return state == cudaSuccess;
+    }
+
+    double seconds_since(const Event& earlier) const override {
+        float ms = 0;
+        check_cuda(cudaEventElapsedTime(&ms, dynamic_cast<const CudaEvent&>(earlier).get(), get()),
+                   "reading a timestamp");
+        return ms * 1e-3;
+    }
+
+private:
+    CudaHandle<CUevent_st, cudaEventDestroy> event_;
+};
+
+}  // namespace
+
+void check_cuda(cudaError_t code, const char* doing) {
+    if (code == cudaSuccess) return;
+    cudaGetLastError();  // or cuBLAS would find it later, and blame its own next call
+    throw Error(Status::resource, "CUDA failed while {}: {}", doing, cudaGetErrorString(code));
+}
+
+CudaQueue::CudaQueue(int urgency, int swap_blocks) : swap_blocks_(swap_blocks) {
+    int lowest = 0;
+    check_cuda(cudaDeviceGetStreamPriorityRange(&lowest, nullptr), "creating a stream");
+    cudaStream_t created = nullptr;
+    check_cuda(cudaStreamCreateWithPriority(&created, cudaStreamNonBlocking, lowest - urgency),
+               "creating a stream");
+    stream_.reset(created);
+
+    void* scratch = nullptr;
+    check_cuda(cudaMalloc(&scratch, blas_workspace + gpu::PanelScratch::bytes),
+               "allocating a stream's workspace");
+    scratch_.reset(scratch);
+    panel_scratch_.memory = static_cast<std::byte*>(scratch) + blas_workspace;
+    check_cuda(cudaMemsetAsync(panel_scratch_.memory, 0, gpu::PanelScratch::bytes, stream()),
+               "clearing a stream's workspace");
+
+    cublasHandle_t handle = nullptr;
+    cublas::check(cublasCreate(&handle), "starting");
+    CudaHandle<cublasContext, cublasDestroy> blas(handle);
+    cublas::check(cublasSetStream(handle, stream()), "starting");
+    cublas::check(cublasSetWorkspace(handle, scratch, blas_workspace), "starting");
+    blas_ = blas.release();
+}
+
+CudaQueue::~CudaQueue() {
+    cublasDestroy(blas_);
+}
+
+Fence CudaQueue::record(unsigned flags) {
+    auto event = std::make_shared<CudaEvent>(flags);
+    check_cuda(cudaEventRecord(event->get(), stream()), "recording an event");
+    return event;
+}
+
+void CudaQueue::wait(const Fence& fence) {
+    if (!fence) return;
+    check_cuda(cudaStreamWaitEvent(stream(), dynamic_cast<const CudaEvent&>(*fence).get()),
+               "ordering streams");
+}
+
+void CudaQueue::copy_bytes(View<const std::byte> from, View<std::byte> to) {
+    const bool contiguous = to.cols == 1 || (from.ld == to.rows && to.ld == to.rows);
+    check_cuda(contiguous ? cudaMemcpyAsync(to.data, from.data, to.rows * to.cols,
+                                            cudaMemcpyDefault, stream())
+                          : cudaMemcpy2DAsync(to.data, to.ld, from.data, from.ld, to.rows, to.cols,
+                                              cudaMemcpyDefault, stream()),
+               "copying");
+}
+
+void CudaQueue::zero_bytes(View<std::byte> view) {
+    check_cuda(cudaMemset2DAsync(view.data, view.ld, 0, view.rows, view.cols, stream()),
+               "clearing memory");
+}
+
+}  // namespace lusolve

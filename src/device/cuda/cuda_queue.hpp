@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include <cuda_runtime_api.h>
+
+#include "device/cuda/launch.hpp"
+#include "device/queue.hpp"
+
+struct cublasContext;
+
+namespace lusolve {
+
+/// Owns a CUDA handle that `destroy` releases.
+template <class Pointee, auto destroy>
+using CudaHandle = std::unique_ptr<Pointee, std::integral_constant<decltype(destroy), destroy>>;
+
+/// A stream, with the cuBLAS handle and the scratch memory that its kernels use.
+class CudaQueue final : public Queue {
+public:
+    /// `urgency` counts up from the lowest priority. Row swaps get at most `swap_blocks` blocks.
+    CudaQueue(int urgency, int swap_blocks);
+    CudaQueue(const CudaQueue&) = delete;
+    CudaQueue& operator=(const CudaQueue&) = delete;
+    ~CudaQueue() override;
+
+    static CudaQueue& from(Queue& queue) { return dynamic_cast<CudaQueue&>(queue); }
+
+    Fence mark() override { return record(cudaEventDisableTiming); }
+    Fence timestamp() override { return record(cudaEventDefault); }
+    void wait(const Fence& fence) override;
+
+    cudaStream_t stream() const { return stream_.get(); }
+    cublasContext* blas() const { return blas_; }
+    int swap_blocks() const { return swap_blocks_ < 100 && getenv("SWAP") ? atoi(getenv("SWAP")) : swap_blocks_; }
+    gpu::PanelScratch& panel_scratch() { return panel_scratch_; }
+
+private:
+    Fence record(unsigned flags);
+    void copy_bytes(View<const std::byte> from, View<std::byte> to) override;
+    void zero_bytes(View<std::byte> view) override;
+
+    CudaHandle<CUstream_st, cudaStreamDestroy> stream_;
+    CudaHandle<void, cudaFree> scratch_;
+    gpu::PanelScratch panel_scratch_;
+    int swap_blocks_;
+    cublasContext* blas_ = nullptr;
+};
+
+}  // namespace lusolve

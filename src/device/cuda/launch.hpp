@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <cuda_runtime_api.h>
+
+#include "device/kernels.hpp"
+
+/// Our own GPU kernels, as functions that launch them. Unless a comment says otherwise, each has
+/// the contract of its namesake in Kernels.
+namespace lusolve::gpu {
+
+/// What a launch must know of the card, and how much of it a panel may take.
+struct Limits {
+    int multiprocessors = 0;
+    int shared_bytes = 0;  ///< For one block.
+
+    /// A panel spreads over more blocks than this only once each thread has four rows. Fewer
+    /// blocks leave more of the card to the update, and agree on a pivot sooner.
+    int panel_blocks = 32;
+
+    /// All the blocks of a panel must be resident together, beside NCCL's.
+    int most_panel_blocks = 0;
+};
+
+/// Device memory through which the blocks of a panel talk, zeroed at first.
+struct PanelScratch {
+    static constexpr Index bytes = 128 * KiB;
+
+    std::byte* memory = nullptr;
+    std::uint64_t elections = 0;  ///< Held so far; each has its own tag.
+};
+
+/// The widest slab of a panel that one launch factors.
+constexpr Index widest_slab = 128;
+
+/// Factors `columns` of a panel from their diagonal down, and swaps the rows of the whole panel.
+/// Writes pivots[columns], and `info` to pivots[panel.cols] unless an earlier column has.
+template <class T>
+void factor_slab(cudaStream_t, const Limits&, PanelScratch&, View<T> panel, Range columns,
+                 Index* pivots);
+
+/// The same with two plain launches a column: slow, but of any height.
+template <class T>
+void factor_tall_slab(cudaStream_t, View<T> panel, Range columns, Index* pivots);
+
+template <class T>
+constexpr Index small_triangle = sizeof(T) > 8 ? 64 : 128;
+
+/// For at most `small_triangle` rows.
+template <class T>
+void solve_small_triangle(cudaStream_t, Triangle, View<const T> A, View<T> B);
+
+/// Uses at most `blocks` blocks. `scratch` needs memory only if a column of it exceeds what a
+/// block can share.
+template <class T>
+void move_rows(cudaStream_t, const Limits&, int blocks, View<T> A, const Index* from,
+               const Index* to, View<T> scratch);
+
+template <class T>
+void gather_rows(cudaStream_t, View<const T> A, const Index* rows, View<T> packed);
+
+template <class T>
+void scatter_rows(cudaStream_t, View<const T> packed, const Index* rows, View<T> A);
+
+template <class T>
+void add(cudaStream_t, View<const T> A, View<T> B);
+
+template <class T>
+void transpose(cudaStream_t, View<const T> A, View<T> B);
+
+template <class T>
+void survey(cudaStream_t, View<const T> A, double* row_sums, double* column_maxima);
+
+template <class T>
+void generate(cudaStream_t, const Generator&, const Layout&, View<T> A);
+
+/// Writes a word of staging memory, which the host can then read without calling the driver.
+void publish(cudaStream_t, Index* word, Index value);
+
+}  // namespace lusolve::gpu

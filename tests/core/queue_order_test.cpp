@@ -1,0 +1,88 @@
+// A GPU runs its streams in any order that the fences allow. These devices take the orders that
+// expose a missing fence, and must give the bits of the ordinary one.
+#include <random>
+
+#include "device/host/host_device.hpp"
+#include "factor/lu.hpp"
+#include "solve/multiply.hpp"
+#include "solve/solve.hpp"
+#include "support/lapack.hpp"
+#include "support/world.hpp"
+
+namespace lusolve::testing {
+namespace {
+
+/// Runs nothing until somebody waits for it.
+class PostponingDevice : public HostDevice {
+public:
+    PostponingDevice() : HostDevice(small_tuning()) {}
+
+    bool advance(const Event& awaited) override {
+        HostQueue* queue = &dynamic_cast<const HostEvent&>(awaited).queue();
+        while (queue->blocker() != nullptr) queue = queue->blocker();
+        return queue->step();
+    }
+};
+
+/// Lets one lane race ahead of the postponed others.
+template <Lane hasty>
+class HastyDevice final : public PostponingDevice {
+public:
+    bool advance(const Event& awaited) override {
+        return queue(hasty).step() || PostponingDevice::advance(awaited);
+    }
+};
+
+class ShufflingDevice final : public HostDevice {
+public:
+    ShufflingDevice() : HostDevice(small_tuning()) {}
+
+    bool advance(const Event& awaited) override {
+        return queue(lanes.at(random_() % lanes.size())).step() || HostDevice::advance(awaited);
+    }
+
+private:
+    std::mt19937 random_{static_cast<unsigned>(world_rank())};
+};
+
+/// The factors, the solutions and their residuals, for few and for many right-hand sides.
+std::vector<Dense<double>> results_on(GridShape shape, const Backend& backend) {
+    const TestGrid grid(shape, backend);
+    if (!grid.context) return {};
+    Context& context = *grid.context;
+    const Matrix<double> A = distribute(context, random_matrix<double>(190, 190, 1), 16);
+    Matrix<double> LU(context, A.layout(), "LU");
+    copy(context, A, LU);
+    const Pivots pivots = lu_factor(context, LU);
+    std::vector<Dense<double>> results{collect(context, LU)};
+    for (const Index nrhs : {2, 50}) {
+        Matrix<double> B = distribute(context, random_matrix<double>(190, nrhs, 2), 16);
+        Matrix<double> X(context, B.layout(), "X");
+        copy(context, B, X);
+        lu_solve(context, LU, pivots, X);
+        subtract_product(context, A, X, B);
+        results.push_back(collect(context, X));
+        results.push_back(collect(context, B));
+    }
+    return results;
+}
+
+template <class Odd>
+class QueueOrder : public ::testing::Test {};
+using OddDevices = ::testing::Types<PostponingDevice, HastyDevice<Lane::side>,
+                                    HastyDevice<Lane::bulk>, ShufflingDevice>;
+TYPED_TEST_SUITE(QueueOrder, OddDevices);
+
+TYPED_TEST(QueueOrder, ChangesNoBit) {
+    Backend odd = cpu_backend();
+    odd.make_device = [] { return std::make_unique<TypeParam>(); };
+    for (const GridShape shape : test_grids()) {
+        const auto expected = results_on(shape, cpu_backend(small_tuning()));
+        EXPECT_TRUE(std::ranges::equal(results_on(shape, odd), expected, same_bits<double>))
+            << shape.text();
+        sleepy_barrier();
+    }
+}
+
+}  // namespace
+}  // namespace lusolve::testing

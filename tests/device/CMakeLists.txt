@@ -1,0 +1,7 @@
+add_executable(device_test kernels_test.cpp)
+target_link_libraries(device_test PRIVATE lusolve_test_main)
+if(LUSOLVE_HAS_CUDA)
+  target_sources(device_test PRIVATE cuda/small_card_test.cpp)
+  target_link_libraries(device_test PRIVATE lusolve_cuda)
+endif()
+lusolve_mpi_test(device RANKS 1 COMMAND device_test)

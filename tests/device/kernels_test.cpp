@@ -1,0 +1,199 @@
+// The contract of Kernels, for whichever back end is under test.
+#include <numeric>
+#include <random>
+
+#include "device/local.hpp"
+
+namespace lusolve::testing {
+namespace {
+
+template <class T>
+class Kernel : public ::testing::Test {};
+TYPED_TEST_SUITE(Kernel, Scalars);
+
+/// `count` different rows of `m`, as a column.
+Dense<Index> some_rows(Index m, Index count, std::uint64_t seed) {
+    Dense<Index> rows(m, 1);
+    std::iota(rows.entries.begin(), rows.entries.end(), Index{0});
+    std::ranges::shuffle(rows.entries, std::mt19937_64(seed));
+    rows.entries.resize(rows.rows = count);
+    return rows;
+}
+
+TYPED_TEST(Kernel, PanelsAreLapacks) {
+    in_a_body([](Context& context) {
+        for (const auto [m, n] :
+             {std::array{1, 1}, {33, 33}, {300, 17}, {257, 129}, {1000, 300}, {9001, 70}}) {
+            expect_lapacks_panels<TypeParam>(context, m, n);
+        }
+    });
+}
+
+TYPED_TEST(Kernel, SubtractsAProduct) {
+    using T = TypeParam;
+    in_a_body([](Context& context) {
+        for (const auto [m, n, k] :
+             {std::array{5, 3, 0}, {0, 3, 2}, {1, 1, 1}, {700, 1, 131}, {67, 45, 130}}) {
+            const Dense<T> A = random_matrix<T>(m, k, 1);
+            const Dense<T> B = random_matrix<T>(k, n, 2);
+            Dense<T> C = random_matrix<T>(m, n, 3);
+            const Framed<T> a(context, A);
+            const Framed<T> b(context, B);
+            const Framed<T> c(context, C);
+            context.kernels<T>().subtract_product(context.queue(Lane::lead), a.view(), b.view(),
+                                                  c.view());
+            for (Index j = 0; j < n; ++j) {
+                for (Index l = 0; l < k; ++l) {
+                    for (Index i = 0; i < m; ++i) C(i, j) -= A(i, l) * B(l, j);
+                }
+            }
+            EXPECT_LE(norm(difference(c.fetch(), C)), 20 * unit_roundoff<T> * norm(C));
+        }
+    });
+}
+
+template <class T>
+Dense<T> triangle_of(Dense<T> A, Triangle triangle) {
+    for (Index j = 0; j < A.cols; ++j) {
+        for (Index i = 0; i < A.rows; ++i) {
+            if (triangle == Triangle::upper ? i > j : i <= j) A(i, j) = T(i == j ? 1 : 0);
+        }
+    }
+    return A;
+}
+
+/// Substitution is backward stable, however ill-conditioned the triangle is.
+TYPED_TEST(Kernel, SolvesWithATriangle) {
+    using T = TypeParam;
+    in_a_body([](Context& context) {
+        for (const auto [n, columns] : {std::array{0, 3},
+                                        {4, 0},
+                                        {1, 1},
+                                        {31, 7},
+                                        {128, 1},
+                                        {97, 1100},
+                                        {700, 1},
+                                        {300, 70}}) {
+            Dense<T> LU = generated<T>({Generator::Kind::graded, 1}, n, n);
+            lapack_factor(LU);
+            const Dense<T> B = random_matrix<T>(n, columns, 2);
+            for (const Triangle triangle : {Triangle::unit_lower, Triangle::upper}) {
+                const Framed<T> a(context, LU);
+                const Framed<T> b(context, B);
+                context.kernels<T>().solve_triangle(context.queue(Lane::lead), triangle, a.view(),
+                                                    b.view());
+                const Dense<T> A = triangle_of(LU, triangle);
+                const Dense<T> X = b.fetch();
+                EXPECT_LE(norm(minus_product(B, A, X)), 4 * unit_roundoff<T> * norm(A) * norm(X))
+                    << n << "x" << columns;
+            }
+        }
+    });
+}
+
+TYPED_TEST(Kernel, MovesRowsAllAtOnce) {
+    using T = TypeParam;
+    in_a_body([](Context& context) {
+        for (const auto [m, n, count] : {std::array{9, 4, 0},
+                                         {9, 1, 9},
+                                         {500, 700, 101},
+                                         {9000, 9, 9000},
+                                         {70000, 5, 69000}}) {
+            const Dense<T> A = random_matrix<T>(m, n, 1);
+            const Dense<Index> from = some_rows(m, count, 2);
+            Dense<Index> to = from;
+            std::ranges::shuffle(to.entries, std::mt19937_64(count));
+            Dense<T> expected = A;
+            for (Index j = 0; j < n; ++j) {
+                for (Index i = 0; i < count; ++i) expected(to(i, 0), j) = A(from(i, 0), j);
+            }
+            const Framed<T> a(context, A);
+            const Framed<T> scratch(context, Dense<T>(count, 2));
+            const Framed<Index> sources(context, from);
+            const Framed<Index> targets(context, to);
+            context.kernels<T>().move_rows(context.queue(Lane::lead), a.view(), sources.view().data,
+                                           targets.view().data, scratch.view());
+            EXPECT_TRUE(same_bits(a.fetch(), expected)) << count << " moves";
+            scratch.fetch();
+        }
+    });
+}
+
+TYPED_TEST(Kernel, GathersAndScattersRows) {
+    using T = TypeParam;
+    in_a_body([](Context& context) {
+        const Dense<T> A = random_matrix<T>(300, 41, 1);
+        const Dense<Index> rows = some_rows(300, 77, 2);
+        Dense<T> picked(77, 41);
+        Dense<T> spread(300, 41);
+        for (Index j = 0; j < 41; ++j) {
+            for (Index i = 0; i < 77; ++i) spread(rows(i, 0), j) = picked(i, j) = A(rows(i, 0), j);
+        }
+        const Framed<Index> list(context, rows);
+        const Framed<T> a(context, A);
+        const Framed<T> packed(context, Dense<T>(77, 41));
+        const Framed<T> b(context, Dense<T>(300, 41));
+        Queue& queue = context.queue(Lane::lead);
+        context.kernels<T>().gather_rows(queue, a.view(), list.view().data, packed.view());
+        context.kernels<T>().scatter_rows(queue, packed.view(), list.view().data, b.view());
+        EXPECT_TRUE(same_bits(packed.fetch(), picked));
+        EXPECT_TRUE(same_bits(b.fetch(), spread));
+    });
+}
+
+TYPED_TEST(Kernel, TransposesAndAdds) {
+    using T = TypeParam;
+    in_a_body([](Context& context) {
+        const Dense<T> A = random_matrix<T>(70, 133, 1);
+        Dense<T> sum = random_matrix<T>(133, 70, 2);
+        const Framed<T> a(context, A);
+        const Framed<T> flipped(context, Dense<T>(133, 70));
+        const Framed<T> b(context, sum);
+        context.kernels<T>().transpose(context.queue(Lane::lead), a.view(), flipped.view());
+        context.kernels<T>().add(context.queue(Lane::lead), flipped.view(), b.view());
+        for (Index j = 0; j < 70; ++j) {
+            for (Index i = 0; i < 133; ++i) sum(i, j) += A(j, i);
+        }
+        EXPECT_TRUE(same_bits(b.fetch(), sum));
+    });
+}
+
+TYPED_TEST(Kernel, SurveysRowsAndColumns) {
+    using T = TypeParam;
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    in_a_body([](Context& context) {
+        Dense<T> A(300, 40, -2);
+        A(299, 5) = 7;
+        A(17, 39) = std::numeric_limits<Real<T>>::quiet_NaN();
+        const Framed<T> a(context, A);
+        const Framed<double> sums(context, Dense<double>(300, 1, -1));
+        const Framed<double> maxima(context, Dense<double>(40, 1, -1));
+        context.kernels<T>().survey(context.queue(Lane::lead), a.view(), sums.view().data,
+                                    maxima.view().data);
+        std::vector<double> expected(300, 80);
+        expected[299] = 85;
+        expected[17] = infinity;
+        EXPECT_EQ(sums.fetch().entries, expected);
+        expected.assign(40, 2);
+        expected[5] = 7;
+        expected[39] = infinity;
+        EXPECT_EQ(maxima.fetch().entries, expected);
+    });
+}
+
+TYPED_TEST(Kernel, GeneratesTheFormulasBits) {
+    using T = TypeParam;
+    in_a_body([](Context& context) {
+        const Layout layout{{90, 7, 2, 1, 0}, {90, 7, 3, 0, 2}};
+        for (const auto& [name, kind] : generator_kinds) {
+            const Generator generator{kind, 5};
+            const Dense<T> expected = local_part(generated<T>(generator, 90, 90), layout);
+            const Framed<T> a(context, Dense<T>(expected.rows, expected.cols));
+            context.kernels<T>().generate(context.queue(Lane::lead), generator, layout, a.view());
+            EXPECT_TRUE(same_bits(a.fetch(), expected)) << name;
+        }
+    });
+}
+
+}  // namespace
+}  // namespace lusolve::testing
