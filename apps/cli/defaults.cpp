@@ -1,5 +1,6 @@
 #include "cli/defaults.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace lusolve::cli {
@@ -21,10 +22,10 @@ GridShape default_grid(const Placement& placement) {
 
 Index default_block(Index n, GridShape grid, bool on_gpus) {
     if (on_gpus && grid == GridShape{1, 1}) return 2048;
-    constexpr Index blocks_per_process_column = 8;
+    const Index fewest_blocks = std::max(8 * Index{grid.cols}, 16 * Index{grid.rows});
     const Index smallest = on_gpus ? 128 : 32;
     Index block = on_gpus ? 1024 : 256;
-    while (block > smallest && n / block / grid.cols < blocks_per_process_column) block /= 2;
+    while (block > smallest && n / block < fewest_blocks) block /= 2;
     return block;
 }
 

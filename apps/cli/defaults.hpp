@@ -9,7 +9,8 @@ namespace lusolve::cli {
 /// P x Q with P <= Q whose process columns each stay within a host.
 GridShape default_grid(const Placement& placement);
 
-/// Large blocks make efficient kernels; many blocks balance the load.
+/// Large blocks make efficient kernels; many blocks balance the load, and keep the workspace,
+/// which is a few block rows and columns, small beside the matrix.
 Index default_block(Index n, GridShape grid, bool on_gpus);
 
 }  // namespace lusolve::cli

@@ -1,5 +1,6 @@
 #include "cli/invocation.hpp"
 
+#include "cli/config.hpp"
 #include "cli/parser.hpp"
 #include "cli/values.hpp"
 #include "cli/versions.hpp"

@@ -19,9 +19,11 @@ struct Option {
     std::function<void(std::string_view)> set;
 
     std::optional<std::string> text;  ///< As the user gave it.
-    std::string origin;               ///< Where, for messages: "--block", or "a.toml: block".
+    std::string origin;               ///< Where, for messages: "--block", or "a.toml:3: block".
 
     std::string name() const { return names.substr(names.rfind(',') + 1); }
+
+    bool is_list() const { return value_name.ends_with("..."); }
 
     /// The name in a config file.
     std::string key() const { return name().substr(name().find_first_not_of('-')); }

@@ -80,7 +80,8 @@ ScalarType read_type(std::string_view text) {
 }
 
 std::filesystem::path read_path(std::string_view text) {
-    if (text.empty()) throw bad_value(text, "the name of a file");
+    if (text.empty() || text.find('\0') != std::string_view::npos)
+        throw bad_value(text, "the name of a file");
     return text;
 }
 

@@ -79,7 +79,7 @@ void SystemOptions::declare(Options& declared) {
     declared.input("matrix", matrix, "A, as .npy, .mtx or .mtx.gz");
     declared.input("rhs", rhs, "B, in any of those formats (A times a vector of ones)");
     declared.value("--generate", "KIND", generate, one_of(generator_kinds),
-                   "Make A up: " + names_in(generator_kinds));
+                   "Generate A: " + names_in(generator_kinds));
     declared.value("-n", "N", n, read_count, "The order of the generated A");
     declared.value("--nrhs", "K", nrhs, read_count, "Generate K random right-hand sides too");
     declared.value("--seed", "S", seed, read_count, "The seed of the generator (0)");
