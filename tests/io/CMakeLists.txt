@@ -3,3 +3,7 @@ add_executable(formats_test
 target_link_libraries(formats_test PRIVATE lusolve_formats GTest::gtest_main)
 add_test(NAME formats_test COMMAND formats_test)
 set_tests_properties(formats_test PROPERTIES TIMEOUT 120)
+
+add_executable(transfer_test transfer_test.cpp)
+target_link_libraries(transfer_test PRIVATE lusolve_io lusolve_test_main)
+lusolve_mpi_test(transfer_test RANKS 6 COMMAND transfer_test)

@@ -19,22 +19,22 @@ using Doubles = std::vector<double>;
 
 /// Whether `action` throws an Error with this status, whose message contains `text`.
 template <class Action>
-testing::AssertionResult fails_with(Status status, std::string_view text, Action action) {
+::testing::AssertionResult fails_with(Status status, std::string_view text, Action action) {
     try {
         action();
     } catch (const Error& error) {
         const std::string_view message = error.what();
         if (error.status() == status && message.find(text) != std::string_view::npos) {
-            return testing::AssertionSuccess();
+            return ::testing::AssertionSuccess();
         }
-        return testing::AssertionFailure() << name_of(error.status()) << ": " << message;
+        return ::testing::AssertionFailure() << name_of(error.status()) << ": " << message;
     }
-    return testing::AssertionFailure() << "no error; expected: " << text;
+    return ::testing::AssertionFailure() << "no error; expected: " << text;
 }
 
 /// Whether reading the file as T is refused with its path and then `text`.
 template <class T = double>
-testing::AssertionResult is_refused(const fs::path& path, const std::string& text) {
+::testing::AssertionResult is_refused(const fs::path& path, const std::string& text) {
     return fails_with(Status::invalid_input, path.string() + text, [&] { read_whole<T>(path); });
 }
 
@@ -45,7 +45,7 @@ inline std::string contents_of(const fs::path& path) {
 }
 
 /// Gives each test an empty folder and the same random numbers on every run.
-class FileTest : public testing::Test {
+class FileTest : public ::testing::Test {
 protected:
     FileTest() {
         std::string name = fs::temp_directory_path() / "lusolve-test-XXXXXX";

@@ -1,0 +1,120 @@
+// Files to distributed matrices and back, on every grid.
+
+#include <limits>
+
+#include "file_test.hpp"
+#include "io/load.hpp"
+#include "io/npy_header.hpp"
+#include "io/store.hpp"
+#include "support/dense.hpp"
+#include "support/world.hpp"
+
+namespace lusolve::test {
+namespace {
+
+using namespace lusolve::testing;
+
+/// All ranks use the folder of rank 0.
+class Transfers : public FileTest {
+protected:
+    Transfers() {
+        std::string name = folder;  // of one length on all ranks
+        MPI_Bcast(name.data(), narrow(std::ssize(name)), MPI_CHAR, 0, MPI_COMM_WORLD);
+        shared = name;
+    }
+    ~Transfers() override { sleepy_barrier(); }
+
+    template <class T>
+    void check_round_trip(const char* name, Index m, Index n, Index block) {
+        on_each_grid([&](Context& context) {
+            SCOPED_TRACE(fmt::format("{}: {}x{} in blocks of {}", name, m, n, block));
+            const auto [P, Q] = context.grid().shape;
+            const Dense<T> A = random_matrix<T>(m, n, P + 10 * Q);
+            MatrixOutput output(context.team(), shared / name);
+            output.write(context, distribute(context, A, block, P - 1, Q - 1));
+            output.commit();
+            if (context.team().rank() == 0) {
+                EXPECT_TRUE(read_whole<T>(shared / name) == A.entries);
+            }
+            Matrix<T> loaded(context, context.layout(m, n, block + 1), "A");
+            load(context, shared / name, loaded);
+            EXPECT_TRUE(same_bits(collect(context, loaded), A));
+        });
+    }
+
+    /// Collective over the world. A file in C order, which lusolve itself never writes.
+    fs::path row_major_file(const Dense<double>& A) const {
+        const std::string header = fmt::format(
+            "{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {})}}", A.rows, A.cols);
+        std::string bytes = fmt::format("{}\1{:c}\x76{:c}{:117}\n", npy_magic, 0, 0, header);
+        for (Index i = 0; i < A.rows; ++i) {
+            for (Index j = 0; j < A.cols; ++j) {
+                const double entry = A(i, j);
+                bytes.append(reinterpret_cast<const char*>(&entry), sizeof entry);
+            }
+        }
+        if (world_rank() == 0) file_with(bytes, "rows.npy");
+        sleepy_barrier();
+        return shared / "rows.npy";
+    }
+
+    fs::path shared;
+};
+
+TEST_F(Transfers, EveryFormatKeepsEveryBit) {
+    check_round_trip<float>("s.mtx", 23, 17, 4);
+    check_round_trip<double>("d.npy", 23, 17, 4);
+    check_round_trip<std::complex<float>>("c.npy", 17, 23, 1);
+    check_round_trip<Complex>("z.mtx.gz", 17, 23, 5);
+}
+
+TEST_F(Transfers, RanksMayOwnNothing) {
+    for (const char* name : {"x.npy", "x.mtx"}) {
+        check_round_trip<double>(name, 2, 1, 8);
+        check_round_trip<double>(name, 0, 3, 8);
+        check_round_trip<double>(name, 3, 0, 8);
+    }
+}
+
+TEST_F(Transfers, AColumnMayBeLongerThanAStage) {
+    check_round_trip<Complex>("tall.npy", stage_capacity<Complex> + 9, 2, 1000);
+}
+
+TEST_F(Transfers, RowMajorFilesAreTransposedTileByTile) {
+    const auto A = random_matrix<double>(901, 1300, 1);
+    const fs::path path = row_major_file(A);
+    on_each_grid([&](Context& context) {
+        Matrix<double> loaded(context, context.layout(A.rows, A.cols, 37), "A");
+        double done = 0;
+        load(context, path, loaded, [&](double fraction) { done = fraction; });
+        EXPECT_EQ(done, 1);
+        EXPECT_TRUE(same_bits(collect(context, loaded), A));
+    });
+}
+
+TEST_F(Transfers, WhatOneRankFindsFailsAll) {
+    Dense<double> A(4, 4);
+    A(3, 3) = std::numeric_limits<double>::max();
+    const fs::path path = row_major_file(A);
+    on_each_grid([&](Context& context) {
+        Matrix<float> narrower(context, context.layout(4, 4, 1), "A");
+        Matrix<double> smaller(context, context.layout(4, 3, 1), "A");
+        EXPECT_TRUE(
+            fails_with(Status::invalid_input, "overflows", [&] { load(context, path, narrower); }));
+        EXPECT_TRUE(fails_with(Status::invalid_input, "is 4x4, but 4x3 was expected",
+                               [&] { load(context, path, smaller); }));
+        EXPECT_TRUE(fails_with(Status::invalid_input, "cannot write",
+                               [&] { MatrixOutput(context.team(), shared / "absent/x.npy"); }));
+    });
+}
+
+TEST_F(Transfers, NothingAppearsWithoutACommit) {
+    on_each_grid([&](Context& context) {
+        MatrixOutput(context.team(), shared / "x.npy")
+            .write(context, distribute(context, random_matrix<double>(9, 9, 1), 2));
+        EXPECT_TRUE(fs::is_empty(folder));
+    });
+}
+
+}  // namespace
+}  // namespace lusolve::test
