@@ -1,0 +1,139 @@
+"""The command line, config files, and what the program says of itself."""
+
+import json
+import re
+import socket
+
+from job import BACKEND, ROOT
+from program_test import ProgramTest, generated
+
+
+class Usage(ProgramTest):
+    def test_a_mistake_is_printed_once_and_reported(self):
+        outcome = self.solve(*generated(4), "--bogus", grid="2x2")
+        self.assert_failed(outcome, "invalid_input", "--bogus", "--help")
+
+    def test_each_mistake_names_its_option(self):
+        for arguments, phrase in [
+            ([], "give a matrix file, or --generate"),
+            (["A", "B", "C"], "not expected: C"),
+            (["--generate", "random"], "-n"),
+            (["A.npy", *generated(4)], "not both"),
+            (["A.npy", "--seed", 1], "only with --generate"),
+            (generated(4, "hilbert"), "--generate: expected one of random,"),
+            (generated("1e3"), "-n: expected a whole number"),
+            (generated(2**63), "-n: expected a whole number"),
+            (["--block", 0], "--block: expected a whole number from 1"),
+            (["--block"], "--block"),
+            (["--grid", "2x"], "--grid: expected a grid such as 2x4, not '2x'"),
+            (["--type", "q"], "--type: expected one of s, d, c, z"),
+            (["--timeout", "nan"], "--timeout: expected a number of seconds"),
+            (["--memory", "1 parsec"], "--memory: expected a size"),
+        ]:
+            with self.subTest(arguments):
+                self.assert_failed(self.solve(*arguments), "invalid_input", phrase)
+
+    def test_a_grid_must_fit_the_ranks(self):
+        outcome = self.solve(*generated(4), grid="2x2", ranks=3)
+        self.assert_failed(outcome, "invalid_input", "2x2 grid needs 4 ranks, but there are 3")
+
+    def test_help_is_printed_once_and_the_docs_cover_it(self):
+        outcome = self.start("--help", ranks=2).finish()
+        self.assertEqual((outcome.code, outcome.stdout.count("Usage:")), (0, 1))
+        options = re.findall(r"--[a-z-]+", outcome.stdout)
+        self.assertIn("--trace", options)
+        docs = (ROOT / "docs/command-line.md").read_text()
+        self.assertEqual([option for option in options if option not in docs], [])
+
+    def test_version(self):
+        self.assertRegex(self.start("--version").finish().stdout, r"^lusolve \d+\.\d+\.\d+\n$")
+
+    def test_solve_may_be_left_out_and_auto_says_what_it_took(self):
+        outcome = self.start(*generated(10)).finish()
+        self.assertEqual(outcome.code, 0)
+        self.assertRegex(outcome.stderr, "using the (cpu|cuda) back end, since")
+
+    def test_cuda_without_a_gpu_says_what_to_do(self):
+        hide = "export CUDA_VISIBLE_DEVICES="
+        outcome = self.solve(*generated(4), "--backend", "cuda", ranks=2, prelude=hide)
+        self.assert_failed(outcome, "resource", "rank 0", "has no GPU", "--backend cpu")
+
+    def test_info_lists_versions_and_ranks(self):
+        outcome = self.start("info", ranks=2).finish()
+        self.assertEqual(outcome.code, 0)
+        host = re.escape(socket.gethostname().split(".")[0])
+        gpu = r"GPU \d" if BACKEND == "cuda" else "GPU"
+        for line in ["lusolve ", "mpi ", "blas ", f"rank 0 +{host}.*{gpu}", f"rank 1 +{host}"]:
+            self.assertEqual(len(re.findall(f"^{line}", outcome.stdout, re.M)), 1, outcome.stdout)
+
+
+class Config(ProgramTest):
+    def test_flags_win_over_it(self):
+        self.put(
+            "run.toml",
+            "# a comment\r\ngenerate = \"zero-row\"\r\nn = 30  # another\r\ngrid = '2x1'\r\n"
+            'block = 4\r\ntype = "s"\r\nno-precheck = true\r\n',
+        )
+        report = self.solve("--block", 8, "--config", "run.toml", "--type", "z", ranks=2).report
+        found = [report[key] for key in ["n", "grid", "block", "type", "info"]]
+        self.assertEqual(found, [30, "2x1", 8, "z", 30])
+
+    def test_paths_stay_as_they_are_written(self):
+        self.put("run.toml", 'output = "x, y #1.npy"  # a comment\n')
+        self.assert_solved(self.solve(*generated(4), "--config", "run.toml"))
+        self.assertIn("x, y #1.npy", self.files())
+
+    def test_mistakes_name_the_file_and_the_line(self):
+        for text, phrase in [
+            ("blocks = 4", "run.toml:2: unknown key 'blocks'"),
+            ("config = 'run.toml'", "run.toml:2: unknown key 'config'"),
+            ("[solve]\nblock = 4", "run.toml:2: unknown key 'solve'"),
+            ("block = 4.5", "run.toml:2: block: expected a whole number"),
+            ("block = [4, 8]", "run.toml:2: block"),
+            ("block = 4\nblock = 8", "run.toml:3:"),
+            ("no-precheck", "run.toml:2:"),
+            ('type = "d', "run.toml:2:"),
+        ]:
+            with self.subTest(text):
+                self.put("run.toml", f"# line 1\n{text}\n")
+                outcome = self.solve(*generated(4), "--config", "run.toml")
+                self.assert_failed(outcome, "invalid_input", phrase)
+
+    def test_a_missing_file(self):
+        outcome = self.solve(*generated(4), "--config", "absent.toml")
+        self.assert_failed(outcome, "invalid_input", "absent.toml: cannot open")
+
+    def test_every_preset_loads(self):
+        presets = sorted((ROOT / "configs").glob("*.toml"))
+        self.assertGreater(len(presets), 0)
+        for preset in presets:
+            with self.subTest(preset.name):
+                self.assert_solved(self.solve(*generated(50), "--config", preset))
+
+
+class SlurmScript(ProgramTest):
+    def test_its_command_solves(self):
+        """With an srun that drops its own options and starts one task."""
+        srun = self.put("srun", '#!/bin/bash\nwhile [[ $1 == -* ]]; do shift; done\nexec "$@"\n')
+        (self.folder / srun).chmod(0o755)
+        prelude = (
+            f'export PATH="$PWD:$PATH" SLURM_JOB_ID=42 LUSOLVE="$1"; ln -s "{ROOT}/configs" .\n'
+            'set -- bash configs/solve.sbatch "${@:2}"'
+        )
+        outcome = self.start(*generated(50), "--backend", BACKEND, prelude=prelude).finish()
+        self.assertEqual(outcome.code, 0, outcome.stderr)
+        report = json.loads((self.folder / "lusolve-42.json").read_bytes())
+        self.assertEqual((report["status"], report["block"]), ("ok", 1024))
+
+
+class Trace(ProgramTest):
+    def test_it_has_the_work_of_every_rank(self):
+        arguments = [*generated(200), "--block", 32, "--trace", "trace.json"]
+        self.assert_solved(self.solve(*arguments, grid="2x2"))
+        events = json.loads((self.folder / "trace.json").read_bytes())["traceEvents"]
+        ranks = {event["pid"] for event in events if event["name"] == "process_name"}
+        slices = [event for event in events if event["ph"] == "X"]
+        self.assertEqual(len(ranks), 4)
+        self.assertEqual({event["pid"] for event in slices if event["name"] == "solve"}, ranks)
+        self.assertLessEqual(set(range(0, 200, 32)), {event["args"]["column"] for event in slices})
+        self.assertGreaterEqual(min(min(event["ts"], event["dur"]) for event in slices), 0)
