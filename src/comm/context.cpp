@@ -48,11 +48,21 @@ void Context::prepare() {
     channel_->connect();
 }
 
+void Context::check_channel() {
+    try {
+        channel_->check();
+    } catch (...) {
+        team_.claim_channel();  // it stays broken until it is severed, even if this call left it
+                                // idle
+        throw;
+    }
+}
+
 void Context::wait(const Fence& fence) {
     if (!fence) return;
     team_.wait([&] {
         const bool passed = fence->passed();
-        channel_->check();  // after the fence: a failed transfer may have let it pass
+        check_channel();  // after the fence: a failed transfer may have let it pass
         if (passed) return Team::Attempt::done;
         return device_->advance(*fence) ? Team::Attempt::worked : Team::Attempt::nothing;
     });
@@ -87,7 +97,12 @@ Context::Stage& Context::next_stage() {
     return stages_.at(stage_);
 }
 
+/// Runs on a thread that has no device yet, and would otherwise open the host's first one.
 void Context::clear() {
+    try {
+        device_->bind();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next call reports a dead device
+    }
     device_->discard();
     for (Pacer pacer; !device_->idle();) pacer.pause();  // the team watches the deadline
     for (Stage& stage : stages_) stage.last_use = nullptr;

@@ -81,6 +81,7 @@ public:
 
 private:
     void prepare();
+    void check_channel();
 
     template <class Enqueue>
     void in_turn(Lane lane, const Enqueue& enqueue);

@@ -1,5 +1,7 @@
 #include "comm/control.hpp"
 
+#include <algorithm>
+
 #include "comm/entry.hpp"
 #include "comm/last_resort.hpp"
 #include "comm/mpi_check.hpp"
@@ -29,7 +31,7 @@ void Control::send_to_peers(Note note, const std::function<Index(int)>& count_fo
         note.head.count = count_for(peer);
         mailbox_->send(peer, note);
     }
-    last_sent_ = liveness_.now();
+    since_sent_.lap();
 }
 
 void Control::vote(Note note, const std::function<Index(int)>& count_for) {
@@ -38,27 +40,37 @@ void Control::vote(Note note, const std::function<Index(int)>& count_for) {
     ballot_.add(rank_, std::move(note));
 }
 
+std::vector<int> Control::unsettled() const {
+    std::vector<int> ranks = ballot_.missing();
+    for (const int rank : mailbox_->owed_a_vote()) {
+        if (ballot_.has_voted(rank) && !ballot_.has_left(rank)) ranks.push_back(rank);
+    }
+    std::ranges::sort(ranks);
+    return ranks;
+}
+
+void Control::take(int sender, Note note) {
+    if (note.head.kind == Note::Kind::doom) {
+        abort_job(comm_, options_, Error(Status::rank_lost, "{}", note.text),
+                  narrow(note.head.count));
+    }
+    if (note.head.kind == Note::Kind::heartbeat)
+        return liveness_.hear(sender, note.head.count, note.head.blocked);
+    liveness_.hear(sender, 0, false);  // a vote is a move, after which its sender waits
+    liveness_.hear(sender, 0, true);
+    ballot_.add(sender, std::move(note));
+}
+
 bool Control::tend(Index progress, bool blocked, const std::vector<int>& awaited) {
     liveness_.elapse(clock_.lap());
     liveness_.hear(rank_, progress, blocked);
-    if (liveness_.now() - last_sent_ > liveness_.interval() && !ballot_.has_left(rank_)) {
+    if (size_ == 1) return false;
+    if (since_sent_.seconds() > liveness_.interval() && !ballot_.has_left(rank_)) {
         send_to_peers({{.blocked = blocked}}, [=](int) { return progress; });
     }
 
     auto letters = mailbox_->receive();
-    for (auto& [sender, note] : letters) {
-        if (note.head.kind == Note::Kind::doom) {
-            abort_job(comm_, options_, Error(Status::rank_lost, "{}", note.text),
-                      narrow(note.head.count));
-        }
-        if (note.head.kind == Note::Kind::heartbeat) {
-            liveness_.hear(sender, note.head.count, note.head.blocked);
-        } else {
-            liveness_.hear(sender, 0, false);  // a vote is a move, after which its sender waits
-            liveness_.hear(sender, 0, true);
-            ballot_.add(sender, std::move(note));
-        }
-    }
+    for (auto& [sender, note] : letters) take(sender, std::move(note));
 
     if (const auto lost = liveness_.silent(awaited); !lost.empty()) {
         give_up(Error(Status::rank_lost,
@@ -81,8 +93,8 @@ void Control::report_long_wait(const std::vector<int>& awaited) {
     std::vector<int> late = awaited;
     std::erase_if(late, [&](int rank) { return !liveness_.holds_up(rank); });
     last_report_ = liveness_.now();
-    options_.warn(fmt::format("{} has waited {:.0f} s for {}", call_, waited,
-                              late.empty() ? "the data channel" : roster_.names(late)));
+    warn(options_, fmt::format("{} has waited {:.0f} s for {}", call_, waited,
+                               late.empty() ? "the data channel" : roster_.names(late)));
 }
 
 void Control::give_up(const Error& diagnosis, int reporter) noexcept {
@@ -108,8 +120,8 @@ std::vector<int> Control::remaining() const {
 void Control::release() {
     if (is_quiet()) {
         MPI_Comm_free(&comm_);
-    } else if (!mailbox_->all_sent()) {
-        [[maybe_unused]] const Mailbox* const still_read_by_mpi = mailbox_.release();
+    } else if (!mailbox_->is_idle()) {
+        [[maybe_unused]] const Mailbox* const still_used_by_mpi = mailbox_.release();
     }
 }
 

@@ -31,10 +31,17 @@ public:
     Ballot& ballot() { return ballot_; }
     const std::string& call_name() const { return call_; }
 
+    /// Seconds spent in calls, less those for which this rank was suspended.
+    double now() const { return liveness_.now(); }
+
     void begin_call(std::string_view name);
 
     /// Casts this rank's vote. `count_for(rank)` goes into that rank's copy.
     void vote(Note note, const std::function<Index(int)>& count_for);
+
+    /// The ranks whose vote in this round is still to come, or that have yet to get this rank's.
+    /// MPI may move a message only while its sender polls, which between calls it does not.
+    std::vector<int> unsettled() const;
 
     /// Sends and hears what is due, and returns whether any note came. Ends the job if one of
     /// `awaited` has been silent for the timeout.
@@ -50,7 +57,7 @@ public:
     std::vector<int> remaining() const;
 
     /// Whether no note is or will be on its way, to or from this rank.
-    bool is_quiet() const { return remaining().empty() && mailbox_->all_sent(); }
+    bool is_quiet() const { return remaining().empty() && mailbox_->is_idle(); }
 
     /// Frees the communicator if it is quiet. If not, leaks it: MPI would hand a late message to
     /// the next communicator that got its number.
@@ -58,6 +65,7 @@ public:
 
 private:
     void send_to_peers(Note note, const std::function<Index(int)>& count_for);
+    void take(int sender, Note note);
     void report_long_wait(const std::vector<int>& awaited);
 
     TeamOptions options_;
@@ -70,7 +78,7 @@ private:
     Liveness liveness_;
     Stopwatch clock_;
     std::string call_;
-    double last_sent_ = 0;
+    Stopwatch since_sent_;  ///< Real time, which is what the others count.
     double last_report_ = 0;
 };
 

@@ -61,14 +61,14 @@ MPI_Comm duplicate_or_abort(MPI_Comm comm, const TeamOptions& options) {
 
     Liveness watch(1, options.timeout);
     Stopwatch clock;
-    bool warned = !options.warn;
+    bool warned = false;
     for (Pacer pacer; !is_complete(request); pacer.pause()) {
         watch.elapse(clock.lap());
         if (!watch.silent({0}).empty() || has_answered(comm, MPI_ANY_SOURCE)) {
             call_the_roll(comm, options);
         }
         if (!warned && watch.now() > 30 && rank_in(comm) == 0) {
-            options.warn("still waiting for all ranks to call lusolve");
+            warn(options, "still waiting for all ranks to call lusolve");
             warned = true;
         }
     }

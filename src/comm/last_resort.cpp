@@ -6,17 +6,49 @@
 #include "comm/pacing.hpp"
 
 namespace lusolve {
+namespace {
+
+/// Of the empty message that says "I give the diagnosis". It may travel on the caller's
+/// communicator, so it is only probed for.
+constexpr int claim_tag = 32749;
+
+/// Probing also keeps this rank's last messages moving.
+bool is_claimed(MPI_Comm comm) {
+    int found = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, claim_tag, comm, &found, MPI_STATUS_IGNORE);
+    return found != 0;
+}
+
+void claim(MPI_Comm comm, int rank) {
+    int size = 0;
+    MPI_Comm_size(comm, &size);
+    for (int peer = 0; peer < size; ++peer) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (peer != rank &&
+            MPI_Isend(nullptr, 0, MPI_BYTE, peer, claim_tag, comm, &request) == MPI_SUCCESS) {
+            MPI_Request_free(&request);
+        }
+    }
+}
+
+/// Gives the reporter, and then the lower ranks, time to end the job.
+void await_turn(MPI_Comm comm, int rank, int reporter) {
+    const double grace = 4 + 0.25 * std::min(rank, 8);
+    Pacer pacer;
+    for (const Stopwatch waited; !is_claimed(comm); pacer.pause()) {
+        if (rank == reporter || waited.seconds() > grace) return;
+    }
+    for (const Stopwatch waited; waited.seconds() < grace; pacer.pause()) is_claimed(comm);
+}
+
+}  // namespace
 
 void abort_job(MPI_Comm comm, const TeamOptions& options, const Error& diagnosis,
                int reporter) noexcept {
     int rank = 0;
     MPI_Comm_rank(comm, &rank);
-    const double grace = rank == reporter ? 0 : 4 + 0.25 * std::min(rank, 8);
-    Pacer pacer;
-    for (const Stopwatch waited; waited.seconds() < grace; pacer.pause()) {
-        int found = 0;  // probing keeps this rank's last messages moving
-        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &found, MPI_STATUS_IGNORE);
-    }
+    await_turn(comm, rank, reporter);
+    claim(comm, rank);
 
     bool reported = false;
     try {

@@ -25,7 +25,7 @@ public:
 
     void hear(int rank, Index progress, bool blocked);
 
-    /// Those of `awaited` that have said nothing for the timeout.
+    /// Those of `awaited` whose next heartbeat is overdue by the timeout.
     std::vector<int> silent(const std::vector<int>& awaited) const;
 
     /// Whether no rank has moved for the timeout, though all of `awaited` are alive after it.

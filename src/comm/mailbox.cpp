@@ -1,7 +1,6 @@
 #include "comm/mailbox.hpp"
 
 #include <cstring>
-#include <set>
 
 #include "comm/mpi_check.hpp"
 
@@ -10,9 +9,18 @@ namespace lusolve {
 void Mailbox::send(int rank, const Note& note) {
     std::string bytes(sizeof note.head, '\0');
     std::memcpy(bytes.data(), &note.head, sizeof note.head);
-    Envelope& out = outgoing_.emplace_back(Envelope{rank, bytes + note.text});
+    const bool is_vote = note.head.kind != Note::Kind::heartbeat;
+    Envelope& out = outgoing_.emplace_back(Envelope{rank, bytes + note.text, is_vote});
     check_mpi(MPI_Isend(out.bytes.data(), narrow(std::ssize(out.bytes)), MPI_BYTE, rank,
                         control_tag, comm_, &out.request));
+}
+
+std::set<int> Mailbox::owed_a_vote() const {
+    std::set<int> ranks;
+    for (const Envelope& out : outgoing_) {
+        if (out.is_vote) ranks.insert(out.rank);
+    }
+    return ranks;
 }
 
 void Mailbox::accept_new_mail() {

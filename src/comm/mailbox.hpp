@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,12 +26,17 @@ public:
     /// Moves traffic along, and returns what has arrived.
     std::vector<Letter> receive();
 
-    bool all_sent() const { return outgoing_.empty(); }
+    /// The ranks to which a vote is still on its way.
+    std::set<int> owed_a_vote() const;
+
+    /// Whether MPI holds none of its buffers.
+    bool is_idle() const { return outgoing_.empty() && incoming_.empty(); }
 
 private:
     struct Envelope {
         int rank;
         std::string bytes;
+        bool is_vote = false;
         MPI_Request request = MPI_REQUEST_NULL;
     };
 

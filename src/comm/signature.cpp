@@ -1,5 +1,6 @@
 #include "comm/signature.hpp"
 
+#include <algorithm>
 #include <sstream>
 #include <vector>
 
@@ -21,17 +22,23 @@ std::string Signature::difference(std::string_view my_rank, const Signature& oth
         for (std::string field; std::getline(in, field, separator);) fields.push_back(field);
         return fields;
     };
+    if (name() != other.name()) {
+        return fmt::format("ranks are in different calls: {} on {} but {} on {}", name(), my_rank,
+                           other.name(), other_rank);
+    }
     const auto mine = split(text_);
     const auto theirs = split(other.text_);
-    for (std::size_t i = 2; name() == other.name() && i < mine.size() && i < theirs.size();
-         i += 2) {
-        if (mine[i - 1] == theirs[i - 1] && mine[i] != theirs[i]) {
-            return fmt::format("ranks disagree in {}: {} is '{}' on {} but '{}' on {}", name(),
-                               mine[i - 1], mine[i], my_rank, theirs[i], other_rank);
-        }
+    const auto first =
+        static_cast<std::size_t>(std::ranges::mismatch(mine, theirs).in1 - mine.begin());
+    if (first % 2 == 0 && first < std::min(mine.size(), theirs.size())) {
+        return fmt::format("ranks disagree in {}: {} is '{}' on {} but '{}' on {}", name(),
+                           mine[first - 1], mine[first], my_rank, theirs[first], other_rank);
     }
-    return fmt::format("ranks are in different calls: {} on {} but {} on {}", name(), my_rank,
-                       other.name(), other_rank);
+    const auto argument = [&](const std::vector<std::string>& fields) {
+        return first < fields.size() ? fields[first] : "nothing";
+    };
+    return fmt::format("ranks disagree in {}: {} gives {} where {} gives {}", name(), my_rank,
+                       argument(mine), other_rank, argument(theirs));
 }
 
 }  // namespace lusolve

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <future>
 
 #include "comm/mpi_check.hpp"
 
@@ -15,8 +16,12 @@ struct Stopped {};
 /// How long a destructor waits for the others' goodbyes.
 constexpr double goodbye_seconds = 2;
 
+/// How much longer than the timeout a recovery may take.
+constexpr double recovery_seconds = 5;
+
+/// Whether `get` would not have to wait for another thread.
 bool is_ready(const std::future<void>& task) {
-    return !task.valid() || task.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    return task.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
 }
 
 std::string host_name() {
@@ -56,7 +61,7 @@ Team::Team(MPI_Comm comm, TeamOptions options)
     or_give_up(control_, [this] {
         int level = MPI_THREAD_SINGLE;
         check_mpi(MPI_Query_thread(&level));
-        threaded_ = level >= MPI_THREAD_FUNNELED;
+        threaded_ = level >= MPI_THREAD_FUNNELED && size() > 1;
 
         control_.begin_call("start-up");
         vote({{.kind = Note::Kind::enter}, host_name()});
@@ -106,7 +111,7 @@ void Team::run(const Signature& signature, const std::function<void()>& body, Si
         outcome = verdict(votes, roster());
         if (outcome) recover(*outcome, votes);
     });
-    body_ = {};
+    body_error_ = nullptr;
     phase_ = Phase::outside;
     ++calls_;
     if (outcome) throw Error(*outcome);
@@ -118,27 +123,30 @@ void Team::run_body(const std::function<void()>& body) {
     poll();
     if (phase_ != Phase::working) return;
 
+    start_body(body);
+    poll_until([this] { return !in_body_ || phase_ != Phase::working; });
+    if (phase_ != Phase::working) return;
+    if (body_error_) return fail(to_error(body_error_));
+    vote({{.kind = Note::Kind::done}});
+}
+
+void Team::start_body(const std::function<void()>& body) {
     const auto task = [this, &body] {
-        const auto finish = [](Team* team) {
-            team->in_body_ = false;
-            team->pacer_.wake();
-        };
-        const std::unique_ptr<Team, decltype(finish)> finished(this);
-        body();
-    };
-    try {
-        in_body_ = true;
-        if (threaded_) {
-            body_ = std::async(std::launch::async, task);
-            poll_until([this] { return !in_body_ || phase_ != Phase::working; });
-            if (phase_ == Phase::working) body_.get();
-        } else {
-            task();
+        try {
+            body();
+        } catch (...) {
+            body_error_ = std::current_exception();
         }
-        if (phase_ == Phase::working) vote({{.kind = Note::Kind::done}});
-    } catch (...) {
         in_body_ = false;
-        if (phase_ == Phase::working) fail(to_error(std::current_exception()));
+        pacer_.wake();
+    };
+    in_body_ = true;
+    if (!threaded_) return task();
+    try {
+        worker_.start(task);
+    } catch (...) {
+        body_error_ = std::current_exception();
+        in_body_ = false;
     }
 }
 
@@ -157,7 +165,7 @@ void Team::fail(const Error& error) {
 }
 
 std::vector<Note> Team::await_round() {
-    poll_until([this] { return control_.ballot().missing().empty(); });
+    poll_until([this] { return control_.unsettled().empty(); });
     return control_.ballot().close_round();
 }
 
@@ -170,29 +178,34 @@ void Team::recover(const Error& cause, const std::vector<Note>& votes) {
     transport_.drain(sent);
 
     // A stall has used the timeout up already.
-    const double limit = cause.status() == Status::rank_lost ? 5 : timeout() + 5;
-    const Stopwatch spent;
-    const auto finish = [&](const char* what, const std::function<bool()>& done) {
-        poll_until([&] { return done() || (timeout() > 0 && spent.seconds() > limit); });
-        if (done()) return;
-        control_.give_up(Error(Status::rank_lost, "{}; then {} could not {}", cause.what(),
-                               roster().name(rank()), what),
-                         cause.status() == Status::rank_lost ? 0 : rank());
-    };
-    const auto finish_aside = [&](const char* what, void (Resources::*step)()) {
+    const double deadline =
+        control_.now() + recovery_seconds + (cause.status() == Status::rank_lost ? 0 : timeout());
+    const auto finish_aside = [&](const char* step, void (Resources::*work)()) {
         if (resources_ == nullptr) return;
-        std::future<void> task = std::async(std::launch::async, step, resources_);
-        finish(what, [&] { return is_ready(task); });
+        // If memory is too short for a thread, this one does the work, with no deadline.
+        auto task = std::async(std::launch::async | std::launch::deferred, work, resources_);
+        finish(cause, deadline, step, [&] { return is_ready(task); });
         task.get();
     };
 
     if (std::ranges::any_of(votes, [](const Note& note) { return note.head.used_channel; })) {
         finish_aside("abort the data channel", &Resources::sever);
     }
-    finish("drain its messages", [this] { return transport_.undrained().empty(); });
-    finish("stop its work", [this] { return is_ready(body_); });
+    finish(cause, deadline, "drain its messages",
+           [this] { return transport_.undrained().empty(); });
+    finish(cause, deadline, "stop its work", [this] { return !in_body_; });
     finish_aside("empty its queues", &Resources::clear);
     transport_.reopen();
+}
+
+/// Waits for a step of recovery, and ends the job if it is not done by the deadline.
+void Team::finish(const Error& cause, double deadline, const char* step,
+                  const std::function<bool()>& done) {
+    poll_until([&] { return done() || (timeout() > 0 && control_.now() > deadline); });
+    if (done()) return;
+    control_.give_up(Error(Status::rank_lost, "{}; then {} could not {}", cause.what(),
+                           roster().name(rank()), step),
+                     cause.status() == Status::rank_lost ? 0 : rank());
 }
 
 void Team::leave(bool patiently) noexcept {
@@ -234,12 +247,14 @@ void Team::poll_until(const std::function<bool()>& done) {
     }
 }
 
+/// The ranks that must keep talking. While this one works, even those that have voted cannot leave.
 std::vector<int> Team::awaited() {
     switch (phase_) {
         case Phase::recovering: return transport_.undrained();
+        case Phase::working:
         case Phase::leaving: return control_.remaining();
         case Phase::gone: return {};
-        default: return control_.ballot().missing();
+        default: return control_.unsettled();
     }
 }
 
@@ -264,7 +279,9 @@ void Team::checkpoint() {
 }
 
 void Team::wait(const std::function<Attempt()>& attempt) {
-    for (Pacer pacer;;) {
+    Pacer own;
+    Pacer& pacer = threaded_ ? own : pacer_;  // without a thread, what `poll` sees counts too
+    for (pacer.reset();;) {
         body_is_idle_ = false;
         const Attempt result = attempt();
         checkpoint();  // also when done: a severed transfer completes, with garbage
@@ -274,11 +291,7 @@ void Team::wait(const std::function<Attempt()>& attempt) {
             continue;
         }
         body_is_idle_ = true;
-        if (threaded_) {
-            pacer.pause();
-        } else {
-            pacer_.pause();
-        }
+        pacer.pause();
     }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <functional>
-#include <future>
 #include <memory>
 #include <optional>
 #include <type_traits>
@@ -13,6 +13,7 @@
 #include "comm/control.hpp"
 #include "comm/signature.hpp"
 #include "comm/transport.hpp"
+#include "comm/worker.hpp"
 
 namespace lusolve {
 
@@ -20,8 +21,9 @@ namespace lusolve {
 ///
 /// A call is a round of votes, a body, and another round. The body runs on a thread of its own,
 /// while the calling thread does all that needs MPI: so a body that computes, reads or sticks in
-/// a driver is never mistaken for a dead rank. At MPI_THREAD_SINGLE the body runs on the calling
-/// thread, which then polls only where the body waits. docs/failures.md has the protocol.
+/// a driver is never mistaken for a dead rank. At MPI_THREAD_SINGLE, and on a rank that is alone,
+/// the body runs on the calling thread, which then polls only where the body waits.
+/// docs/failures.md has the protocol.
 class Team {
 public:
     /// What a failed call must clean up beyond the team's own transfers.
@@ -105,10 +107,13 @@ private:
     void run(const Signature& signature, const std::function<void()>& body,
              Signals signals = Signals::heeded);
     void run_body(const std::function<void()>& body);
+    void start_body(const std::function<void()>& body);
     void vote(Note note);
     void fail(const Error& error);
     std::vector<Note> await_round();
     void recover(const Error& cause, const std::vector<Note>& votes);
+    void finish(const Error& cause, double deadline, const char* step,
+                const std::function<bool()>& done);
     void leave(bool patiently) noexcept;
 
     void poll() noexcept;
@@ -127,13 +132,15 @@ private:
     Phase phase_ = Phase::outside;
     Index calls_ = 0;
     Pacer pacer_;
-    std::future<void> body_;
 
     // Shared with the body's thread.
     std::atomic<bool> in_body_ = false;
     std::atomic<bool> stopping_ = false;
     std::atomic<bool> used_channel_ = false;
     std::atomic<bool> body_is_idle_ = false;
+    std::exception_ptr body_error_;  ///< The body's own until `in_body_` is false.
+
+    Worker worker_;  // last, so that it is joined first
 };
 
 }  // namespace lusolve

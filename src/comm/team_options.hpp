@@ -23,4 +23,13 @@ struct TeamOptions {
     std::function<void(const Error&)> before_abort;
 };
 
+/// A log that fails is no reason to stop.
+inline void warn(const TeamOptions& options, const std::string& text) noexcept {
+    try {
+        if (options.warn) options.warn(text);
+    } catch (...) {
+        return;
+    }
+}
+
 }  // namespace lusolve

@@ -33,12 +33,12 @@ void Transport::begin(const std::shared_ptr<Ticket>& ticket) {
             check_mpi(mpi_start(&message.bytes[piece.begin], narrow(piece.size()), MPI_BYTE,
                                 message.peer, data_tag, comm_, &request.handle));
             ++ticket->pending;
+            ++traffic_.begun;
             if (!incoming) ++peers_.at(message.peer).sent;
         });
     };
     for (const auto& message : ticket->transfer.receives) start(message, true, MPI_Irecv);
     for (const auto& message : ticket->transfer.sends) start(message, false, MPI_Isend);
-    ++traffic_.begun;
 }
 
 bool Transport::complete(Request& request) {
@@ -49,9 +49,9 @@ bool Transport::complete(Request& request) {
         check_mpi(MPI_Test_cancelled(&status, &cancelled));
         if (cancelled == 0) ++peers_.at(request.peer).received;
     }
-    if (request.ticket && cancelled == 0 && --request.ticket->pending == 0) {
+    if (request.ticket && cancelled == 0) {
         ++traffic_.finished;
-        request.ticket->done = true;
+        if (--request.ticket->pending == 0) request.ticket->done = true;
     }
     return true;
 }

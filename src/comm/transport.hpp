@@ -31,6 +31,7 @@ public:
     /// Returns whether anything began or ended.
     bool progress();
 
+    /// Counts pieces of messages, so that a long transfer is not taken for a stall.
     Traffic traffic() const { return traffic_; }
     Index sent_to(int rank) const { return peers_.at(rank).sent; }
 
