@@ -1,0 +1,100 @@
+#include "faults/job.hpp"
+
+#include <cstdlib>
+
+#include "comm/staging.hpp"
+#include "factor/lu.hpp"
+#include "factor/survey.hpp"
+#include "faults/faulty_backend.hpp"
+#include "io/load.hpp"
+#include "io/matrix_writer.hpp"
+#include "io/store.hpp"
+#include "solve/multiply.hpp"
+#include "solve/residual.hpp"
+#include "solve/solve.hpp"
+#include "support/dense.hpp"
+#include "support/world.hpp"
+
+namespace lusolve::testing {
+namespace {
+
+void save(const std::filesystem::path& path, const Dense<double>& A) {
+    AtomicFile file(path);
+    MatrixWriter<double> writer(file, output_format(path), A.rows, A.cols, false);
+    writer.append(A.entries);
+    writer.finish();
+    file.commit();
+}
+
+std::vector<double> download_both(Context& context, const Matrix<double>& x,
+                                  const Matrix<double>& X) {
+    return context.call(Signature("the download"), [&] {
+        std::vector<double> both = download(context, Lane::lead, x.local());
+        for (const double value : download(context, Lane::lead, X.local())) both.push_back(value);
+        return both;
+    });
+}
+
+}  // namespace
+
+void Job::write_inputs() const {
+    save(folder / "A.npy", random_matrix<double>(n, n, 1));
+    save(folder / "B.mtx", random_matrix<double>(n, block + 1, 2));
+}
+
+std::vector<double> Job::run(Context& context, Injector& injector) const {
+    const auto after_gap = [&]() -> Context& {
+        injector.pass(Site::gap);
+        return context;
+    };
+    const auto read = [&](const char* name, Index cols) {
+        Matrix<double> matrix(after_gap(), context.layout(n, cols, block), name);
+        load(after_gap(), folder / name, matrix);
+        return matrix;
+    };
+    const auto copy_of = [&](const Matrix<double>& original) {
+        Matrix<double> matrix(after_gap(), original.layout(), "a copy");
+        copy(after_gap(), original, matrix);
+        return matrix;
+    };
+    MatrixOutput file(after_gap().team(), output());
+    const Matrix<double> A = read("A.npy", n);
+    Matrix<double> B = read("B.mtx", load_header(after_gap().team(), folder / "B.mtx").cols);
+    precheck(survey(after_gap(), A), "A");
+
+    Matrix<double> LU = copy_of(A);
+    const Pivots pivots = lu_factor(after_gap(), LU);
+
+    Matrix<double> x(after_gap(), context.layout(n, 1, block), "x");
+    sum_columns(after_gap(), A, x);
+    lu_solve(after_gap(), LU, pivots, x);
+
+    Matrix<double> X = copy_of(B);
+    lu_solve(after_gap(), LU, pivots, X);
+    require_accurate(measure_residual(after_gap(), A, X, B));
+
+    std::vector<double> solutions = download_both(after_gap(), x, X);
+    file.write(after_gap(), X);
+    after_gap();
+    file.commit();
+    return solutions;
+}
+
+std::vector<double> Job::run_from_scratch(const TeamOptions& options, Injector& injector) const {
+    injector.pass(Site::gap);
+    Team team(MPI_COMM_WORLD, options);
+    injector.pass(Site::gap);
+    Context context(team, {2, 2}, faulty_backend(injector));
+    std::vector<double> solutions = run(context, injector);
+    injector.pass(Site::gap);
+    team.close();
+    return solutions;
+}
+
+double short_timeout() {
+    const char* const chosen = std::getenv("LUSOLVE_TEST_TIMEOUT");
+    if (chosen != nullptr) return std::stod(chosen);
+    return on_gpu() ? 3 : 2;
+}
+
+}  // namespace lusolve::testing
