@@ -1,6 +1,10 @@
 #include "cli/memory_budget.hpp"
 
 #include <algorithm>
+#include <fstream>
+
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "comm/gather.hpp"
 
@@ -9,6 +13,17 @@ namespace {
 
 /// The part of the limit that an optional allocation leaves to libraries and passing buffers.
 constexpr double margin = 0.1;
+
+/// What `ulimit -v` leaves for matrices. OpenBLAS maps 128 MiB on first use, and spins for ever
+/// if it cannot; threads need stacks and heaps too.
+double address_space_left() {
+    constexpr double reserve = 256 * MiB;
+    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    double pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    return std::max(double(limit.rlim_cur) - pages * getpagesize() - reserve, 0.0);
+}
 
 }  // namespace
 
@@ -21,10 +36,14 @@ MemoryBudget::MemoryBudget(const Hardware& hardware) : context_(hardware.context
         fmt::format("its {} has {} free", hardware.on_gpus() ? "GPU" : "host", format_bytes(free));
     if (ranks > 1) origin_ += fmt::format(" for {} ranks", ranks);
 
-    if (const auto cap = hardware.options().memory; cap && *cap < limit_) {
-        limit_ = *cap;
-        origin_ = fmt::format("--memory is {}", format_bytes(limit_));
-    }
+    if (!hardware.on_gpus()) lower_to(held() + address_space_left(), "ulimit -v leaves");
+    if (const auto cap = hardware.options().memory) lower_to(*cap, "--memory is");
+}
+
+void MemoryBudget::lower_to(double limit, std::string_view origin) {
+    if (limit >= limit_) return;
+    limit_ = limit;
+    origin_ = fmt::format("{} {}", origin, format_bytes(limit));
 }
 
 void MemoryBudget::require(double bytes, std::string_view purpose) const {

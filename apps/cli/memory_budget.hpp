@@ -22,6 +22,7 @@ public:
 
 private:
     double held() const { return double(context_.memory().in_use()); }
+    void lower_to(double limit, std::string_view origin);
 
     Context& context_;
     double limit_ = 0;

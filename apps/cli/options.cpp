@@ -49,6 +49,14 @@ void Options::check_output(const Path& output) const {
         }
     }
     AtomicFile::check_writable(output);
+    for (const char* stream : {"stdout", "stderr"}) {
+        if (same_file(output, Path("/dev") / stream)) {
+            throw Error(
+                Status::invalid_input,
+                "{}: writing it would replace the file that {} goes to; choose another name",
+                output.string(), stream);
+        }
+    }
 }
 
 void Options::check_outputs() const {

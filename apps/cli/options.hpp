@@ -66,7 +66,7 @@ public:
     Signature sign(Signature signature) const;
 
     /// Throws `invalid_input` if `output`, the variable of an output option, cannot be written or
-    /// names the same file as another option.
+    /// names the same file as another option, stdout or stderr.
     void check_output(const Path& output) const;
     void check_outputs() const;
 

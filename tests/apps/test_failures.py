@@ -1,6 +1,8 @@
 """Whatever happens to one process, the job ends in bounded time and says why."""
 
+import os
 import signal
+import unittest
 
 import numpy as np
 from program_test import ProgramTest, generated
@@ -8,6 +10,7 @@ from program_test import ProgramTest, generated
 # Blocks of one column make this factorization long on any machine.
 LONG = [*generated(6000), "--block", 1, "-o", "X.npy"]
 TIMEOUT = 3
+STUCK_FINALIZE = os.environ.get("LUSOLVE_STUCK_FINALIZE")
 
 
 class Disagreement(ProgramTest):
@@ -116,3 +119,16 @@ class Silence(RunningJob):
         prelude = "[[ $rank == 1 ]] && exec sleep 100"
         job = self.start_solve(*generated(4), "--timeout", 1, ranks=3, prelude=prelude)
         self.assert_failed(job.finish(1 + 10), "rank_lost", "MPI did not start")
+
+    @unittest.skipUnless(STUCK_FINALIZE, "the library that CMake builds for it is not named")
+    def test_a_teardown_that_sticks_leaves_the_solution(self):
+        prelude = (
+            f'export LD_PRELOAD="{STUCK_FINALIZE}" '
+            'ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"'
+        )
+        arguments = [*generated(4), "-o", "X.npy", "--timeout", 1]
+        outcome = self.start_solve(*arguments, ranks=2, prelude=prelude).finish(1 + 20)
+        self.assertEqual((outcome.code, outcome.report["status"]), (6, "ok"))
+        self.assertEqual(len(outcome.errors), 1, outcome.stderr)
+        self.assertIn("MPI did not shut down", outcome.errors[0])
+        self.assertEqual(self.files(), ["X.npy"])

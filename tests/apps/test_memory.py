@@ -35,6 +35,19 @@ class Limit(ProgramTest):
             self.assertIn(again, tight.stderr)
             self.assertEqual(tight.report["residual"], roomy.report["residual"])
 
+    @unittest.skipUnless(BACKEND == "cpu", "CUDA needs far more address space")
+    def test_a_tight_address_space_is_refused_or_suffices(self):
+        """Just above the size of A, OpenBLAS would retry its own allocation for ever."""
+        statuses = []
+        for mib in range(400, 1000, 50):
+            limit = f"export OPENBLAS_NUM_THREADS=1; ulimit -v {1024 * mib}"
+            outcome = self.start_solve(*generated(3000), prelude=limit).finish(30)
+            statuses.append(outcome.report["status"])
+            if outcome.code == 0:
+                break
+            self.assert_failed(outcome, "resource", "ulimit -v leaves")
+        self.assertEqual((statuses[0], statuses[-1]), ("resource", "ok"))
+
 
 @unittest.skipUnless(BACKEND == "cpu", "A is not in host memory")
 class Peak(ProgramTest):

@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import unittest
 
 from job import BACKEND, ROOT
 from program_test import ProgramTest, generated
@@ -57,6 +58,13 @@ class Usage(ProgramTest):
         hide = "export CUDA_VISIBLE_DEVICES="
         outcome = self.solve(*generated(4), "--backend", "cuda", ranks=2, prelude=hide)
         self.assert_failed(outcome, "resource", "rank 0", "has no GPU", "--backend cpu")
+
+    @unittest.skipUnless(BACKEND == "cuda", "it needs a GPU")
+    def test_ranks_that_share_a_gpu_are_warned_once(self):
+        first_gpu = 'gpus=${CUDA_VISIBLE_DEVICES:-0}; export CUDA_VISIBLE_DEVICES="${gpus%%,*}"'
+        outcome = self.solve(*generated(100), "--block", 16, grid="1x2", prelude=first_gpu)
+        self.assert_solved(outcome)
+        self.assertEqual(outcome.stderr.count("ranks share a GPU"), 1)
 
     def test_info_lists_versions_and_ranks(self):
         outcome = self.start("info", ranks=2).finish()

@@ -51,6 +51,10 @@ class Refusals(ProgramTest):
             self.assert_error(outcome, "invalid_input", "link.npy", "would overwrite")
             np.testing.assert_array_equal(np.load(a), np.eye(2))
 
+    def test_the_log_is_never_replaced(self):
+        outcome = self.solve(*generated(4), "--report", "/dev/stderr")
+        self.assert_error(outcome, "invalid_input", "would replace the file that stderr goes to")
+
 
 class OlderOutput(ProgramTest):
     def setUp(self):
