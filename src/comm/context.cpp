@@ -9,6 +9,10 @@ std::unique_ptr<Device> open_device(Team& team, GridShape shape, const Backend& 
                                .with("the back end", backend.name)
                                .with("the timeout", team.timeout());
     return team.call(signature, [&] {
+        if (team.has_resources()) {
+            throw Error(Status::invalid_input,
+                        "this team has a context already; destroy that one first");
+        }
         if (shape.rows < 1 || shape.cols < 1 || Index{shape.rows} * shape.cols != team.size()) {
             throw Error(Status::invalid_input,
                         "a {} grid needs {} ranks, but there are {}; change the grid or the "

@@ -60,6 +60,7 @@ public:
 
     /// Null detaches. Not during a call.
     void attach(Resources* resources) { resources_ = resources; }
+    bool has_resources() const { return resources_ != nullptr; }
 
     /// Collective. Runs `body` if all ranks give the same signature. Either it returns the body's
     /// result on every rank, or it throws the same Error on every rank. Inside a body it just

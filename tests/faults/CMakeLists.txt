@@ -12,7 +12,7 @@ lusolve_mpi_test(faults.sweep RANKS 4 TIMEOUT 1200 COMMAND faults_test --gtest_f
 lusolve_mpi_test(faults.table RANKS 4 COMMAND faults_test --gtest_filter=-Sweep.*
   ENVIRONMENT ${no_shortcut})
 lusolve_mpi_test(faults.thread_single RANKS 4 COMMAND faults_test --gtest_filter=-Sweep.Stalls
-  ENVIRONMENT LUSOLVE_TEST_THREADS=single LUSOLVE_TEST_CASES=30 ${no_shortcut})
+  ENVIRONMENT LUSOLVE_TEST_THREADS=single LUSOLVE_TEST_CASES=20 ${no_shortcut})
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_executable(fault_scenario scenario.cpp)

@@ -113,9 +113,19 @@ TEST_F(Sweep, SignalAtEveryMessage) {
     });
 }
 
+/// A delay does not end the run, so one case takes every sixteenth message of a rank.
 TEST_F(Sweep, DelayAtEveryMessage) {
+    constexpr Index stride = 16;
     Rig rig({.from_scratch = true});
-    inject_each(everywhere(Site::message, {Kind::delay}, rig), rig);
+    Faults firsts = everywhere(Site::message, {Kind::delay}, rig);
+    std::erase_if(firsts, [](const Fault& fault) { return fault.point >= stride; });
+    for_each(firsts, [&](Fault delay) {
+        Faults delays;
+        for (; delay.point < rig.points(Site::message, delay.rank); delay.point += stride) {
+            delays.push_back(delay);
+        }
+        EXPECT_TRUE(rig.attempt(delays).is(Status::ok));
+    });
 }
 
 /// Before the first call a rank can only be absent, and after the last it may leave.

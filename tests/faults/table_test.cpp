@@ -51,6 +51,14 @@ TEST_F(Table, DifferentCalls) {
                                                    "copying a matrix on " + rank_name(1)}));
 }
 
+/// The first would no longer be cleaned up after a failure.
+TEST_F(Table, SecondContextIsRefused) {
+    const Outcome outcome = outcome_of([] {
+        const Context second(context().team(), {2, 2}, test_backend());
+    });
+    EXPECT_TRUE(outcome.is(Status::invalid_input, {"has a context already"}));
+}
+
 /// A relative path, from a folder that on one rank lacks the file.
 TEST_F(Table, FileMissingOnOneRank) {
     const std::filesystem::path home = std::filesystem::current_path();
