@@ -12,9 +12,11 @@ target_link_libraries(lusolve_cli PRIVATE CLI11::CLI11 spdlog::spdlog tomlpluspl
 set_source_files_properties(cli/versions.cpp PROPERTIES
   COMPILE_DEFINITIONS LUSOLVE_VERSION="${PROJECT_VERSION}")
 
+add_subdirectory(bench)
+
 add_executable(lusolve_program
   main.cpp
   info/info_command.cpp
   solve/solve_command.cpp solve/solver.cpp solve/system.cpp)
-target_link_libraries(lusolve_program PRIVATE lusolve_cli lusolve_solve)
+target_link_libraries(lusolve_program PRIVATE lusolve_bench lusolve_cli lusolve_solve)
 set_target_properties(lusolve_program PROPERTIES OUTPUT_NAME lusolve)

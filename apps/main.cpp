@@ -1,5 +1,6 @@
 #include <array>
 
+#include "bench/bench_command.hpp"
 #include "cli/program.hpp"
 #include "info/info_command.hpp"
 #include "solve/solve_command.hpp"
@@ -8,6 +9,7 @@ int main(int argc, char** argv) {
     using namespace lusolve::cli;
     constexpr std::array subcommands{
         Subcommand{"solve", "Solve A X = B by LU with partial pivoting", make_solve},
+        Subcommand{"bench", "Time the solver beside cuSOLVER or ScaLAPACK", make_bench},
         Subcommand{"info", "Show the versions, and each rank's host, cores and GPU", make_info},
     };
     return run_program(subcommands, argc, argv);

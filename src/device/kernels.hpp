@@ -21,6 +21,9 @@ class Kernels {
 public:
     virtual ~Kernels() = default;
 
+    /// Pays now what the first factorization would otherwise pay, and waits until that is done.
+    virtual void warm_up(Queue& /*queue*/) {}
+
     /// C -= A B (GEMM).
     virtual void subtract_product(Queue&, View<const T> A, View<const T> B, View<T> C) = 0;
 

@@ -153,6 +153,7 @@ LuPlan<T>::LuPlan(Context& context, const Layout& layout) : context_(context), l
             throw Error(Status::invalid_input, "the blocks of A must be square, not {}x{}",
                         layout.rows.block, layout.cols.block);
         }
+        context.kernels<T>().warm_up(context.queue(Lane::lead));
         elimination_ = std::make_unique<Elimination>(context, layout);
     });
 }

@@ -73,6 +73,7 @@ TYPED_TEST(Kernel, SolvesWithATriangle) {
                                         {128, 1},
                                         {97, 1100},
                                         {700, 1},
+                                        {545, 3},
                                         {300, 70}}) {
             Dense<T> LU = generated<T>({Generator::Kind::graded, 1}, n, n);
             lapack_factor(LU);

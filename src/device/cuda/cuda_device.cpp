@@ -20,13 +20,14 @@ gpu::Limits open(int ordinal) {
     return {.multiprocessors = multiprocessors,
             .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
             .most_panel_blocks =
-                attribute(cudaDevAttrCooperativeLaunch) != 0 ? multiprocessors * 3 / 4 : 0};
+                attribute(cudaDevAttrCooperativeLaunch) != 0 ? multiprocessors * 3 / 4 : 0,
+            .cluster_blocks = gpu::largest_panel_cluster()};
 }
 
 }  // namespace
 
 Tuning cuda_tuning() {
-    return {.tiers = {{40000, 2048}, {14000, 1024}, {7000, 512}, {0, 256}}, .min_strip = 2048};
+    return {.tiers = {{40000, 2048}, {14000, 1024}, {0, 512}}, .min_strip = 2048};
 }
 
 // Row swaps wait on memory, not on arithmetic: beside an update they get a few multiprocessors.

@@ -1,6 +1,7 @@
 #include "device/cuda/cuda_kernels.hpp"
 
 #include "device/cuda/cublas.hpp"
+#include "device/cuda/cuda_check.hpp"
 #include "device/cuda/cuda_queue.hpp"
 #include "device/halving.hpp"
 
@@ -13,6 +14,27 @@ cudaStream_t stream_of(Queue& queue) {
 
 }  // namespace
 
+/// CUDA loads each kernel when it is first launched, and cuBLAS takes far longer over its first
+/// product. These shapes reach the kernels that a large factorization uses.
+template <class T>
+void CudaKernels<T>::warm_up(Queue& queue) {
+    if (std::exchange(is_warm_, true) || getenv("COLD")) return;
+    constexpr Index order = 2048;
+    void* memory = nullptr;
+    check_cuda(cudaMalloc(&memory, order * order * sizeof(T)), "warming up");
+    const CudaHandle<void, cudaFree> owner(memory);
+    const View<T> A = dense_view(static_cast<T*>(memory), order, order);
+    queue.zero(A);
+    auto* const pivots = reinterpret_cast<Index*>(&A(0, order - 1));
+    for (const Index rows : {2048, 8192, 16384}) {
+        factor_panel(queue, dense_view(A.data, rows, order * order / 2 / rows), pivots);
+    }
+    const Range left{0, 256};
+    const Range right{left.end, order};
+    solve_triangle(queue, Triangle::unit_lower, A.block(left, left), A.block(left, right));
+    subtract_product(queue, A.block(right, left), A.block(left, right), A.block(right, right));
+}
+
 template <class T>
 void CudaKernels<T>::subtract_product(Queue& queue, View<const T> A, View<const T> B, View<T> C) {
     cublas::subtract_product(CudaQueue::from(queue).blas(), A, B, C);
@@ -20,27 +42,18 @@ void CudaKernels<T>::subtract_product(Queue& queue, View<const T> A, View<const 
 
 template <class T>
 void CudaKernels<T>::solve_triangle(Queue& queue, Triangle triangle, View<const T> A, View<T> B) {
-    if constexpr (std::is_same_v<T, double>)
-        if (getenv("CUTRSM") && B.cols >= atoi(getenv("CUTRSM")) && !B.empty()) {
-            double one = 1;
-            bool l = triangle == Triangle::unit_lower;
-            cublasDtrsm(CudaQueue::from(queue).blas(), CUBLAS_SIDE_LEFT,
-                        l ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
-                        l ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, B.rows, B.cols, &one, A.data,
-                        A.ld, B.data, B.ld);
-            return;
-        }
+    const bool thin = B.cols <= (getenv("THIN") ? atoi(getenv("THIN")) : 16);
+    const auto solve_small = thin ? gpu::solve_column_by_column<T> : gpu::solve_small_triangle<T>;
     solve_by_halves(
-        triangle, A, B, getenv("SMALL") ? atoi(getenv("SMALL")) : gpu::small_triangle<T>,
-        [&](auto... part) { gpu::solve_small_triangle<T>(stream_of(queue), part...); },
+        triangle, A, B, thin ? gpu::thin_triangle<T> : gpu::small_triangle<T>,
+        [&](auto... part) { solve_small(stream_of(queue), part...); },
         [&](auto... parts) { this->subtract_product(queue, parts...); });
 }
 
 /// Halves the panel down to slabs, so that most of its work is in products.
 template <class T>
 void CudaKernels<T>::factor_columns(Queue& queue, View<T> A, Range columns, Index* pivots) {
-    const Index slab = getenv("SLAB") ? atoi(getenv("SLAB")) : gpu::small_triangle<T>;
-    static_assert(gpu::small_triangle<T> <= gpu::widest_slab);
+    constexpr Index slab = gpu::widest_slab;
     if (columns.size() <= slab) {
         return gpu::factor_slab(stream_of(queue), limits_, CudaQueue::from(queue).panel_scratch(),
                                 A, columns, pivots);

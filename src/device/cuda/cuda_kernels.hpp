@@ -11,6 +11,7 @@ class CudaKernels final : public Kernels<T> {
 public:
     explicit CudaKernels(const gpu::Limits& limits) : limits_(limits) {}
 
+    void warm_up(Queue&) override;
     void subtract_product(Queue&, View<const T> A, View<const T> B, View<T> C) override;
     void solve_triangle(Queue&, Triangle, View<const T> A, View<T> B) override;
     void factor_panel(Queue&, View<T> A, Index* pivots) override;
@@ -26,6 +27,7 @@ private:
     void factor_columns(Queue&, View<T> A, Range columns, Index* pivots);
 
     const gpu::Limits& limits_;
+    bool is_warm_ = false;
 };
 
 }  // namespace lusolve

@@ -10,25 +10,33 @@ namespace lusolve::gpu {
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffff;
 
+/// Blocks that wait for each other must all run at once.
+enum class Blocks { independent, resident, clustered };
+
 struct Shape {
     Index blocks;
     int threads;
     Index shared_bytes = 0;
-    bool resident = false;  ///< The blocks wait for each other, so all must run at once.
+    Blocks kind = Blocks::independent;
 };
 
 template <class... Parameters, class... Arguments>
 void launch(cudaStream_t stream, Shape shape, void (*kernel)(Parameters...),
             Arguments... arguments) {
     cudaLaunchAttribute attribute{};
-    attribute.id = cudaLaunchAttributeCooperative;
-    attribute.val.cooperative = 1;
+    if (shape.kind == Blocks::clustered) {
+        attribute.id = cudaLaunchAttributeClusterDimension;
+        attribute.val.clusterDim = {static_cast<unsigned>(shape.blocks), 1, 1};
+    } else {
+        attribute.id = cudaLaunchAttributeCooperative;
+        attribute.val.cooperative = 1;
+    }
     const cudaLaunchConfig_t config{dim3(narrow(shape.blocks)),
                                     dim3(shape.threads),
                                     static_cast<std::size_t>(shape.shared_bytes),
                                     stream,
                                     &attribute,
-                                    shape.resident ? 1U : 0U};
+                                    shape.kind == Blocks::independent ? 0U : 1U};
     check_cuda(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }
 

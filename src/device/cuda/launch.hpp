@@ -22,7 +22,13 @@ struct Limits {
 
     /// All the blocks of a panel must be resident together, beside NCCL's.
     int most_panel_blocks = 0;
+
+    /// A panel that fits this many blocks runs as one cluster. None before Hopper.
+    int cluster_blocks = 0;
 };
+
+/// Of the current device.
+int largest_panel_cluster();
 
 /// Device memory through which the blocks of a panel talk, zeroed at first.
 struct PanelScratch {
@@ -33,7 +39,7 @@ struct PanelScratch {
 };
 
 /// The widest slab of a panel that one launch factors.
-constexpr Index widest_slab = 128;
+constexpr Index widest_slab = 64;
 
 /// Factors `columns` of a panel from their diagonal down, and swaps the rows of the whole panel.
 /// Writes pivots[columns], and `info` to pivots[panel.cols] unless an earlier column has.
@@ -51,6 +57,13 @@ constexpr Index small_triangle = sizeof(T) > 8 ? 64 : 128;
 /// For at most `small_triangle` rows.
 template <class T>
 void solve_small_triangle(cudaStream_t, Triangle, View<const T> A, View<T> B);
+
+template <class T>
+constexpr Index thin_triangle = sizeof(T) > 8 ? 256 : 512;
+
+/// For at most `thin_triangle` rows, and so few columns that each can have a multiprocessor.
+template <class T>
+void solve_column_by_column(cudaStream_t, Triangle, View<const T> A, View<T> B);
 
 /// Uses at most `blocks` blocks. `scratch` needs memory only if a column of it exceeds what a
 /// block can share.

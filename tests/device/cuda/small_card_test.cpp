@@ -12,12 +12,15 @@ protected:
         if (!on_gpu()) GTEST_SKIP() << "set LUSOLVE_TEST_BACKEND=cuda on a machine with a GPU";
     }
 
-    /// Factors panels of each height as a card would that holds only `blocks` blocks at once.
-    static void expect_lapacks_panels_with(int blocks, std::initializer_list<Index> heights) {
+    /// Factors panels of each height as a card would that holds only `blocks` blocks at once,
+    /// in a cluster or not.
+    static void expect_lapacks_panels_with(int blocks, bool clusters,
+                                           std::initializer_list<Index> heights) {
         in_a_body([&](Context& context) {
             gpu::Limits& limits = dynamic_cast<CudaDevice&>(context.device()).limits();
             const gpu::Limits own = limits;
             limits.most_panel_blocks = blocks;
+            limits.cluster_blocks = std::min(own.cluster_blocks, clusters ? blocks : 0);
             for (const Index m : heights) expect_lapacks_panels<T>(context, m, 150);
             limits = own;
         });
@@ -25,13 +28,17 @@ protected:
 };
 TYPED_TEST_SUITE(SmallCard, Scalars);
 
-TYPED_TEST(SmallCard, EachNumberOfRowsAThreadGivesLapacksPanels) {
-    this->expect_lapacks_panels_with(3, {700, 1500, 3000, 6000, 12000});
+TYPED_TEST(SmallCard, PanelsInASmallClusterAreLapacks) {
+    this->expect_lapacks_panels_with(3, true, {700, 1500, 3000});
+}
+
+TYPED_TEST(SmallCard, PanelsWithoutClustersAreLapacks) {
+    this->expect_lapacks_panels_with(3, false, {700, 1500, 3000, 6000, 12000});
 }
 
 TYPED_TEST(SmallCard, PanelsBeyondTheRegistersAreLapacks) {
-    this->expect_lapacks_panels_with(1, {4200});
-    this->expect_lapacks_panels_with(0, {150});
+    this->expect_lapacks_panels_with(1, false, {4200});
+    this->expect_lapacks_panels_with(0, false, {150});
 }
 
 }  // namespace

@@ -1,0 +1,17 @@
+lusolve_library(bench
+  SOURCES bench_command.cpp contest.cpp results.cpp
+  USES lusolve_cli lusolve_solve)
+
+if(LUSOLVE_HAS_CUDA)
+  target_sources(lusolve_bench PRIVATE cuda/cusolver_peer.cpp)
+  target_link_libraries(lusolve_bench PRIVATE lusolve_cuda CUDA::cusolver)
+else()
+  target_sources(lusolve_bench PRIVATE no_cusolver.cpp)
+endif()
+
+if(SCALAPACK_LIBRARY)
+  target_sources(lusolve_bench PRIVATE scalapack_peer.cpp)
+  target_link_libraries(lusolve_bench PRIVATE ${SCALAPACK_LIBRARY})
+else()
+  target_sources(lusolve_bench PRIVATE no_scalapack.cpp)
+endif()

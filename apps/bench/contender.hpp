@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "comm/matrix.hpp"
+
+namespace lusolve::bench {
+
+/// One solver, with its workspace ready for one matrix. All is collective.
+template <class T>
+class Contender {
+public:
+    virtual ~Contender() = default;
+
+    virtual std::string name() const = 0;
+    virtual Context& context() = 0;
+    virtual Matrix<T>& matrix() = 0;
+
+    /// These return with the device idle.
+    virtual void factor() = 0;
+    virtual void solve(Matrix<T>& B) = 0;
+};
+
+/// cusolverDnXgetrf and cusolverDnXgetrs, for one rank. Null in a build without CUDA.
+template <class T>
+std::unique_ptr<Contender<T>> make_cusolver(Context& context, Matrix<T>& A);
+
+/// P?GETRF and P?GETRS, which are all of P?GESV, on a grid of their own. Null in a build without
+/// ScaLAPACK.
+template <class T>
+std::unique_ptr<Contender<T>> make_scalapack(GridShape grid, Index n, Index block);
+
+}  // namespace lusolve::bench

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "bench/results.hpp"
+#include "cli/hardware.hpp"
+#include "grid/generator.hpp"
+
+namespace lusolve::bench {
+
+struct Rules {
+    Generator generator;
+    std::vector<Index> nrhs{1};  ///< Each is one solve.
+    Index repeats = 5;
+    bool no_peer = false;
+};
+
+/// Collective. Times lusolve and its peer on one matrix, in turns, after one untimed run each.
+/// The peer is cuSOLVER on one GPU, and ScaLAPACK at its best grid and block on CPUs.
+Result hold_contest(const cli::Hardware& hardware, const Rules& rules, ScalarType type, Index n);
+
+}  // namespace lusolve::bench

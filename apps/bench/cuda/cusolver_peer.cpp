@@ -1,0 +1,90 @@
+#include <cusolverDn.h>
+
+#include "bench/contender.hpp"
+#include "device/cuda/cublas.hpp"
+#include "device/cuda/cuda_check.hpp"
+#include "device/cuda/cuda_queue.hpp"
+
+namespace lusolve::bench {
+namespace {
+
+void check(cusolverStatus_t status) {
+    if (status == CUSOLVER_STATUS_SUCCESS) return;
+    throw Error(Status::resource, "cuSOLVER failed with status {}", static_cast<int>(status));
+}
+
+/// Calls cuSOLVER directly, so that it pays for nothing of ours.
+template <class T>
+class CusolverPeer final : public Contender<T> {
+public:
+    CusolverPeer(Context& context, Matrix<T>& A) : context_(context), A_(A) {
+        context.device().bind();
+        cusolverDnHandle_t handle = nullptr;
+        check(cusolverDnCreate(&handle));
+        handle_.reset(handle);
+        check(cusolverDnSetStream(handle, stream()));
+        cusolverDnParams_t parameters = nullptr;
+        check(cusolverDnCreateParams(&parameters));
+        parameters_.reset(parameters);
+
+        const View<T> a = A.local();
+        std::size_t host_bytes = 0;
+        check(cusolverDnXgetrf_bufferSize(handle, parameters, a.rows, a.cols, type, a.data, a.ld,
+                                          type, &work_bytes_, &host_bytes));
+        host_work_.resize(host_bytes);
+        Memory& memory = context.memory();
+        work_ = memory.allocate<std::byte>(static_cast<Index>(work_bytes_), "cuSOLVER");
+        pivots_ = memory.allocate<std::int64_t>(a.rows, "cuSOLVER");
+        info_ = memory.allocate<int>(1, "cuSOLVER");
+    }
+
+    std::string name() const override { return "cuSOLVER"; }
+    Context& context() override { return context_; }
+    Matrix<T>& matrix() override { return A_; }
+
+    void factor() override {
+        const View<T> a = A_.local();
+        finish(cusolverDnXgetrf(handle_.get(), parameters_.get(), a.rows, a.cols, type, a.data,
+                                a.ld, pivots_.get(), type, work_.get(), work_bytes_,
+                                host_work_.data(), host_work_.size(), info_.get()));
+    }
+
+    void solve(Matrix<T>& B) override {
+        const View<T> a = A_.local();
+        const View<T> b = B.local();
+        finish(cusolverDnXgetrs(handle_.get(), parameters_.get(), CUBLAS_OP_N, a.rows, b.cols, type,
+                                a.data, a.ld, pivots_.get(), type, b.data, b.ld, info_.get()));
+    }
+
+private:
+    static constexpr cudaDataType type = cublas::data_type<T>;
+
+    cudaStream_t stream() { return CudaQueue::from(context_.queue(Lane::lead)).stream(); }
+
+    void finish(cusolverStatus_t status) {
+        check(status);
+        check_cuda(cudaStreamSynchronize(stream()), "running cuSOLVER");
+    }
+
+    Context& context_;
+    Matrix<T>& A_;
+    CudaHandle<cusolverDnContext, cusolverDnDestroy> handle_;
+    CudaHandle<cusolverDnParams, cusolverDnDestroyParams> parameters_;
+    std::size_t work_bytes_ = 0;
+    Buffer<std::byte> work_;
+    std::vector<std::byte> host_work_;
+    Buffer<std::int64_t> pivots_;
+    Buffer<int> info_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Contender<T>> make_cusolver(Context& context, Matrix<T>& A) {
+    return std::make_unique<CusolverPeer<T>>(context, A);
+}
+
+#define INSTANTIATE(T) template std::unique_ptr<Contender<T>> make_cusolver(Context&, Matrix<T>&);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve::bench

@@ -1,0 +1,13 @@
+#include "bench/contender.hpp"
+
+namespace lusolve::bench {
+
+template <class T>
+std::unique_ptr<Contender<T>> make_cusolver(Context& /*context*/, Matrix<T>& /*A*/) {
+    return nullptr;
+}
+
+#define INSTANTIATE(T) template std::unique_ptr<Contender<T>> make_cusolver(Context&, Matrix<T>&);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve::bench

@@ -1,0 +1,44 @@
+#include "bench/contender.hpp"
+#include "bench/scalapack.hpp"
+
+namespace lusolve::bench {
+namespace {
+
+template <class T>
+class ScalapackPeer final : public Contender<T> {
+public:
+    ScalapackPeer(GridShape grid, Index n, Index block)
+        : team_(MPI_COMM_WORLD),
+          context_(team_, grid, cpu_backend()),
+          A_(context_, context_.layout(n, n, block), "ScaLAPACK's A"),
+          scalapack_(MPI_COMM_WORLD, grid) {}
+
+    std::string name() const override {
+        return fmt::format("ScaLAPACK ({}, block {})", context_.grid().shape.text(),
+                           A_.layout().rows.block);
+    }
+    Context& context() override { return context_; }
+    Matrix<T>& matrix() override { return A_; }
+    void factor() override { factors_ = scalapack_.factor(A_); }
+    void solve(Matrix<T>& B) override { scalapack_.solve(A_, factors_, B); }
+
+private:
+    Team team_;
+    Context context_;
+    Matrix<T> A_;
+    Scalapack scalapack_;
+    Scalapack::Factors factors_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Contender<T>> make_scalapack(GridShape grid, Index n, Index block) {
+    return std::make_unique<ScalapackPeer<T>>(grid, n, block);
+}
+
+#define INSTANTIATE(T) \
+    template std::unique_ptr<Contender<T>> make_scalapack(GridShape, Index, Index);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve::bench
