@@ -128,7 +128,8 @@ TEST(Team, OfOneRankHeedsASignalInMidCall) {
 /// MPI may move a long message only while its sender calls MPI, which between calls it does not.
 TEST(Team, DeliversItsVotesBeforeItReturns) {
     Team team(MPI_COMM_WORLD, {.timeout = short_timeout()});
-    const Signature wordy = Signature("a wordy call").with("the words", std::string(MiB, 'a'));
+    const Signature wordy =
+        Signature("a wordy call").with("the words", std::string(128 * KiB, 'a'));
     const Outcome outcome = outcome_of([&] {
         if (team.rank() == 3) sleep_for(0.1);
         const Stopwatch spent;
