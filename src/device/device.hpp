@@ -34,8 +34,9 @@ struct Tuning {
         Index width;
     };
 
-    std::vector<Tier> tiers;  ///< Widest first. The last has `columns_left` 0.
-    Index min_strip;          ///< The update is not split into strips narrower than this.
+    std::vector<Tier> tiers;   ///< Widest first. The last has `columns_left` 0.
+    Index min_strip;           ///< The update is not split into strips narrower than this.
+    Index update_scratch = 0;  ///< The most bytes that `subtract_large_product` has a use for.
 };
 
 using KernelSet = std::tuple<Kernels<float>*, Kernels<double>*, Kernels<std::complex<float>>*,

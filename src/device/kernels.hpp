@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "device/queue.hpp"
 #include "grid/generator.hpp"
@@ -26,6 +27,12 @@ public:
 
     /// C -= A B (GEMM).
     virtual void subtract_product(Queue&, View<const T> A, View<const T> B, View<T> C) = 0;
+
+    /// The same, where it may pay to rearrange A and B in `scratch`, which may have any size.
+    virtual void subtract_large_product(Queue& queue, View<const T> A, View<const T> B, View<T> C,
+                                        std::span<T> /*scratch*/) {
+        subtract_product(queue, A, B, C);
+    }
 
     /// B = inverse(that triangle of A) B, by substitution (TRSM).
     virtual void solve_triangle(Queue&, Triangle, View<const T> A, View<T> B) = 0;

@@ -31,11 +31,12 @@ public:
     }
 
     /// The second half: takes the solved rows X1 out of the rest of X.
-    void update(Context& context, Lane lane, View<const T> X1, View<T> X) const {
+    void update(Context& context, Lane lane, View<const T> X1, View<T> X,
+                std::span<T> scratch = {}) const {
         const Range rest = triangle_ == Triangle::unit_lower ? Range{step_.end, rows_.size}
                                                              : Range{0, step_.begin};
-        context.kernels<T>().subtract_product(context.queue(lane), part(rest), X1,
-                                              X.row_range(rows_.local(rest)));
+        context.kernels<T>().subtract_large_product(context.queue(lane), part(rest), X1,
+                                                    X.row_range(rows_.local(rest)), scratch);
     }
 
     Range step() const { return step_; }

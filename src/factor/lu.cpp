@@ -31,6 +31,9 @@ public:
             l = buffer(layout.cols.procs > 1, layout.rows.local_size(), widest_, "a panel");
         }
         u_buffer_ = buffer(layout.rows.procs > 1, widest_, layout.cols.local_size(), "a block row");
+        scratch_size_ = std::min(tuning().update_scratch / size_of<T>,
+                                 layout.rows.local_size() * layout.cols.local_size() / 16);
+        scratch_ = context.memory().allocate<T>(scratch_size_, "the update");
     }
 
     Pivots run(Matrix<T>& A, const LuOptions& options) {
@@ -115,7 +118,8 @@ private:
             return panel.solve(context_, prepare, strip, u_buffer);
         });
         if (update != prepare) context_.queue(update).wait(context_.queue(prepare).mark());
-        on(update, "update", [&] { panel.update(context_, update, U12, strip); });
+        const std::span<T> scratch(scratch_.get(), update == Lane::bulk ? scratch_size_ : 0);
+        on(update, "update", [&] { panel.update(context_, update, U12, strip, scratch); });
         return context_.queue(update).mark();
     }
 
@@ -143,6 +147,8 @@ private:
     std::array<Buffer<T>, 2> l_buffers_;  ///< Other process columns' panels, in turn.
     std::array<Fence, 2> l_buffer_free_;
     Buffer<T> u_buffer_;  ///< Another process row's U12, by local column.
+    Buffer<T> scratch_;   ///< The bulk lane's.
+    Index scratch_size_ = 0;
 };
 
 template <class T>

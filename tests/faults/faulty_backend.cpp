@@ -14,6 +14,10 @@ public:
     void subtract_product(Queue& on, View<const T> A, View<const T> B, View<T> C) override {
         pass(on).subtract_product(on, A, B, C);
     }
+    void subtract_large_product(Queue& on, View<const T> A, View<const T> B, View<T> C,
+                                std::span<T> scratch) override {
+        pass(on).subtract_large_product(on, A, B, C, scratch);
+    }
     void solve_triangle(Queue& on, Triangle triangle, View<const T> A, View<T> B) override {
         pass(on).solve_triangle(on, triangle, A, B);
     }

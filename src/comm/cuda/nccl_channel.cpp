@@ -50,8 +50,9 @@ NcclChannel::NcclChannel(Team& team, ProcessGrid grid, Device& device)
 
 // No transfer outlasts a call, and unlike ncclCommDestroy an abort needs nothing from the peers.
 NcclChannel::~NcclChannel() {
-    if (communicators_ == Communicators{}) return;
     try {
+        device_.bind();
+        if (communicators_ == Communicators{}) return;
         std::packaged_task<void()> task(
             [communicators = communicators_] { abort_together(communicators); });
         const std::future<void> aborted = task.get_future();
@@ -178,12 +179,13 @@ Traffic NcclChannel::traffic() const {
     if (const double since = connecting_since_; since >= 0) {
         return {finished + (clock_.seconds() - since > connecting_allowance ? 1 : 0), finished};
     }
-    return {std::atomic_ref(traffic_->begun).load(), finished};
+    return {connected_ ? std::atomic_ref(traffic_->begun).load() : finished, finished};
 }
 
 void NcclChannel::abort() {
     const std::scoped_lock lock(mutex_);
     connected_ = false;
+    connecting_since_ = -1;
     if (communicators_ != Communicators{}) abort_together(std::exchange(communicators_, {}));
 }
 

@@ -17,15 +17,16 @@ inline void check(cublasStatus_t status, const char* doing) {
 template <class T>
 constexpr cudaDataType data_type = pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
 
-/// In the type's own arithmetic.
+/// C -= A op(B), in the type's own arithmetic.
 template <class T>
-void subtract_product(cublasHandle_t handle, ConstView<T> A, ConstView<T> B, View<T> C) {
+void subtract_product(cublasHandle_t handle, ConstView<T> A, ConstView<T> B, View<T> C,
+                      cublasOperation_t op = CUBLAS_OP_N) {
     if (C.empty() || A.empty()) return;
     alignas(sizeof(T)) const T minus_one{-1};
     alignas(sizeof(T)) const T one{1};
-    check(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, narrow(C.rows), narrow(C.cols),
-                       narrow(A.cols), &minus_one, A.data, data_type<T>, narrow(A.ld), B.data,
-                       data_type<T>, narrow(B.ld), &one, C.data, data_type<T>, narrow(C.ld),
+    check(cublasGemmEx(handle, CUBLAS_OP_N, op, narrow(C.rows), narrow(C.cols), narrow(A.cols),
+                       &minus_one, A.data, data_type<T>, narrow(A.ld), B.data, data_type<T>,
+                       narrow(B.ld), &one, C.data, data_type<T>, narrow(C.ld),
                        holds_single(type_of<T>) ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F,
                        CUBLAS_GEMM_DEFAULT),
           "multiplying");

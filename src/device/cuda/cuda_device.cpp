@@ -27,7 +27,9 @@ gpu::Limits open(int ordinal) {
 }  // namespace
 
 Tuning cuda_tuning() {
-    return {.tiers = {{40000, 2048}, {14000, 1024}, {0, 512}}, .min_strip = 2048};
+    return {.tiers = {{20000, 2048}, {12000, 1024}, {0, 512}},
+            .min_strip = 2048,
+            .update_scratch = GiB};
 }
 
 // Row swaps wait on memory, not on arithmetic: beside an update they get a few multiprocessors.
@@ -36,10 +38,14 @@ CudaDevice::CudaDevice(int ordinal, Tuning tuning)
       tuning_(std::move(tuning)),
       limits_(open(ordinal)),
       queues_{CudaQueue(2, 2 * limits_.multiprocessors),
-              CudaQueue(1, getenv("SWAP") ? atoi(getenv("SWAP"))
-                                          : std::max(limits_.multiprocessors / 4, 1)),
+              CudaQueue(1, std::max(limits_.multiprocessors / 4, 1)),
               CudaQueue(0, 2 * limits_.multiprocessors)},
       kernels_(limits_) {}
+
+// Whichever thread frees things must not open a context on some other GPU by doing so.
+CudaDevice::~CudaDevice() {
+    cudaSetDevice(ordinal_);
+}
 
 void* CudaDevice::allocate(Index bytes, Space space) {
     void* memory = nullptr;
@@ -54,6 +60,7 @@ void* CudaDevice::allocate(Index bytes, Space space) {
 }
 
 void CudaDevice::deallocate(void* memory, Space space) noexcept {
+    cudaSetDevice(ordinal_);
     (space == Space::device ? cudaFree : cudaFreeHost)(memory);
 }
 
@@ -70,6 +77,7 @@ void CudaDevice::bind() {
 }
 
 bool CudaDevice::idle() noexcept {
+    cudaSetDevice(ordinal_);
     return std::ranges::none_of(queues_, [](const CudaQueue& queue) {
         return cudaStreamQuery(queue.stream()) == cudaErrorNotReady;
     });

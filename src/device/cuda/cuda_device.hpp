@@ -14,6 +14,9 @@ Tuning cuda_tuning();
 class CudaDevice final : public Device {
 public:
     CudaDevice(int ordinal, Tuning tuning);
+    CudaDevice(const CudaDevice&) = delete;
+    CudaDevice& operator=(const CudaDevice&) = delete;
+    ~CudaDevice() override;
 
     CudaQueue& queue(Lane lane) override { return queues_.at(static_cast<std::size_t>(lane)); }
     KernelSet kernel_set() override { return kernels_.set(); }

@@ -3,6 +3,7 @@
 #include "device/cuda/cublas.hpp"
 #include "device/cuda/cuda_check.hpp"
 #include "device/cuda/cuda_queue.hpp"
+#include "device/cuda/repacked_product.hpp"
 #include "device/halving.hpp"
 
 namespace lusolve {
@@ -18,14 +19,14 @@ cudaStream_t stream_of(Queue& queue) {
 /// product. These shapes reach the kernels that a large factorization uses.
 template <class T>
 void CudaKernels<T>::warm_up(Queue& queue) {
-    if (std::exchange(is_warm_, true) || getenv("COLD")) return;
+    if (std::exchange(is_warm_, true)) return;
     constexpr Index order = 2048;
     void* memory = nullptr;
     check_cuda(cudaMalloc(&memory, order * order * sizeof(T)), "warming up");
     const CudaHandle<void, cudaFree> owner(memory);
     const View<T> A = dense_view(static_cast<T*>(memory), order, order);
     queue.zero(A);
-    auto* const pivots = reinterpret_cast<Index*>(&A(0, order - 1));
+    auto* const pivots = reinterpret_cast<Index*>(&A(0, order / 2));
     for (const Index rows : {2048, 8192, 16384}) {
         factor_panel(queue, dense_view(A.data, rows, order * order / 2 / rows), pivots);
     }
@@ -33,6 +34,9 @@ void CudaKernels<T>::warm_up(Queue& queue) {
     const Range right{left.end, order};
     solve_triangle(queue, Triangle::unit_lower, A.block(left, left), A.block(left, right));
     subtract_product(queue, A.block(right, left), A.block(left, right), A.block(right, right));
+    const View<Real<T>> R = real_view(A);
+    cublas::subtract_product(CudaQueue::from(queue).blas(), R.block(right, left),
+                             R.block(right, left), R.block(right, right), CUBLAS_OP_T);
 }
 
 template <class T>
@@ -41,8 +45,15 @@ void CudaKernels<T>::subtract_product(Queue& queue, View<const T> A, View<const 
 }
 
 template <class T>
+void CudaKernels<T>::subtract_large_product(Queue& queue, View<const T> A, View<const T> B,
+                                            View<T> C, std::span<T> scratch) {
+    if (subtract_repacked_product(CudaQueue::from(queue), limits_, A, B, C, scratch)) return;
+    subtract_product(queue, A, B, C);
+}
+
+template <class T>
 void CudaKernels<T>::solve_triangle(Queue& queue, Triangle triangle, View<const T> A, View<T> B) {
-    const bool thin = B.cols <= (getenv("THIN") ? atoi(getenv("THIN")) : 16);
+    const bool thin = B.cols <= limits_.multiprocessors / 2;
     const auto solve_small = thin ? gpu::solve_column_by_column<T> : gpu::solve_small_triangle<T>;
     solve_by_halves(
         triangle, A, B, thin ? gpu::thin_triangle<T> : gpu::small_triangle<T>,

@@ -32,9 +32,7 @@ public:
 
     cudaStream_t stream() const { return stream_.get(); }
     cublasContext* blas() const { return blas_; }
-    int swap_blocks() const {
-        return swap_blocks_ < 100 && getenv("SWAP") ? atoi(getenv("SWAP")) : swap_blocks_;
-    }
+    int swap_blocks() const { return swap_blocks_; }
     gpu::PanelScratch& panel_scratch() { return panel_scratch_; }
 
 private:

@@ -49,6 +49,27 @@ __global__ void __launch_bounds__(threads) column_maxima_kernel(View<const N> A,
     if (threadIdx.x % warp_size == 0) maxima[j] = largest;
 }
 
+/// A block turns a square tile over in shared memory, so that it reads and writes along columns.
+template <class N>
+__global__ void __launch_bounds__(threads) transpose_kernel(View<const N> A, View<N> B) {
+    __shared__ N tile[warp_size][warp_size + 1];
+    const Index tiles_down = ceil_div(A.rows, warp_size);
+    const Index top = blockIdx.x % tiles_down * warp_size;
+    const Index left = blockIdx.x / tiles_down * warp_size;
+    const unsigned lane = threadIdx.x % warp_size;
+#pragma unroll
+    for (int first = 0; first < warp_size; first += threads / warp_size) {
+        const unsigned k = first + threadIdx.x / warp_size;
+        if (top + lane < A.rows && left + k < A.cols) tile[k][lane] = A(top + lane, left + k);
+    }
+    __syncthreads();
+#pragma unroll
+    for (int first = 0; first < warp_size; first += threads / warp_size) {
+        const unsigned k = first + threadIdx.x / warp_size;
+        if (top + k < A.rows && left + lane < A.cols) B(left + lane, top + k) = tile[lane][k];
+    }
+}
+
 __global__ void publish_kernel(Index* word, Index value) {
     *word = value;
 }
@@ -81,10 +102,20 @@ void add(cudaStream_t stream, View<const T> A, View<T> B) {
 
 template <class T>
 void transpose(cudaStream_t stream, View<const T> A, View<T> B) {
+    if (A.empty()) return;
+    launch(stream, {ceil_div(A.rows, warp_size) * ceil_div(A.cols, warp_size), threads},
+           transpose_kernel<Number<T>>, numbers(A), numbers(B));
+}
+
+template <class T>
+void interleave_with_i_times(cudaStream_t stream, View<const T> A, View<T> B) {
     const auto from = numbers(A);
     const auto to = numbers(B);
-    for_each_entry(stream, to.rows, to.cols,
-                   [=] __device__(Index i, Index j) { to(i, j) = from(j, i); });
+    for_each_entry(stream, A.rows, A.cols, [=] __device__(Index i, Index j) {
+        const auto a = from(i, j);
+        to(i, 2 * j) = a;
+        to(i, 2 * j + 1) = {-a.im, a.re};
+    });
 }
 
 template <class T>
@@ -103,9 +134,8 @@ void survey(cudaStream_t stream, View<const T> A, double* row_sums, double* colu
 
 template <class T>
 void generate(cudaStream_t stream, const Generator& generator, const Layout& layout, View<T> A) {
-    constexpr int parts = is_complex<T> ? 2 : 1;
-    const View<Real<T>> to{reinterpret_cast<Real<T>*>(A.data), parts * A.rows, A.cols,
-                           parts * A.ld};
+    constexpr int parts = parts_of<T>;
+    const View<Real<T>> to = real_view(A);
     for_each_entry(stream, to.rows, to.cols, [=] __device__(Index i, Index j) {
         to(i, j) = generator.entry(layout.rows.global(i / parts), layout.cols.global(j),
                                    layout.rows.size, static_cast<int>(i % parts));
@@ -124,5 +154,9 @@ void publish(cudaStream_t stream, Index* word, Index value) {
     template void survey(cudaStream_t, View<const T>, double*, double*);            \
     template void generate(cudaStream_t, const Generator&, const Layout&, View<T>);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+template void interleave_with_i_times(cudaStream_t, View<const std::complex<float>>,
+                                      View<std::complex<float>>);
+template void interleave_with_i_times(cudaStream_t, View<const std::complex<double>>,
+                                      View<std::complex<double>>);
 
 }  // namespace lusolve::gpu

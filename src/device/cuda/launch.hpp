@@ -6,6 +6,24 @@
 #include <cuda_runtime_api.h>
 
 #include "device/kernels.hpp"
+#include "grid/scalar.hpp"
+
+namespace lusolve {
+
+template <class T>
+constexpr int parts_of = is_complex<T> ? 2 : 1;
+
+/// A complex matrix as a real one with twice the rows.
+template <class T>
+auto real_view(View<T> view) {
+    using Value = std::remove_const_t<T>;
+    using Part = std::conditional_t<std::is_const_v<T>, const Real<Value>, Real<Value>>;
+    constexpr int parts = parts_of<Value>;
+    return View<Part>{reinterpret_cast<Part*>(view.data), parts * view.rows, view.cols,
+                      parts * view.ld};
+}
+
+}  // namespace lusolve
 
 /// Our own GPU kernels, as functions that launch them. Unless a comment says otherwise, each has
 /// the contract of its namesake in Kernels.
@@ -25,6 +43,9 @@ struct Limits {
 
     /// A panel that fits this many blocks runs as one cluster. None before Hopper.
     int cluster_blocks = 0;
+
+    /// Updates with fewer rows use their operands as they lie.
+    Index least_repacked_rows = 8192;
 };
 
 /// Of the current device.
@@ -82,6 +103,10 @@ void add(cudaStream_t, View<const T> A, View<T> B);
 
 template <class T>
 void transpose(cudaStream_t, View<const T> A, View<T> B);
+
+/// Columns 2j and 2j + 1 of B are column j of the complex A, and i times that.
+template <class T>
+void interleave_with_i_times(cudaStream_t, View<const T> A, View<T> B);
 
 template <class T>
 void survey(cudaStream_t, View<const T> A, double* row_sums, double* column_maxima);
