@@ -1,6 +1,7 @@
 # What every target of the project is compiled with.
 add_library(lusolve_settings INTERFACE)
-target_include_directories(lusolve_settings INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(lusolve_settings INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(lusolve_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")

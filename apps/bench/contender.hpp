@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 
 namespace lusolve::bench {
 
@@ -14,17 +14,17 @@ public:
     virtual ~Contender() = default;
 
     virtual std::string name() const = 0;
-    virtual Context& context() = 0;
-    virtual Matrix<T>& matrix() = 0;
+    virtual Engine& engine() = 0;
+    virtual DeviceMatrix<T>& matrix() = 0;
 
     /// These return with the device idle.
     virtual void factor() = 0;
-    virtual void solve(Matrix<T>& B) = 0;
+    virtual void solve(DeviceMatrix<T>& B) = 0;
 };
 
 /// cusolverDnXgetrf and cusolverDnXgetrs, for one rank. Null in a build without CUDA.
 template <class T>
-std::unique_ptr<Contender<T>> make_cusolver(Context& context, Matrix<T>& A);
+std::unique_ptr<Contender<T>> make_cusolver(Engine& engine, DeviceMatrix<T>& A);
 
 /// P?GETRF and P?GETRS, which are all of P?GESV, on a grid of their own. Null in a build without
 /// ScaLAPACK.

@@ -13,51 +13,51 @@ namespace {
 template <class T>
 class Lusolve final : public Contender<T> {
 public:
-    Lusolve(Context& context, Matrix<T>& A)
-        : context_(context), A_(A), plan_(context, A.layout()) {}
+    Lusolve(Engine& engine, DeviceMatrix<T>& A)
+        : engine_(engine), A_(A), plan_(engine, A.layout()) {}
 
     std::string name() const override {
-        return fmt::format("lusolve ({}, block {})", context_.grid().shape.text(),
+        return fmt::format("lusolve ({}, block {})", engine_.grid().shape.text(),
                            A_.layout().rows.block);
     }
-    Context& context() override { return context_; }
-    Matrix<T>& matrix() override { return A_; }
+    Engine& engine() override { return engine_; }
+    DeviceMatrix<T>& matrix() override { return A_; }
     void factor() override { pivots_ = plan_.factor(A_); }
-    void solve(Matrix<T>& B) override { lu_solve(context_, A_, pivots_, B); }
+    void solve(DeviceMatrix<T>& B) override { lu_solve(engine_, A_, pivots_, B); }
 
 private:
-    Context& context_;
-    Matrix<T>& A_;
+    Engine& engine_;
+    DeviceMatrix<T>& A_;
     LuPlan<T> plan_;
     Pivots pivots_;
 };
 
 template <class T>
-Matrix<T> right_hand_sides(Contender<T>& contender, const Rules& rules, Index nrhs) {
-    Matrix<T> B(contender.context(), contender.matrix().layout().with_columns(nrhs), "B");
-    generate(contender.context(), {.seed = rules.generator.seed + 1}, B);
+DeviceMatrix<T> right_hand_sides(Contender<T>& contender, const Rules& rules, Index nrhs) {
+    DeviceMatrix<T> B(contender.engine(), contender.matrix().layout().with_columns(nrhs), "B");
+    generate(contender.engine(), {.seed = rules.generator.seed + 1}, B);
     return B;
 }
 
 template <class T>
 double time_factor(Contender<T>& contender, const Rules& rules) {
-    generate(contender.context(), rules.generator, contender.matrix());
-    return cli::timed(contender.context().team(), [&] { contender.factor(); });
+    generate(contender.engine(), rules.generator, contender.matrix());
+    return cli::timed(contender.engine().team(), [&] { contender.factor(); });
 }
 
 /// The untimed run, which gives the residuals.
 template <class T>
 Showing warm_up(Contender<T>& contender, const Rules& rules) {
     time_factor(contender, rules);
-    std::vector<Matrix<T>> solutions;
+    std::vector<DeviceMatrix<T>> solutions;
     for (const Index nrhs : rules.nrhs) {
         contender.solve(solutions.emplace_back(right_hand_sides(contender, rules, nrhs)));
     }
-    generate(contender.context(), rules.generator, contender.matrix());
+    generate(contender.engine(), rules.generator, contender.matrix());
     Showing showing{.name = contender.name()};
-    for (const Matrix<T>& X : solutions) {
-        Matrix<T> B = right_hand_sides(contender, rules, X.cols());
-        const Residual residual = measure_residual(contender.context(), contender.matrix(), X, B);
+    for (const DeviceMatrix<T>& X : solutions) {
+        DeviceMatrix<T> B = right_hand_sides(contender, rules, X.cols());
+        const Residual residual = measure_residual(contender.engine(), contender.matrix(), X, B);
         require_accurate(residual);
         showing.solves.push_back({.nrhs = X.cols(), .residual = residual.scaled});
     }
@@ -68,9 +68,9 @@ template <class T>
 void add_run(Contender<T>& contender, const Rules& rules, Showing& showing) {
     showing.factor.seconds.push_back(time_factor(contender, rules));
     for (Showing::Solve& solve : showing.solves) {
-        Matrix<T> B = right_hand_sides(contender, rules, solve.nrhs);
+        DeviceMatrix<T> B = right_hand_sides(contender, rules, solve.nrhs);
         solve.timings.seconds.push_back(
-            cli::timed(contender.context().team(), [&] { contender.solve(B); }));
+            cli::timed(contender.engine().team(), [&] { contender.solve(B); }));
     }
 }
 
@@ -95,31 +95,31 @@ std::unique_ptr<Contender<T>> best_scalapack(const Rules& rules, int ranks, Inde
 
 template <class T>
 std::unique_ptr<Contender<T>> find_peer(const cli::Hardware& hardware, const Rules& rules,
-                                        Matrix<T>& A) {
-    const int ranks = hardware.context().team().size();
+                                        DeviceMatrix<T>& A) {
+    const int ranks = hardware.engine().team().size();
     if (rules.no_peer) return nullptr;
     if (!hardware.on_gpus()) return best_scalapack<T>(rules, ranks, A.rows());
-    return ranks == 1 ? make_cusolver(hardware.context(), A) : nullptr;
+    return ranks == 1 ? make_cusolver(hardware.engine(), A) : nullptr;
 }
 
 /// The rate of all ranks together on an update of their own, within the memory of A, kept up for
 /// long enough that a GPU settles at its power limit.
 template <class T>
-double gemm_tflops(Context& context, Matrix<T>& A) {
+double gemm_tflops(Engine& engine, DeviceMatrix<T>& A) {
     constexpr double long_enough = 0.25;
-    generate(context, {}, A);
-    return context.call(Signature("timing GEMM"), [&] {
+    generate(engine, {}, A);
+    return engine.call(Signature("timing GEMM"), [&] {
         const View<T> all = A.local();
         const Index order = std::min(all.rows, all.cols);
         const Range depth{0, std::min<Index>(order / 2, 1024)};
         const Range rest{depth.end, std::min<Index>(order, depth.end + 16384)};
         const auto update = [&](int times) {
             for (int i = 0; i < times; ++i) {
-                context.kernels<T>().subtract_product(
-                    context.queue(Lane::bulk), all.block(rest, depth), all.block(depth, rest),
-                    all.block(rest, rest));
+                engine.kernels<T>().subtract_product(engine.queue(Lane::bulk),
+                                                     all.block(rest, depth), all.block(depth, rest),
+                                                     all.block(rest, rest));
             }
-            context.synchronize();
+            engine.synchronize();
         };
         Stopwatch clock;
         update(1);
@@ -127,24 +127,24 @@ double gemm_tflops(Context& context, Matrix<T>& A) {
         update(times);
         const double products = double(times) * double(rest.size() * rest.size() * depth.size());
         const double mine = (is_complex<T> ? 8 : 2) * products / clock.seconds() / 1e12;
-        const std::vector<double> rates = all_gather(context.team(), mine);
+        const std::vector<double> rates = all_gather(engine.team(), mine);
         return std::reduce(rates.begin(), rates.end());
     });
 }
 
 template <class T>
 Result hold_contest_in(const cli::Hardware& hardware, const Rules& rules, Index n) {
-    Context& context = hardware.context();
+    Engine& engine = hardware.engine();
     const Layout layout = hardware.layout(n);
     const int copies = hardware.on_gpus() || rules.no_peer ? 1 : 3;
-    double bytes = copies * Matrix<T>::bytes_needed(layout);
+    double bytes = copies * DeviceMatrix<T>::bytes_needed(layout);
     for (const Index nrhs : rules.nrhs) {
-        bytes += 2 * Matrix<T>::bytes_needed(layout.with_columns(nrhs));
+        bytes += 2 * DeviceMatrix<T>::bytes_needed(layout.with_columns(nrhs));
     }
     cli::MemoryBudget(hardware).require(bytes, fmt::format("a benchmark of order {}", n));
 
-    Matrix<T> A(context, layout, "A");
-    Lusolve<T> ours(context, A);
+    DeviceMatrix<T> A(engine, layout, "A");
+    Lusolve<T> ours(engine, A);
     Result result{.type = type_of<T>, .n = n, .ours = warm_up(ours, rules)};
     const auto peer = find_peer(hardware, rules, A);
     if (peer) result.peer = warm_up(*peer, rules);
@@ -152,7 +152,7 @@ Result hold_contest_in(const cli::Hardware& hardware, const Rules& rules, Index 
         add_run(ours, rules, result.ours);
         if (result.peer) add_run(*peer, rules, *result.peer);
     }
-    result.gemm_tflops = gemm_tflops(context, A);
+    result.gemm_tflops = gemm_tflops(engine, A);
     return result;
 }
 

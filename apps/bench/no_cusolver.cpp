@@ -3,11 +3,12 @@
 namespace lusolve::bench {
 
 template <class T>
-std::unique_ptr<Contender<T>> make_cusolver(Context& /*context*/, Matrix<T>& /*A*/) {
+std::unique_ptr<Contender<T>> make_cusolver(Engine& /*engine*/, DeviceMatrix<T>& /*A*/) {
     return nullptr;
 }
 
-#define INSTANTIATE(T) template std::unique_ptr<Contender<T>> make_cusolver(Context&, Matrix<T>&);
+#define INSTANTIATE(T) \
+    template std::unique_ptr<Contender<T>> make_cusolver(Engine&, DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::bench

@@ -5,7 +5,7 @@
 
 #include <mpi.h>
 
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
@@ -45,7 +45,7 @@ public:
     }
 
     template <class T>
-    Factors factor(Matrix<T>& A) const {
+    Factors factor(DeviceMatrix<T>& A) const {
         const int m = narrow(A.rows());
         const int n = narrow(A.cols());
         Factors factors{std::vector<int>(A.local().rows + A.layout().rows.block)};
@@ -56,21 +56,21 @@ public:
     }
 
     template <class T>
-    void solve(const Matrix<T>& LU, const Factors& factors, Matrix<T>& B) const {
+    void solve(const DeviceMatrix<T>& LU, const Factors& factors, DeviceMatrix<T>& B) const {
         const int n = narrow(B.rows());
         const int nrhs = narrow(B.cols());
         int info = 0;
         pick<T>(psgetrs_, pdgetrs_, pcgetrs_, pzgetrs_)(
             "N", &n, &nrhs, LU.local().data, &first, &first, descriptor(LU).data(),
             factors.pivots.data(), B.local().data, &first, &first, descriptor(B).data(), &info, 1);
-        if (info != 0) throw Error(Status::invalid_input, "P?GETRS refused argument {}", -info);
+        if (info != 0) throw failure(Status::invalid_input, "P?GETRS refused argument {}", -info);
     }
 
 private:
     static constexpr int first = 1;
 
     template <class T>
-    std::array<int, 9> descriptor(const Matrix<T>& A) const {
+    std::array<int, 9> descriptor(const DeviceMatrix<T>& A) const {
         const auto& [rows, cols] = A.layout();
         return {1,
                 grid_,

@@ -9,23 +9,23 @@ class ScalapackPeer final : public Contender<T> {
 public:
     ScalapackPeer(GridShape grid, Index n, Index block)
         : team_(MPI_COMM_WORLD),
-          context_(team_, grid, cpu_backend()),
-          A_(context_, context_.layout(n, n, block), "ScaLAPACK's A"),
+          engine_(team_, grid, cpu_backend()),
+          A_(engine_, engine_.layout(n, n, block), "ScaLAPACK's A"),
           scalapack_(MPI_COMM_WORLD, grid) {}
 
     std::string name() const override {
-        return fmt::format("ScaLAPACK ({}, block {})", context_.grid().shape.text(),
+        return fmt::format("ScaLAPACK ({}, block {})", engine_.grid().shape.text(),
                            A_.layout().rows.block);
     }
-    Context& context() override { return context_; }
-    Matrix<T>& matrix() override { return A_; }
+    Engine& engine() override { return engine_; }
+    DeviceMatrix<T>& matrix() override { return A_; }
     void factor() override { factors_ = scalapack_.factor(A_); }
-    void solve(Matrix<T>& B) override { scalapack_.solve(A_, factors_, B); }
+    void solve(DeviceMatrix<T>& B) override { scalapack_.solve(A_, factors_, B); }
 
 private:
     Team team_;
-    Context context_;
-    Matrix<T> A_;
+    Engine engine_;
+    DeviceMatrix<T> A_;
     Scalapack scalapack_;
     Scalapack::Factors factors_;
 };

@@ -20,18 +20,18 @@ toml::table table_in(const InputFile& file) {
     try {
         return toml::parse(file.head(file.size()));
     } catch (const toml::parse_error& error) {
-        throw Error(Status::invalid_input, "{}: {}", place_of(file, error.source()),
-                    error.description());
+        throw failure(Status::invalid_input, "{}: {}", place_of(file, error.source()),
+                      error.description());
     }
 }
 
 Option& option_for(std::string_view key, Options& options, std::string_view place) {
     const auto found = std::ranges::find(options.all(), key, &Option::key);
     if (found == options.all().end() || key == "config" || key == "help" || key == "version") {
-        throw Error(Status::invalid_input,
-                    "{}: unknown key {}; a key is an option's long name without the dashes, and "
-                    "stands at the top level",
-                    place, excerpt(key));
+        throw failure(Status::invalid_input,
+                      "{}: unknown key {}; a key is an option's long name without the dashes, and "
+                      "stands at the top level",
+                      place, excerpt(key));
     }
     return *found;
 }
@@ -42,7 +42,7 @@ std::string text_of(const toml::node& value, std::string_view origin) {
     if (const auto* whole = value.as_integer()) return fmt::format("{}", whole->get());
     if (const auto* number = value.as_floating_point()) return fmt::format("{}", number->get());
     if (const auto* flag = value.as_boolean()) return fmt::format("{}", flag->get());
-    throw Error(Status::invalid_input, "{}: expected one string, number or boolean", origin);
+    throw failure(Status::invalid_input, "{}: expected one string, number or boolean", origin);
 }
 
 std::string text_of_list(const toml::array& values, std::string_view origin) {

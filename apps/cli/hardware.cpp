@@ -34,7 +34,7 @@ bool choose_gpus(Session& session, const Placement& placement, BackendChoice cho
         "{} has no GPU: {}", session.team().roster().name(narrow(without - seats.begin())),
         without->why_no_gpu);
     if (choice == BackendChoice::cuda) {
-        throw Error(Status::resource, "{}; give every rank a GPU, or use --backend cpu", reason);
+        throw failure(Status::resource, "{}; give every rank a GPU, or use --backend cpu", reason);
     }
     session.console().note("using the cpu back end, since " + reason);
     return false;
@@ -85,18 +85,18 @@ Hardware::Hardware(Session& session, const HardwareOptions& options)
     : options_(options),
       placement_(find_placement(session.team(), options.backend != BackendChoice::cpu)),
       on_gpus_(choose_gpus(session, placement_, options.backend)),
-      context_(session.open_context(options.grid.value_or(default_grid(placement_)),
-                                    on_gpus_ ? set_up_gpus(session, placement_)
-                                             : set_up_cores(session.team(), placement_))) {}
+      engine_(session.open_engine(options.grid.value_or(default_grid(placement_)),
+                                  on_gpus_ ? set_up_gpus(session, placement_)
+                                           : set_up_cores(session.team(), placement_))) {}
 
 int Hardware::ranks_on_device() const {
-    const int rank = context_.team().rank();
+    const int rank = engine_.team().rank();
     return on_gpus_ ? placement_.on_gpu_of(rank) : placement_.on_host_of(rank);
 }
 
 Layout Hardware::layout(Index n) const {
-    const Index block = options_.block.value_or(default_block(n, context_.grid().shape, on_gpus_));
-    return context_.layout(n, n, block);
+    const Index block = options_.block.value_or(default_block(n, engine_.grid().shape, on_gpus_));
+    return engine_.layout(n, n, block);
 }
 
 }  // namespace lusolve::cli

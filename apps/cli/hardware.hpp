@@ -24,10 +24,10 @@ struct HardwareOptions {
 /// The devices that a run computes on, ready for use.
 class Hardware {
 public:
-    /// Collective. Chooses the back end and the grid, says why, and opens the session's context.
+    /// Collective. Chooses the back end and the grid, says why, and opens the session's engine.
     Hardware(Session& session, const HardwareOptions& options);
 
-    Context& context() const { return context_; }
+    Engine& engine() const { return engine_; }
     const Placement& placement() const { return placement_; }
     const HardwareOptions& options() const { return options_; }
     bool on_gpus() const { return on_gpus_; }
@@ -42,7 +42,7 @@ private:
     HardwareOptions options_;
     Placement placement_;
     bool on_gpus_;
-    Context& context_;
+    Engine& engine_;
 };
 
 }  // namespace lusolve::cli

@@ -11,7 +11,7 @@ namespace {
 void apply(const Option& option) try {
     if (option.text) option.set(*option.text);
 } catch (const Error& error) {
-    throw Error(error.status(), "{}: {}", option.origin, error.what());
+    throw failure(error.status(), "{}: {}", option.origin, error.what());
 }
 
 std::string list_of(std::span<const Subcommand> subcommands) {

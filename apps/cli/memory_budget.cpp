@@ -27,9 +27,9 @@ double address_space_left() {
 
 }  // namespace
 
-MemoryBudget::MemoryBudget(const Hardware& hardware) : context_(hardware.context()) {
-    const double free = context_.call(Signature("measuring the free memory"),
-                                      [&] { return double(context_.device().free_memory()); });
+MemoryBudget::MemoryBudget(const Hardware& hardware) : engine_(hardware.engine()) {
+    const double free = engine_.call(Signature("measuring the free memory"),
+                                     [&] { return double(engine_.device().free_memory()); });
     const int ranks = hardware.ranks_on_device();
     limit_ = held() + free / ranks;
     origin_ =
@@ -47,17 +47,17 @@ void MemoryBudget::lower_to(double limit, std::string_view origin) {
 }
 
 void MemoryBudget::require(double bytes, std::string_view purpose) const {
-    context_.team().call(Signature("checking the memory"), [&] {
+    engine_.team().call(Signature("checking the memory"), [&] {
         if (held() + bytes <= limit_) return;
-        throw Error(Status::resource,
-                    "{} needs {} on this rank, but {}; use more memory, or spread the ranks over "
-                    "more of it",
-                    purpose, format_bytes(held() + bytes), origin_);
+        throw failure(Status::resource,
+                      "{} needs {} on this rank, but {}; use more memory, or spread the ranks over "
+                      "more of it",
+                      purpose, format_bytes(held() + bytes), origin_);
     });
 }
 
 bool MemoryBudget::has_room_for(double bytes) const {
-    Team& team = context_.team();
+    Team& team = engine_.team();
     return team.call(Signature("checking the memory"), [&] {
         const double spare = (1 - margin) * limit_ - held() - bytes;
         return std::ranges::min(all_gather(team, spare)) >= 0;

@@ -21,10 +21,10 @@ public:
     bool has_room_for(double bytes) const;
 
 private:
-    double held() const { return double(context_.memory().in_use()); }
+    double held() const { return double(engine_.memory().in_use()); }
     void lower_to(double limit, std::string_view origin);
 
-    Context& context_;
+    Engine& engine_;
     double limit_ = 0;
     std::string origin_;  ///< Of the limit, for messages.
 };

@@ -43,15 +43,15 @@ void Options::check_output(const Path& output) const {
     for (const File& other : files_) {
         if (other.path == &output || other.path->empty()) continue;
         if (same_file(output, *other.path)) {
-            throw Error(Status::invalid_input,
-                        "{}: writing it would overwrite the {} file, {}; choose another name",
-                        output.string(), other.option, other.path->string());
+            throw failure(Status::invalid_input,
+                          "{}: writing it would overwrite the {} file, {}; choose another name",
+                          output.string(), other.option, other.path->string());
         }
     }
     AtomicFile::check_writable(output);
     for (const char* stream : {"stdout", "stderr"}) {
         if (same_file(output, Path("/dev") / stream)) {
-            throw Error(
+            throw failure(
                 Status::invalid_input,
                 "{}: writing it would replace the file that {} goes to; choose another name",
                 output.string(), stream);

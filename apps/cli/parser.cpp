@@ -38,7 +38,7 @@ void parse_arguments(Options& options, std::string_view program, std::span<char*
         app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::ParseError& error) {
         collect(app, options);
-        throw Error(Status::invalid_input, "{}; see '{} --help'", error.what(), program);
+        throw failure(Status::invalid_input, "{}; see '{} --help'", error.what(), program);
     }
     collect(app, options);
 }

@@ -77,26 +77,26 @@ void Session::run_command() {
 }
 
 void Session::shut_down() {
-    guarded("the device did not shut down", [&] { context_.reset(); });
+    guarded("the device did not shut down", [&] { engine_.reset(); });
     team_->close();
     guarded("MPI did not shut down", [] { MPI_Finalize(); });
 }
 
 void Session::guarded(std::string_view trouble, const std::function<void()>& step) {
     const Watchdog watchdog(invocation_.timeout(), rank_, [&] {
-        announce(Error(Status::rank_lost, "rank {} gave up after the timeout of {} s: {}", rank_,
-                       invocation_.timeout(), trouble));
+        announce(failure(Status::rank_lost, "rank {} gave up after the timeout of {} s: {}", rank_,
+                         invocation_.timeout(), trouble));
     });
     step();
 }
 
-Context& Session::open_context(GridShape shape, const Backend& backend) {
+Engine& Session::open_engine(GridShape shape, const Backend& backend) {
     report_.backend = backend.name;
     report_.transport = team_->size() > 1 ? backend.transport : "none";
     report_.grid = shape.text();
-    if (context_) guarded("the device did not shut down", [&] { context_.reset(); });
-    context_ = std::make_unique<Context>(*team_, shape, backend);
-    return *context_;
+    if (engine_) guarded("the device did not shut down", [&] { engine_.reset(); });
+    engine_ = std::make_unique<Engine>(*team_, shape, backend);
+    return *engine_;
 }
 
 void Session::print(std::string_view text) {
@@ -104,7 +104,7 @@ void Session::print(std::string_view text) {
         if (rank_ != 0) return;
         console_.erase_bar();
         if (std::fputs(std::string(text).c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-            throw Error(Status::resource, "cannot write to stdout: {}", describe_errno(errno));
+            throw failure(Status::resource, "cannot write to stdout: {}", describe_errno(errno));
         }
     });
 }

@@ -7,7 +7,7 @@
 
 #include "cli/console.hpp"
 #include "cli/invocation.hpp"
-#include "comm/context.hpp"
+#include "comm/engine.hpp"
 #include "io/report.hpp"
 
 namespace lusolve::cli {
@@ -32,8 +32,8 @@ public:
     /// writes the report while its body may still run.
     Report& report() { return report_; }
 
-    /// Collective. Replaces any earlier context.
-    Context& open_context(GridShape shape, const Backend& backend);
+    /// Collective. Replaces any earlier engine.
+    Engine& open_engine(GridShape shape, const Backend& backend);
 
     /// Collective. Writes rank 0's `text` to stdout.
     void print(std::string_view text);
@@ -63,7 +63,7 @@ private:
     int rank_;
     bool reported_ = false;  ///< Whether the report has its final form.
     std::unique_ptr<Team> team_;
-    std::unique_ptr<Context> context_;
+    std::unique_ptr<Engine> engine_;
 };
 
 }  // namespace lusolve::cli

@@ -56,14 +56,14 @@ std::string events_of(int rank, const Roster& roster, const std::vector<NamedSli
 
 }  // namespace
 
-void start_trace(Context& context) {
-    context.call(Signature("starting the trace"), [&] { context.timeline().start(); });
+void start_trace(Engine& engine) {
+    engine.call(Signature("starting the trace"), [&] { engine.timeline().start(); });
 }
 
-void write_trace(Context& context, const std::filesystem::path& path) {
-    Team& team = context.team();
-    context.call(Signature("writing the trace"), [&] {
-        const auto by_rank = gather_on_first(team, named_slices(context.timeline()));
+void write_trace(Engine& engine, const std::filesystem::path& path) {
+    Team& team = engine.team();
+    engine.call(Signature("writing the trace"), [&] {
+        const auto by_rank = gather_on_first(team, named_slices(engine.timeline()));
         if (team.rank() != 0) return;
         AtomicFile file(path);
         for (int rank = 0; rank < team.size(); ++rank) {

@@ -10,7 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void require_usage(bool holds, std::string_view otherwise) {
-    if (!holds) throw Error(Status::invalid_input, "{}; see 'lusolve --help'", otherwise);
+    if (!holds) throw failure(Status::invalid_input, "{}; see 'lusolve --help'", otherwise);
 }
 
 System generated_system(Generator::Kind kind, const SystemOptions& options) {
@@ -34,9 +34,9 @@ System generated_system(Generator::Kind kind, const SystemOptions& options) {
 MatrixHeader header_for(Team& team, const fs::path& path, std::optional<ScalarType> type) {
     const MatrixHeader header = load_header(team, path);
     if (type && !holds_complex(*type) && holds_complex(header.type)) {
-        throw Error(Status::invalid_input,
-                    "{}: is complex, and --type {} would drop its imaginary parts; use c or z",
-                    path.string(), letter_of(*type));
+        throw failure(Status::invalid_input,
+                      "{}: is complex, and --type {} would drop its imaginary parts; use c or z",
+                      path.string(), letter_of(*type));
     }
     return header;
 }
@@ -52,8 +52,8 @@ System system_in_files(Team& team, const SystemOptions& options) {
                   "-n, --nrhs and --seed go only with --generate");
     const MatrixHeader a = header_for(team, options.matrix, options.type);
     if (a.rows != a.cols) {
-        throw Error(Status::invalid_input, "{}: the matrix is {}x{}, but it must be square",
-                    options.matrix.string(), a.rows, a.cols);
+        throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but it must be square",
+                      options.matrix.string(), a.rows, a.cols);
     }
     System system{.A = {options.matrix.string(), options.matrix},
                   .n = a.rows,
@@ -62,9 +62,9 @@ System system_in_files(Team& team, const SystemOptions& options) {
 
     const MatrixHeader b = header_for(team, options.rhs, options.type);
     if (b.rows != a.rows) {
-        throw Error(Status::invalid_input,
-                    "{}: the right-hand side is {}x{}, but it must have {} rows, as {} has",
-                    options.rhs.string(), b.rows, b.cols, a.rows, system.A.name);
+        throw failure(Status::invalid_input,
+                      "{}: the right-hand side is {}x{}, but it must have {} rows, as {} has",
+                      options.rhs.string(), b.rows, b.cols, a.rows, system.A.name);
     }
     system.B = {options.rhs.string(), options.rhs};
     system.nrhs = b.cols;
@@ -87,14 +87,14 @@ void SystemOptions::declare(Options& declared) {
 }
 
 template <class T>
-void Source::fill(Context& context, Matrix<T>& A,
+void Source::fill(Engine& engine, DeviceMatrix<T>& A,
                   const std::function<void(double)>& progress) const {
-    if (is_file()) return load(context, std::get<fs::path>(origin), A, progress);
-    generate(context, std::get<Generator>(origin), A);
+    if (is_file()) return load(engine, std::get<fs::path>(origin), A, progress);
+    generate(engine, std::get<Generator>(origin), A);
 }
 
 #define INSTANTIATE(T) \
-    template void Source::fill(Context&, Matrix<T>&, const std::function<void(double)>&) const;
+    template void Source::fill(Engine&, DeviceMatrix<T>&, const std::function<void(double)>&) const;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 std::string System::description() const {

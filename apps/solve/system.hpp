@@ -7,7 +7,7 @@
 #include <variant>
 
 #include "cli/options.hpp"
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 
 namespace lusolve::cli {
 
@@ -33,7 +33,8 @@ struct Source {
 
     /// Collective.
     template <class T>
-    void fill(Context& context, Matrix<T>& A, const std::function<void(double)>& progress) const;
+    void fill(Engine& engine, DeviceMatrix<T>& A,
+              const std::function<void(double)>& progress) const;
 };
 
 /// A X = B, as far as it is known before any entry is read.

@@ -1,6 +1,6 @@
 lusolve_library(comm
-  SOURCES backend.cpp ballot.cpp context.cpp control.cpp entry.cpp last_resort.cpp liveness.cpp
-          mailbox.cpp matrix.cpp mpi_channel.cpp placement.cpp signature.cpp team.cpp transport.cpp
+  SOURCES backend.cpp ballot.cpp control.cpp device_matrix.cpp engine.cpp entry.cpp last_resort.cpp liveness.cpp
+          mailbox.cpp mpi_channel.cpp placement.cpp signature.cpp team.cpp transport.cpp
   USES lusolve_device MPI::MPI_CXX Threads::Threads)
 
 if(LUSOLVE_HAS_CUDA)

@@ -41,18 +41,18 @@ std::optional<Error> verdict(const std::vector<Note>& votes, const Roster& roste
         return std::nullopt;
     };
     if (const auto rank = first(Note::Kind::goodbye)) {
-        return Error(Status::rank_lost,
-                     "{} left after {} calls, while others go on: it destroyed its context or "
-                     "called MPI_Finalize; every rank must make every call",
-                     roster.name(*rank), votes[*rank].head.count);
+        return failure(Status::rank_lost,
+                       "{} left after {} calls, while others go on: it destroyed its context or "
+                       "called MPI_Finalize; every rank must make every call",
+                       roster.name(*rank), votes[*rank].head.count);
     }
     if (const auto rank = first(Note::Kind::failed)) {
-        return Error(votes[*rank].head.status, "{}: {}", roster.name(*rank), votes[*rank].text);
+        return failure(votes[*rank].head.status, "{}: {}", roster.name(*rank), votes[*rank].text);
     }
     const Signature expected(votes.front().text);
     for (int rank = 1; rank < std::ssize(votes); ++rank) {
         if (votes[rank].text == expected.text()) continue;
-        return Error(
+        return failure(
             Status::invalid_input, "{}",
             expected.difference(roster.name(0), Signature(votes[rank].text), roster.name(rank)));
     }

@@ -51,7 +51,7 @@ std::vector<int> Control::unsettled() const {
 
 void Control::take(int sender, Note note) {
     if (note.head.kind == Note::Kind::doom) {
-        abort_job(comm_, options_, Error(Status::rank_lost, "{}", note.text),
+        abort_job(comm_, options_, failure(Status::rank_lost, "{}", note.text),
                   narrow(note.head.count));
     }
     if (note.head.kind == Note::Kind::heartbeat)
@@ -73,11 +73,12 @@ bool Control::tend(Index progress, bool blocked, const std::vector<int>& awaited
     for (auto& [sender, note] : letters) take(sender, std::move(note));
 
     if (const auto lost = liveness_.silent(awaited); !lost.empty()) {
-        give_up(Error(Status::rank_lost,
-                      "{} has been silent for {} s during {}: it is stopped, cut off or never made "
-                      "the call; if it is only late, raise the timeout",
-                      roster_.names(lost), options_.timeout, call_),
-                lowest_other_than(lost));
+        give_up(
+            failure(Status::rank_lost,
+                    "{} has been silent for {} s during {}: it is stopped, cut off or never made "
+                    "the call; if it is only late, raise the timeout",
+                    roster_.names(lost), options_.timeout, call_),
+            lowest_other_than(lost));
     }
     report_long_wait(awaited);
     return !letters.empty();

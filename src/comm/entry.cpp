@@ -45,10 +45,11 @@ bool has_answered(MPI_Comm comm, int rank) {
     for (const Stopwatch called; called.seconds() < roll_call_seconds; pacer.pause()) {
         std::erase_if(absent, [&](int rank) { return has_answered(comm, rank); });
     }
-    const Error diagnosis(Status::rank_lost,
-                          "{} did not join within {} s; every rank of the communicator must call "
-                          "lusolve, or the timeout must be longer",
-                          absent.empty() ? "a rank" : Roster{}.names(absent), options.timeout);
+    const Error diagnosis =
+        failure(Status::rank_lost,
+                "{} did not join within {} s; every rank of the communicator must call "
+                "lusolve, or the timeout must be longer",
+                absent.empty() ? "a rank" : Roster{}.names(absent), options.timeout);
     abort_job(comm, options, diagnosis, lowest_other_than(absent));
 }
 

@@ -8,7 +8,7 @@
 
 #include "comm/team.hpp"
 
-/// Blocking exchanges of small host arrays, for bodies. A context's queues must be idle.
+/// Blocking exchanges of small host arrays, for bodies. An engine's queues must be idle.
 namespace lusolve {
 
 /// Sends `mine` to each of `recipients`, and returns the `count_from(rank)` values of each of

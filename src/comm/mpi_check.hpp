@@ -13,7 +13,7 @@ inline void check_mpi(int code) {
     std::array<char, MPI_MAX_ERROR_STRING> text{};
     int length = 0;
     MPI_Error_string(code, text.data(), &length);
-    throw Error(Status::rank_lost, "MPI failed: {}", text.data());
+    throw failure(Status::rank_lost, "MPI failed: {}", text.data());
 }
 
 /// Tests a request, which becomes null once it is complete.

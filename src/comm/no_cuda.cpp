@@ -5,7 +5,7 @@
 namespace lusolve {
 
 Backend cuda_backend(int /*gpu*/, const std::optional<Tuning>& /*tuning*/) {
-    throw Error(Status::resource, "{}", find_gpus().why_none);
+    throw failure(Status::resource, "{}", find_gpus().why_none);
 }
 
 GpuSearch find_gpus() {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <fmt/core.h>
+#include "lusolve/types.hpp"
 
 namespace lusolve {
 
@@ -12,14 +12,6 @@ namespace lusolve {
 enum class Scope : std::uint8_t {
     row,     ///< This rank's process row. Positions in it are process columns.
     column,  ///< This rank's process column. Positions in it are process rows.
-};
-
-struct GridShape {
-    int rows = 1;
-    int cols = 1;
-
-    std::string text() const { return fmt::format("{}x{}", rows, cols); }
-    friend bool operator==(GridShape, GridShape) = default;
 };
 
 /// Ranks on a grid, column by column: neighbouring ranks, which launchers put on one host, share
@@ -37,6 +29,15 @@ struct ProcessGrid {
 
     int rank_at(Scope scope, int position) const {
         return scope == Scope::row ? rank_at(row(), position) : rank_at(position, col());
+    }
+
+    /// The ranks of the whole grid, column by column.
+    std::vector<int> members() const {
+        std::vector<int> ranks;
+        for (int col = 0; col < shape.cols; ++col) {
+            for (int row = 0; row < shape.rows; ++row) ranks.push_back(rank_at(row, col));
+        }
+        return ranks;
     }
 
     std::vector<int> members(Scope scope) const {

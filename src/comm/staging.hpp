@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <vector>
 
-#include "comm/context.hpp"
+#include "comm/engine.hpp"
 
-/// Copies between ordinary host memory and device memory, through a context's stages. For bodies.
+/// Copies between ordinary host memory and device memory, through an engine's stages. For bodies.
 namespace lusolve {
 
 template <class T>
-constexpr Index stage_capacity = Context::Stage::bytes / size_of<T>;
+constexpr Index stage_capacity = Engine::Stage::bytes / size_of<T>;
 
 /// Calls `visit(rows, columns)` on tiles of an m x n array that each fit a stage.
 template <class T, class Visit>
@@ -27,40 +27,40 @@ void copy_on_host(ConstView<T> from, View<T> to) {
 
 /// Queues the copy of one tile, which `fill(View<T>)` writes straight into a stage.
 template <class T, class Fill>
-void upload_tile(Context& context, Lane lane, View<T> to, const Fill& fill) {
-    Context::Stage& stage = context.next_stage();
+void upload_tile(Engine& engine, Lane lane, View<T> to, const Fill& fill) {
+    Engine::Stage& stage = engine.next_stage();
     const View<T> tile = dense_view(reinterpret_cast<T*>(stage.memory.get()), to.rows, to.cols);
     fill(tile);
-    context.queue(lane).copy(tile, to);
-    stage.last_use = context.queue(lane).mark();
+    engine.queue(lane).copy(tile, to);
+    stage.last_use = engine.queue(lane).mark();
 }
 
 /// Queues a copy to the device. `from` may change as soon as this returns.
 template <class T>
-void upload(Context& context, Lane lane, ConstView<T> from, View<T> to) {
+void upload(Engine& engine, Lane lane, ConstView<T> from, View<T> to) {
     for_each_tile<T>(to.rows, to.cols, [&](Range rows, Range columns) {
-        upload_tile(context, lane, to.block(rows, columns),
+        upload_tile(engine, lane, to.block(rows, columns),
                     [&](View<T> tile) { copy_on_host(from.block(rows, columns), tile); });
     });
 }
 
 template <class T>
-void upload(Context& context, Lane lane, const std::vector<T>& from, T* to) {
+void upload(Engine& engine, Lane lane, const std::vector<T>& from, T* to) {
     const Index count = std::ssize(from);
-    upload(context, lane, dense_view(from.data(), count, 1), dense_view(to, count, 1));
+    upload(engine, lane, dense_view(from.data(), count, 1), dense_view(to, count, 1));
 }
 
 /// Waits for what is queued on `lane`, and returns `from`, column by column.
 template <class T>
-std::vector<std::remove_const_t<T>> download(Context& context, Lane lane, View<T> from) {
+std::vector<std::remove_const_t<T>> download(Engine& engine, Lane lane, View<T> from) {
     using Value = std::remove_const_t<T>;
     std::vector<Value> values(from.rows * from.cols);
     const View<Value> to = dense_view(values.data(), from.rows, from.cols);
     for_each_tile<T>(from.rows, from.cols, [&](Range rows, Range columns) {
-        auto* const stage = reinterpret_cast<Value*>(context.next_stage().memory.get());
+        auto* const stage = reinterpret_cast<Value*>(engine.next_stage().memory.get());
         const View<Value> tile = dense_view(stage, rows.size(), columns.size());
-        context.queue(lane).copy(from.block(rows, columns), tile);
-        context.wait(context.queue(lane).mark());
+        engine.queue(lane).copy(from.block(rows, columns), tile);
+        engine.wait(engine.queue(lane).mark());
         copy_on_host(tile, to.block(rows, columns));
     });
     return values;

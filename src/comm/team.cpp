@@ -48,8 +48,8 @@ void or_give_up(Control& control, const Step& step) noexcept {
     try {
         step();
     } catch (...) {
-        control.give_up(Error(Status::rank_lost, "{}: {}", control.roster().name(control.rank()),
-                              to_error(std::current_exception()).what()),
+        control.give_up(failure(Status::rank_lost, "{}: {}", control.roster().name(control.rank()),
+                                to_error(std::current_exception()).what()),
                         control.rank());
     }
 }
@@ -94,8 +94,8 @@ void Team::call_irrevocably(const Signature& signature, const std::function<void
 void Team::run(const Signature& signature, const std::function<void()>& body, Signals signals) {
     if (in_body_) return body();
     if (phase_ == Phase::gone) {
-        throw Error(Status::invalid_input, "{} was called after this rank had left",
-                    signature.name());
+        throw failure(Status::invalid_input, "{} was called after this rank had left",
+                      signature.name());
     }
     std::optional<Error> outcome;
     or_give_up(control_, [&] {
@@ -203,8 +203,8 @@ void Team::finish(const Error& cause, double deadline, const char* step,
                   const std::function<bool()>& done) {
     poll_until([&] { return done() || (timeout() > 0 && control_.now() > deadline); });
     if (done()) return;
-    control_.give_up(Error(Status::rank_lost, "{}; then {} could not {}", cause.what(),
-                           roster().name(rank()), step),
+    control_.give_up(failure(Status::rank_lost, "{}; then {} could not {}", cause.what(),
+                             roster().name(rank()), step),
                      cause.status() == Status::rank_lost ? 0 : rank());
 }
 
@@ -263,13 +263,13 @@ void Team::look_for_trouble() {
     if (control_.ballot().anyone_failed()) {
         vote({{.kind = Note::Kind::stopped}});
     } else if (signal != 0) {
-        fail(Error(Status::interrupted, "interrupted by {} during {}", signal_name(signal),
-                   control_.call_name()));
+        fail(failure(Status::interrupted, "interrupted by {} during {}", signal_name(signal),
+                     control_.call_name()));
     } else if (control_.stalled()) {
-        fail(Error(Status::rank_lost,
-                   "the data channel stalled in {}: all ranks are alive, but nothing has moved "
-                   "for {} s; check the network",
-                   control_.call_name(), timeout()));
+        fail(failure(Status::rank_lost,
+                     "the data channel stalled in {}: all ranks are alive, but nothing has moved "
+                     "for {} s; check the network",
+                     control_.call_name(), timeout()));
     }
 }
 

@@ -34,9 +34,9 @@ public:
         try {
             if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
         } catch (const std::system_error& error) {
-            throw Error(Status::resource,
-                        "cannot start a thread: {}; raise the limits on memory and processes",
-                        error.what());
+            throw failure(Status::resource,
+                          "cannot start a thread: {}; raise the limits on memory and processes",
+                          error.what());
         }
         hand_over(std::move(task));
     }

@@ -6,12 +6,30 @@
 #include "device/queue.hpp"
 #include "grid/generator.hpp"
 #include "grid/layout.hpp"
-#include "grid/view.hpp"
+#include "grid/operand.hpp"
+#include "grid/scalar.hpp"
 
 namespace lusolve {
 
 /// The two triangles of an LU factorization.
 enum class Triangle : std::uint8_t { unit_lower, upper };
+
+/// Whether a triangle is a lower one once `op` has been applied.
+constexpr bool is_lower(Triangle triangle, Op op) {
+    return (triangle == Triangle::unit_lower) == (op == Op::none);
+}
+
+/// Of the |a| in one row or column. |a| is infinite if and only if a is not finite.
+struct Sizes {
+    double sum = 0;
+    double largest = 0;
+};
+
+/// A factor for each row and each column of a view. Null stands for ones.
+struct Scales {
+    const double* rows = nullptr;
+    const double* columns = nullptr;
+};
 
 /// The local work of one back end. The contract of every kernel:
 ///  - It queues its work and returns; all views and pointers are in device memory.
@@ -26,7 +44,7 @@ public:
     virtual void warm_up(Queue& /*queue*/) {}
 
     /// C -= A B (GEMM).
-    virtual void subtract_product(Queue&, View<const T> A, View<const T> B, View<T> C) = 0;
+    virtual void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) = 0;
 
     /// The same, where it may pay to rearrange A and B in `scratch`, which may have any size.
     virtual void subtract_large_product(Queue& queue, View<const T> A, View<const T> B, View<T> C,
@@ -34,8 +52,8 @@ public:
         subtract_product(queue, A, B, C);
     }
 
-    /// B = inverse(that triangle of A) B, by substitution (TRSM).
-    virtual void solve_triangle(Queue&, Triangle, View<const T> A, View<T> B) = 0;
+    /// B = inverse(op(that triangle of A.stored)) B, by substitution (TRSM).
+    virtual void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) = 0;
 
     /// Factors A, which has no more columns than rows, by reference LAPACK's rules (GETRF).
     /// Row j was swapped with row pivots[j]. pivots[A.cols] is LAPACK's `info`.
@@ -58,9 +76,19 @@ public:
     /// B = the transpose of A.
     virtual void transpose(Queue&, View<const T> A, View<T> B) = 0;
 
-    /// The sum of |a| along each row, and the largest |a| in each column. |a| is infinite if and
-    /// only if a is not finite.
-    virtual void survey(Queue&, View<const T> A, double* row_sums, double* column_maxima) = 0;
+    /// The sizes of each row and each column of A, after its rows are scaled if `row_scales` is
+    /// not null.
+    virtual void survey(Queue&, View<const T> A, const double* row_scales, Sizes* rows,
+                        Sizes* columns) = 0;
+
+    /// Scales the rows of A, and then its columns.
+    virtual void scale(Queue&, Scales, View<T> A) = 0;
+
+    /// B = A, scaled likewise and then rounded to single precision.
+    virtual void demote(Queue&, Scales, View<const T> A, View<Single<T>> B) = 0;
+
+    /// B = |A|, entry by entry.
+    virtual void magnitudes(Queue&, View<const T> A, View<T> B) = 0;
 
     /// Fills A with this rank's entries of a generated matrix.
     virtual void generate(Queue&, const Generator&, const Layout&, View<T> A) = 0;

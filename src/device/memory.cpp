@@ -16,9 +16,9 @@ void* Memory::acquire(double bytes, std::string_view purpose, Space space) {
     void* address = bytes < 0x1p62 ? device_.allocate(static_cast<Index>(bytes), space) : nullptr;
     if (address == nullptr) {
         const Index free = space == Space::device ? device_.free_memory() : free_host_memory();
-        throw Error(Status::resource,
-                    "cannot allocate {} for {}: {} is free; use more ranks or more memory",
-                    format_bytes(bytes), purpose, format_bytes(static_cast<double>(free)));
+        throw failure(Status::resource,
+                      "cannot allocate {} for {}: {} is free; use more ranks or more memory",
+                      format_bytes(bytes), purpose, format_bytes(static_cast<double>(free)));
     }
     ++live_;
     if (space == Space::device) in_use_ += static_cast<Index>(bytes);

@@ -21,27 +21,45 @@ public:
     /// The first half of a step of elimination or substitution, on local columns X. Solves with
     /// the diagonal block, and returns the solved rows throughout the process column, for which
     /// `buffer` holds them packed.
-    View<const T> solve(Context& context, Lane lane, View<T> X, T* buffer) const {
+    View<const T> solve(Engine& engine, Lane lane, View<T> X, T* buffer) const {
         View<T> X1{nullptr, step_.size(), X.cols};
         if (rows_.owns(step_.begin)) {
             X1 = X.row_range(rows_.local(step_));
-            context.kernels<T>().solve_triangle(context.queue(lane), triangle_, part(step_), X1);
+            engine.kernels<T>().solve_triangle(engine.queue(lane), triangle_, part(step_), X1);
         }
-        return share(context, lane, Scope::column, rows_.owner(step_.begin), X1, buffer);
+        return share(engine, lane, Scope::column, rows_.owner(step_.begin), X1, buffer);
     }
 
     /// The second half: takes the solved rows X1 out of the rest of X.
-    void update(Context& context, Lane lane, View<const T> X1, View<T> X,
+    void update(Engine& engine, Lane lane, View<const T> X1, View<T> X,
                 std::span<T> scratch = {}) const {
-        const Range rest = triangle_ == Triangle::unit_lower ? Range{step_.end, rows_.size}
-                                                             : Range{0, step_.begin};
-        context.kernels<T>().subtract_large_product(context.queue(lane), part(rest), X1,
-                                                    X.row_range(rows_.local(rest)), scratch);
+        engine.kernels<T>().subtract_large_product(engine.queue(lane), part(rest()), X1,
+                                                   X.row_range(rows_.local(rest())), scratch);
+    }
+
+    /// A whole step of substitution with the transposed factors, which solves rows `step` of X from
+    /// those in the rest. `buffer` holds them packed, twice.
+    void solve_transposed(Engine& engine, Lane lane, Op op, View<T> X, T* buffer) const {
+        Kernels<T>& kernels = engine.kernels<T>();
+        Queue& queue = engine.queue(lane);
+        const bool is_mine = rows_.owns(step_.begin);
+        const View<T> X1 =
+            is_mine ? X.row_range(rows_.local(step_))
+                    : packed_view(buffer + packed_size(step_.size(), X.cols), step_.size(), X.cols);
+        if (!is_mine) queue.zero(X1);
+        kernels.subtract_product(queue, {part(rest()), op}, X.row_range(rows_.local(rest())), X1);
+        collect_sum(engine, lane, Scope::column, rows_.owner(step_.begin), X1, buffer);
+        if (is_mine) kernels.solve_triangle(queue, triangle_, {part(step_), op}, X1);
     }
 
     Range step() const { return step_; }
 
 private:
+    Range rest() const {
+        return triangle_ == Triangle::unit_lower ? Range{step_.end, rows_.size}
+                                                 : Range{0, step_.begin};
+    }
+
     View<const T> part(Range global) const {
         const Index top = rows_.local(extent(triangle_, rows_, step_).begin);
         return entries_.row_range({rows_.local(global.begin) - top, rows_.local(global.end) - top});
@@ -56,14 +74,14 @@ private:
 /// Collective over the process row. Block column `step` of the factors in A, from the process
 /// column that owns it. `buffer` holds it packed.
 template <class T>
-BlockColumn<T> share_block_column(Context& context, Lane lane, Triangle triangle,
+BlockColumn<T> share_block_column(Engine& engine, Lane lane, Triangle triangle,
                                   const Layout& layout, ConstView<T> A, Range step, T* buffer) {
     const Range rows = layout.rows.local(BlockColumn<T>::extent(triangle, layout.rows, step));
     const View<const T> mine = layout.cols.owns(step.begin)
                                    ? A.block(rows, layout.cols.local(step))
                                    : View<const T>{nullptr, rows.size(), step.size()};
     return {triangle, layout.rows, step,
-            share(context, lane, Scope::row, layout.cols.owner(step.begin), mine, buffer)};
+            share(engine, lane, Scope::row, layout.cols.owner(step.begin), mine, buffer)};
 }
 
 }  // namespace lusolve

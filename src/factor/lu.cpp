@@ -16,16 +16,16 @@ namespace lusolve {
 template <class T>
 class LuPlan<T>::Elimination {
 public:
-    Elimination(Context& context, const Layout& layout)
-        : context_(context),
+    Elimination(Engine& engine, const Layout& layout)
+        : engine_(engine),
           layout_(layout),
-          steps_(plan_steps(layout, context.device().tuning())),
-          widest_(widest_step(layout, context.device().tuning())),
-          panels_(context, layout, widest_),
-          lead_rows_(context, Lane::lead, layout.rows, layout.rows.size, widest_),
-          side_rows_(context, Lane::side, layout.rows, 2 * widest_, layout.cols.local_size()) {
+          steps_(plan_steps(layout, engine.device().tuning())),
+          widest_(widest_step(layout, engine.device().tuning())),
+          panels_(engine, layout, widest_),
+          lead_rows_(engine, Lane::lead, layout.rows, layout.rows.size, widest_),
+          side_rows_(engine, Lane::side, layout.rows, 2 * widest_, layout.cols.local_size()) {
         const auto buffer = [&](bool needed, Index rows, Index cols, const char* purpose) {
-            return context.memory().allocate<T>(needed ? packed_size(rows, cols) : 0, purpose);
+            return engine.memory().allocate<T>(needed ? packed_size(rows, cols) : 0, purpose);
         };
         for (Buffer<T>& l : l_buffers_) {
             l = buffer(layout.cols.procs > 1, layout.rows.local_size(), widest_, "a panel");
@@ -33,10 +33,10 @@ public:
         u_buffer_ = buffer(layout.rows.procs > 1, widest_, layout.cols.local_size(), "a block row");
         scratch_size_ = std::min(tuning().update_scratch / size_of<T>,
                                  layout.rows.local_size() * layout.cols.local_size() / 16);
-        scratch_ = context.memory().allocate<T>(scratch_size_, "the update");
+        scratch_ = engine.memory().allocate<T>(scratch_size_, "the update");
     }
 
-    Pivots run(Matrix<T>& A, const LuOptions& options) {
+    Pivots run(DeviceMatrix<T>& A, const LuOptions& options) {
         Pivots pivots;
         if (steps_.empty()) return pivots;
         RowPermutation swaps(A.rows());
@@ -65,7 +65,7 @@ public:
                     {strip, eliminate(A, panel, strip, Lane::side, Lane::bulk, previous)});
             }
             previous = std::move(current);
-            l_buffer_free_.at(k % 2) = context_.queue(Lane::bulk).mark();
+            l_buffer_free_.at(k % 2) = engine_.queue(Lane::bulk).mark();
             if (options.progress) options.progress(fraction_done(steps_[k].end));
         }
         swap_rows_of_l(A, pivots);
@@ -79,7 +79,7 @@ private:
     };
     using Updates = std::vector<Update>;
 
-    const Tuning& tuning() const { return context_.device().tuning(); }
+    const Tuning& tuning() const { return engine_.device().tuning(); }
 
     double fraction_done(Index columns) const {
         return 1 - std::pow(1 - double(columns) / double(steps_.back().end), 3);
@@ -87,47 +87,46 @@ private:
 
     /// Brings panel k to all ranks, and waits for its pivots. That wait also keeps the host from
     /// running far ahead of the device.
-    BlockColumn<T> share_panel(Matrix<T>& A, std::size_t k, Pivots& pivots) {
+    BlockColumn<T> share_panel(DeviceMatrix<T>& A, std::size_t k, Pivots& pivots) {
         const Range step = steps_[k];
-        const Timeline::Span span(context_.timeline(), Lane::lead, "share panel", step.begin);
+        const Timeline::Span span(engine_.timeline(), Lane::lead, "share panel", step.begin);
         panels_.finish(A, step);
-        if (layout_.cols.procs > 1) context_.queue(Lane::lead).wait(l_buffer_free_.at(k % 2));
+        if (layout_.cols.procs > 1) engine_.queue(Lane::lead).wait(l_buffer_free_.at(k % 2));
         const BlockColumn<T> panel =
-            share_block_column(context_, Lane::lead, Triangle::unit_lower, layout_, A.local(), step,
+            share_block_column(engine_, Lane::lead, Triangle::unit_lower, layout_, A.local(), step,
                                l_buffers_.at(k % 2).get());
         panels_.await_pivots(step, pivots);
         return panel;
     }
 
     /// One step on some local columns: exchange rows, solve for U12, update A22.
-    Fence eliminate(Matrix<T>& A, const BlockColumn<T>& panel, Range columns, Lane prepare,
+    Fence eliminate(DeviceMatrix<T>& A, const BlockColumn<T>& panel, Range columns, Lane prepare,
                     Lane update, const Updates& previous) {
         const View<T> strip = A.local().column_range(columns);
         T* const u_buffer =
             u_buffer_ ? u_buffer_.get() + packed_size(widest_, columns.begin) : nullptr;
         const auto on = [&](Lane lane, const char* name, const auto& work) {
-            const Timeline::Span span(context_.timeline(), lane, name, panel.step().begin);
+            const Timeline::Span span(engine_.timeline(), lane, name, panel.step().begin);
             return work();
         };
         for (const Update& earlier : previous) {
-            if (earlier.columns.overlaps(columns)) context_.queue(prepare).wait(earlier.done);
+            if (earlier.columns.overlaps(columns)) engine_.queue(prepare).wait(earlier.done);
         }
         on(prepare, "exchange rows",
            [&] { (prepare == Lane::lead ? lead_rows_ : side_rows_).apply(strip); });
-        const View<const T> U12 = on(prepare, "solve for U", [&] {
-            return panel.solve(context_, prepare, strip, u_buffer);
-        });
-        if (update != prepare) context_.queue(update).wait(context_.queue(prepare).mark());
+        const View<const T> U12 = on(
+            prepare, "solve for U", [&] { return panel.solve(engine_, prepare, strip, u_buffer); });
+        if (update != prepare) engine_.queue(update).wait(engine_.queue(prepare).mark());
         const std::span<T> scratch(scratch_.get(), update == Lane::bulk ? scratch_size_ : 0);
-        on(update, "update", [&] { panel.update(context_, update, U12, strip, scratch); });
-        return context_.queue(update).mark();
+        on(update, "update", [&] { panel.update(engine_, update, U12, strip, scratch); });
+        return engine_.queue(update).mark();
     }
 
     /// Applies to each panel the swaps of all later ones, as one permutation. Until now the
     /// updates read L where it was computed.
-    void swap_rows_of_l(Matrix<T>& A, const Pivots& pivots) {
-        context_.queue(Lane::lead).wait(context_.queue(Lane::bulk).mark());
-        const Timeline::Span span(context_.timeline(), Lane::lead, "swap rows of L", 0);
+    void swap_rows_of_l(DeviceMatrix<T>& A, const Pivots& pivots) {
+        engine_.queue(Lane::lead).wait(engine_.queue(Lane::bulk).mark());
+        const Timeline::Span span(engine_.timeline(), Lane::lead, "swap rows of L", 0);
         RowPermutation later(A.rows());
         for (std::size_t k = steps_.size() - 1; k-- > 0;) {
             later.prepend(pivots, steps_[k + 1]);
@@ -137,7 +136,7 @@ private:
         }
     }
 
-    Context& context_;
+    Engine& engine_;
     Layout layout_;
     std::vector<Range> steps_;
     Index widest_;
@@ -152,15 +151,15 @@ private:
 };
 
 template <class T>
-LuPlan<T>::LuPlan(Context& context, const Layout& layout) : context_(context), layout_(layout) {
-    context.call(signature_for<T>("planning the factorization").with("A", layout), [&] {
-        check_layout(context.grid(), layout, "A");
+LuPlan<T>::LuPlan(Engine& engine, const Layout& layout) : engine_(engine), layout_(layout) {
+    engine.call(signature_for<T>("planning the factorization").with("A", layout), [&] {
+        check_layout(engine.grid(), layout, "A");
         if (layout.rows.block != layout.cols.block) {
-            throw Error(Status::invalid_input, "the blocks of A must be square, not {}x{}",
-                        layout.rows.block, layout.cols.block);
+            throw failure(Status::invalid_input, "the blocks of A must be square, not {}x{}",
+                          layout.rows.block, layout.cols.block);
         }
-        context.kernels<T>().warm_up(context.queue(Lane::lead));
-        elimination_ = std::make_unique<Elimination>(context, layout);
+        engine.kernels<T>().warm_up(engine.queue(Lane::lead));
+        elimination_ = std::make_unique<Elimination>(engine, layout);
     });
 }
 
@@ -168,13 +167,13 @@ template <class T>
 LuPlan<T>::~LuPlan() = default;
 
 template <class T>
-Pivots LuPlan<T>::factor(Matrix<T>& A, const LuOptions& options) {
+Pivots LuPlan<T>::factor(DeviceMatrix<T>& A, const LuOptions& options) {
     const auto signature = signature_for<T>("the factorization")
                                .with("A", A.layout())
                                .with("stop_at_zero_pivot", options.stop_at_zero_pivot);
-    return context_.call(signature, [&] {
+    return engine_.call(signature, [&] {
         if (A.layout() != layout_) {
-            throw Error(Status::invalid_input, "A does not have the layout that was planned for");
+            throw failure(Status::invalid_input, "A does not have the layout that was planned for");
         }
         return elimination_->run(A, options);
     });

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 #include "factor/pivots.hpp"
 
 namespace lusolve {
@@ -22,26 +22,26 @@ template <class T>
 class LuPlan {
 public:
     /// Collective. Allocates all the workspace, so that a lack of memory leaves A untouched.
-    LuPlan(Context& context, const Layout& layout);
+    LuPlan(Engine& engine, const Layout& layout);
     LuPlan(const LuPlan&) = delete;
     LuPlan& operator=(const LuPlan&) = delete;
     ~LuPlan();
 
     /// Collective. Overwrites A with L and U such that P A = L U, as LAPACK stores them.
-    Pivots factor(Matrix<T>& A, const LuOptions& options = {});
+    Pivots factor(DeviceMatrix<T>& A, const LuOptions& options = {});
 
 private:
     class Elimination;
 
-    Context& context_;
+    Engine& engine_;
     Layout layout_;
     std::unique_ptr<Elimination> elimination_;
 };
 
 /// Collective. Plans and factors.
 template <class T>
-Pivots lu_factor(Context& context, Matrix<T>& A, const LuOptions& options = {}) {
-    return LuPlan<T>(context, A.layout()).factor(A, options);
+Pivots lu_factor(Engine& engine, DeviceMatrix<T>& A, const LuOptions& options = {}) {
+    return LuPlan<T>(engine, A.layout()).factor(A, options);
 }
 
 }  // namespace lusolve

@@ -6,10 +6,10 @@
 namespace lusolve {
 
 template <class T>
-PanelFactorizer<T>::PanelFactorizer(Context& context, const Layout& layout, Index widest)
-    : context_(context),
+PanelFactorizer<T>::PanelFactorizer(Engine& engine, const Layout& layout, Index widest)
+    : engine_(engine),
       layout_(layout),
-      pivots_(context.memory().allocate<Index>(widest + 1, "pivots")) {
+      pivots_(engine.memory().allocate<Index>(widest + 1, "pivots")) {
     const Axis& rows = layout.rows;
     if (rows.procs == 1 || layout.cols.local_size() == 0) return;
 
@@ -20,12 +20,12 @@ PanelFactorizer<T>::PanelFactorizer(Context& context, const Layout& layout, Inde
         for (Index i = 0; i < theirs.local_size(); ++i) global_rows.push_back(theirs.global(i));
         if (owner != rows.me) packed += packed_size(theirs.local_size(), widest);
     }
-    Memory& memory = context.memory();
+    Memory& memory = engine.memory();
     global_rows_ = memory.allocate<Index>(rows.size, "row lists");
     packed_ =
         memory.allocate<T>(std::max(packed, packed_size(rows.local_size(), widest)), "a panel");
     gathered_ = memory.allocate<T>(packed_size(rows.size, widest), "a panel");
-    upload(context, Lane::lead, global_rows, global_rows_.get());
+    upload(engine, Lane::lead, global_rows, global_rows_.get());
 }
 
 template <class T>
@@ -34,7 +34,7 @@ View<T> PanelFactorizer<T>::gathered(Range step) const {
 }
 
 template <class T>
-auto PanelFactorizer<T>::shares(Matrix<T>& A, Range step) const -> std::vector<Share> {
+auto PanelFactorizer<T>::shares(DeviceMatrix<T>& A, Range step) const -> std::vector<Share> {
     const Range below{step.begin, A.rows()};
     const bool is_root = layout_.rows.owns(step.begin);
     std::vector<Share> found;
@@ -56,11 +56,11 @@ auto PanelFactorizer<T>::shares(Matrix<T>& A, Range step) const -> std::vector<S
 }
 
 template <class T>
-void PanelFactorizer<T>::begin(Matrix<T>& A, Range step) {
+void PanelFactorizer<T>::begin(DeviceMatrix<T>& A, Range step) {
     if (!layout_.cols.owns(step.begin)) return;
-    const Timeline::Span span(context_.timeline(), Lane::lead, "factor panel", step.begin);
-    Kernels<T>& kernels = context_.kernels<T>();
-    Queue& lead = context_.queue(Lane::lead);
+    const Timeline::Span span(engine_.timeline(), Lane::lead, "factor panel", step.begin);
+    Kernels<T>& kernels = engine_.kernels<T>();
+    Queue& lead = engine_.queue(Lane::lead);
     const Range below{step.begin, A.rows()};
     if (layout_.rows.procs == 1)
         return kernels.factor_panel(lead, A.part(below, step), pivots_.get());
@@ -71,12 +71,12 @@ void PanelFactorizer<T>::begin(Matrix<T>& A, Range step) {
     if (root != layout_.rows.me) {
         lead.copy(A.part(below, step), parts.front().entries);
         transfer.send(root, parts.front().entries.bytes());
-        return context_.exchange(Lane::lead, Scope::column, transfer);
+        return engine_.exchange(Lane::lead, Scope::column, transfer);
     }
     for (const Share& part : parts) {
         if (part.owner != root) transfer.receive(part.owner, part.entries.bytes());
     }
-    context_.exchange(Lane::lead, Scope::column, transfer);
+    engine_.exchange(Lane::lead, Scope::column, transfer);
     for (const Share& part : parts) {
         kernels.scatter_rows(lead, part.entries, part.global_rows, gathered(step));
     }
@@ -87,7 +87,7 @@ void PanelFactorizer<T>::begin(Matrix<T>& A, Range step) {
 }
 
 template <class T>
-void PanelFactorizer<T>::finish(Matrix<T>& A, Range step) {
+void PanelFactorizer<T>::finish(DeviceMatrix<T>& A, Range step) {
     const int root = layout_.rows.owner(step.begin);
     if (layout_.rows.procs > 1 && layout_.cols.owns(step.begin)) {
         const std::vector<Share> parts = shares(A, step);
@@ -101,25 +101,25 @@ void PanelFactorizer<T>::finish(Matrix<T>& A, Range step) {
                 transfer.send(part.owner, pivot_list(step).bytes());
             }
         }
-        context_.exchange(Lane::lead, Scope::column, transfer);
+        engine_.exchange(Lane::lead, Scope::column, transfer);
         if (root != layout_.rows.me) {
-            context_.queue(Lane::lead)
+            engine_.queue(Lane::lead)
                 .copy(parts.front().entries, A.part({step.begin, A.rows()}, step));
         }
     }
-    context_.broadcast(Lane::lead, Scope::row, layout_.cols.owner(step.begin),
-                       pivot_list(step).bytes());
+    engine_.broadcast(Lane::lead, Scope::row, layout_.cols.owner(step.begin),
+                      pivot_list(step).bytes());
 }
 
 template <class T>
 void PanelFactorizer<T>::await_pivots(Range step, Pivots& pivots) {
-    const std::vector<Index> list = download(context_, Lane::lead, pivot_list(step));
+    const std::vector<Index> list = download(engine_, Lane::lead, pivot_list(step));
     for (Index j = 0; j < step.size(); ++j) {
         if (!Range{j, layout_.rows.size - step.begin}.contains(list[j])) {
-            throw Error(Status::resource,
-                        "the pivot of column {} is not a row below it: memory or a transfer is "
-                        "corrupt",
-                        step.begin + j + 1);
+            throw failure(Status::resource,
+                          "the pivot of column {} is not a row below it: memory or a transfer is "
+                          "corrupt",
+                          step.begin + j + 1);
         }
         pivots.rows.push_back(step.begin + list[j]);
     }

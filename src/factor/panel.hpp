@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 #include "factor/pivots.hpp"
 
 namespace lusolve {
@@ -13,13 +13,13 @@ namespace lusolve {
 template <class T>
 class PanelFactorizer {
 public:
-    PanelFactorizer(Context& context, const Layout& layout, Index widest);
+    PanelFactorizer(Engine& engine, const Layout& layout, Index widest);
 
     /// Queues the gathering and the factorization of the panel with diagonal block `step`.
-    void begin(Matrix<T>& A, Range step);
+    void begin(DeviceMatrix<T>& A, Range step);
 
     /// Queues the return of the factors into A, and of the pivots to all ranks.
-    void finish(Matrix<T>& A, Range step);
+    void finish(DeviceMatrix<T>& A, Range step);
 
     /// Waits for that, and appends the panel's pivots.
     void await_pivots(Range step, Pivots& pivots);
@@ -33,14 +33,14 @@ private:
     };
 
     /// On the root, every process row's share, its own in place. Elsewhere this rank's, packed.
-    std::vector<Share> shares(Matrix<T>& A, Range step) const;
+    std::vector<Share> shares(DeviceMatrix<T>& A, Range step) const;
 
     View<T> gathered(Range step) const;
     View<Index> pivot_list(Range step) const {
         return dense_view(pivots_.get(), step.size() + 1, 1);
     }
 
-    Context& context_;
+    Engine& engine_;
     Layout layout_;
     Buffer<Index> pivots_;
     Buffer<Index> global_rows_;  ///< Of each process row's local rows, one list after the other.

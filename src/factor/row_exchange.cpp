@@ -19,9 +19,9 @@ Index wire_size(const Axis& rows, Index most_moves, Index columns) {
 }  // namespace
 
 template <class T>
-RowExchange<T>::RowExchange(Context& context, Lane lane, const Axis& rows, Index most_moves,
+RowExchange<T>::RowExchange(Engine& engine, Lane lane, const Axis& rows, Index most_moves,
                             Index columns)
-    : context_(context),
+    : engine_(engine),
       lane_(lane),
       me_(rows.me),
       places_(rows.size),
@@ -37,7 +37,7 @@ RowExchange<T>::RowExchange(Context& context, Lane lane, const Axis& rows, Index
         });
     }
     const Index local_moves = std::min(most_moves, rows.local_size());
-    Memory& memory = context.memory();
+    Memory& memory = engine.memory();
     lists_ = memory.allocate<Index>(2 * local_moves, "row lists");
     scratch_ = memory.allocate<T>(local_moves * scratch_columns_, "row swaps");
     wire_ = memory.allocate<T>(wire_size_, "row exchanges");
@@ -78,20 +78,20 @@ void RowExchange<T>::plan(const std::vector<RowMove>& moves) {
     to_ = append(to);
     std::ranges::transform(leaving, leaving_.begin(), append);
     std::ranges::transform(arriving, arriving_.begin(), append);
-    upload(context_, lane_, lists, lists_.get());
+    upload(engine_, lane_, lists, lists_.get());
 }
 
 template <class T>
 void RowExchange<T>::move_local_rows(View<T> columns) {
-    context_.kernels<T>().move_rows(context_.queue(lane_), columns, from_.rows, to_.rows,
-                                    dense_view(scratch_.get(), from_.count, scratch_columns_));
+    engine_.kernels<T>().move_rows(engine_.queue(lane_), columns, from_.rows, to_.rows,
+                                   dense_view(scratch_.get(), from_.count, scratch_columns_));
 }
 
 template <class T>
 void RowExchange<T>::apply(View<T> columns) {
     if (busiest_ == 0) return move_local_rows(columns);
-    Kernels<T>& kernels = context_.kernels<T>();
-    Queue& queue = context_.queue(lane_);
+    Kernels<T>& kernels = engine_.kernels<T>();
+    Queue& queue = engine_.queue(lane_);
 
     for_each_piece({0, columns.cols}, wire_size_ / busiest_, [&](Range range) {
         const View<T> piece = columns.column_range(range);
@@ -107,7 +107,7 @@ void RowExchange<T>::apply(View<T> columns) {
             transfer.send(peer, departure.bytes());
             transfer.receive(peer, arrivals.emplace_back(parcel(arriving_[peer])).bytes());
         }
-        context_.exchange(lane_, Scope::column, transfer);
+        engine_.exchange(lane_, Scope::column, transfer);
         move_local_rows(piece);
         for (std::size_t peer = 0; peer < arrivals.size(); ++peer) {
             kernels.scatter_rows(queue, arrivals[peer], arriving_[peer].rows, piece);

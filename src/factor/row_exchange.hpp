@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "comm/context.hpp"
+#include "comm/engine.hpp"
 #include "factor/pivots.hpp"
 
 namespace lusolve {
@@ -13,7 +13,7 @@ template <class T>
 class RowExchange {
 public:
     /// Allocates for up to `most_moves` rows at a time, of about `columns` local columns.
-    RowExchange(Context& context, Lane lane, const Axis& rows, Index most_moves, Index columns);
+    RowExchange(Engine& engine, Lane lane, const Axis& rows, Index most_moves, Index columns);
 
     /// Sets the permutation that later calls of `apply` carry out.
     void plan(const std::vector<RowMove>& moves);
@@ -35,7 +35,7 @@ private:
 
     void move_local_rows(View<T> columns);
 
-    Context& context_;
+    Engine& engine_;
     Lane lane_;
     int me_;
     std::vector<Place> places_;  ///< By global row.

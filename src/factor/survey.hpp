@@ -4,29 +4,32 @@
 #include <string_view>
 #include <vector>
 
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 
 namespace lusolve {
 
-/// What one pass over a matrix finds, the same on every rank. |a| is infinite if and only if the
-/// entry a is not finite.
+/// What one pass over a matrix finds, the same on every rank.
 struct Survey {
     struct Position {
         Index row;
         Index col;
     };
 
-    std::vector<double> row_sums;        ///< Of |a|.
-    std::vector<double> column_maxima;   ///< Of |a|.
+    std::vector<Sizes> rows;
+    std::vector<Sizes> columns;
     std::optional<Position> not_finite;  ///< The first such entry, going down the columns.
 
-    /// The largest row sum. Where that overflows, the largest double, which is a lower bound.
-    double infinity_norm() const;
+    /// The largest row sum and column sum. Where one overflows, the largest double: a lower bound.
+    double infinity_norm() const { return largest_sum(rows); }
+    double one_norm() const { return largest_sum(columns); }
+
+private:
+    double largest_sum(const std::vector<Sizes>& lines) const;
 };
 
-/// Collective.
+/// Collective. Of A with its rows scaled, if there are `row_scales`.
 template <class T>
-Survey survey(Context& context, const Matrix<T>& A);
+Survey survey(Engine& engine, const DeviceMatrix<T>& A, const std::vector<double>& row_scales = {});
 
 /// Throws `invalid_input`, naming the entry, if the matrix called `name` has a NaN or an infinity.
 void require_finite(const Survey& survey, std::string_view name);

@@ -8,10 +8,10 @@ namespace lusolve {
 
 int narrow(Index value) {
     if (!std::in_range<int>(value)) {
-        throw Error(Status::resource,
-                    "a local dimension of {} is past the 32-bit limit of the vendor libraries; "
-                    "use more ranks",
-                    value);
+        throw failure(Status::resource,
+                      "a local dimension of {} is past the 32-bit limit of the vendor libraries; "
+                      "use more ranks",
+                      value);
     }
     return static_cast<int>(value);
 }

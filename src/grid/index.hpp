@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include "lusolve/types.hpp"
 
 /// Marks a function that GPU kernels call too.
 #ifdef __CUDACC__
@@ -10,9 +10,6 @@
 #endif
 
 namespace lusolve {
-
-/// Every size, offset and index. Indices count from 0; messages and LAPACK's `info` count from 1.
-using Index = std::int64_t;
 
 constexpr Index KiB = Index{1} << 10;
 constexpr Index MiB = Index{1} << 20;

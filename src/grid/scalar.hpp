@@ -18,9 +18,19 @@ using Real = decltype(std::real(T{}));
 template <class T>
 constexpr bool is_complex = !std::is_same_v<T, Real<T>>;
 
+/// T in single precision.
+template <class T>
+using Single = std::conditional_t<is_complex<T>, std::complex<float>, float>;
+
 /// LAPACK's epsilon: 2^-24 or 2^-53.
 template <class T>
 constexpr double unit_roundoff = std::numeric_limits<Real<T>>::epsilon() / 2;
+
+template <class T>
+T conjugate(T x) {
+    if constexpr (is_complex<T>) return std::conj(x);
+    return x;
+}
 
 template <class T>
 bool is_finite(T x) {

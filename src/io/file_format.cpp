@@ -10,8 +10,9 @@ FileFormat output_format(const std::filesystem::path& path) {
     if (name.ends_with(".npy")) return FileFormat::npy;
     if (name.ends_with(".mtx")) return FileFormat::matrix_market;
     if (name.ends_with(".mtx.gz")) return FileFormat::matrix_market_gz;
-    throw Error(Status::invalid_input,
-                "{}: unknown output format; end the name in .npy, .mtx or .mtx.gz", path.string());
+    throw failure(Status::invalid_input,
+                  "{}: unknown output format; end the name in .npy, .mtx or .mtx.gz",
+                  path.string());
 }
 
 }  // namespace lusolve

@@ -10,12 +10,12 @@
 namespace lusolve {
 
 InputFile::InputFile(const std::filesystem::path& path) : name_(path.string()) {
-    if (path.empty()) throw Error(Status::invalid_input, "the input file's name is empty");
+    if (path.empty()) throw failure(Status::invalid_input, "the input file's name is empty");
 
     // Look before opening: opening a pipe would wait for its writer.
-    std::error_code failure;
-    const auto type = std::filesystem::status(path, failure).type();
-    if (failure) throw error("cannot open: {}", failure.message());
+    std::error_code trouble;
+    const auto type = std::filesystem::status(path, trouble).type();
+    if (trouble) throw error("cannot open: {}", trouble.message());
     if (type != std::filesystem::file_type::regular) {
         throw error("is {}; the input must be a regular file that every rank can read",
                     describe_special(type));

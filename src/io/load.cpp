@@ -14,10 +14,10 @@ using Pulse = std::function<void(double)>;
 
 /// Tile by tile: the device takes one in while the next is read.
 template <class T>
-void read_into(Context& context, NpyReader& reader, Matrix<T>& A, const Pulse& pulse) {
+void read_into(Engine& engine, NpyReader& reader, DeviceMatrix<T>& A, const Pulse& pulse) {
     const View<T> local = A.local();
     const auto read = [&](Range rows, Range cols, View<T> to) {
-        upload_tile(context, Lane::lead, to,
+        upload_tile(engine, Lane::lead, to,
                     [&](View<T> tile) { reader.read(A.layout(), rows, cols, tile); });
     };
     if (!reader.row_major()) {
@@ -26,12 +26,12 @@ void read_into(Context& context, NpyReader& reader, Matrix<T>& A, const Pulse& p
             pulse(double(cols.end) / double(local.cols));
         });
     }
-    const auto buffer = context.memory().allocate<T>(stage_capacity<T>, "reading a file");
+    const auto buffer = engine.memory().allocate<T>(stage_capacity<T>, "reading a file");
     for_each_tile<T>(local.cols, local.rows, [&](Range cols, Range rows) {
         const View<T> transposed = dense_view(buffer.get(), cols.size(), rows.size());
         read(rows, cols, transposed);
-        context.kernels<T>().transpose(context.queue(Lane::lead), transposed,
-                                       local.block(rows, cols));
+        engine.kernels<T>().transpose(engine.queue(Lane::lead), transposed,
+                                      local.block(rows, cols));
         pulse(double(rows.end) / double(local.rows));
     });
 }
@@ -41,25 +41,25 @@ void require_host_memory(Team& team, Index bytes) {
     const std::vector<std::string>& hosts = team.roster().hosts;
     const Index share = free_host_memory() / std::ranges::count(hosts, hosts[team.rank()]);
     if (bytes > share) {
-        throw Error(Status::resource,
-                    "reading text takes {} of host memory on this rank, and its share of what is "
-                    "free is {}; use more hosts, or an .npy file, which takes none",
-                    format_bytes(double(bytes)), format_bytes(double(share)));
+        throw failure(Status::resource,
+                      "reading text takes {} of host memory on this rank, and its share of what is "
+                      "free is {}; use more hosts, or an .npy file, which takes none",
+                      format_bytes(double(bytes)), format_bytes(double(share)));
     }
     all_gather(team, share);
 }
 
 /// Entries come in any order, so this rank's part is assembled in host memory.
 template <class T>
-void read_into(Context& context, MatrixMarketReader& reader, Matrix<T>& A, const Pulse& pulse) {
+void read_into(Engine& engine, MatrixMarketReader& reader, DeviceMatrix<T>& A, const Pulse& pulse) {
     const View<T> local = A.local();
-    if (context.device().memory_is_hosts()) return reader.read(A.layout(), local, pulse);
+    if (engine.device().memory_is_hosts()) return reader.read(A.layout(), local, pulse);
 
-    require_host_memory(context.team(), local.rows * local.cols * size_of<T>);
+    require_host_memory(engine.team(), local.rows * local.cols * size_of<T>);
     std::vector<T> entries(local.rows * local.cols);
     const View<T> assembled = dense_view(entries.data(), local.rows, local.cols);
     reader.read(A.layout(), assembled, pulse);
-    upload(context, Lane::lead, assembled, local);
+    upload(engine, Lane::lead, assembled, local);
 }
 
 }  // namespace
@@ -78,29 +78,29 @@ MatrixHeader load_header(Team& team, const std::filesystem::path& path) {
 }
 
 template <class T>
-void load(Context& context, const std::filesystem::path& path, Matrix<T>& A,
+void load(Engine& engine, const std::filesystem::path& path, DeviceMatrix<T>& A,
           const std::function<void(double)>& progress) {
     const auto signature = signature_for<T>("reading a file")
                                .with("the path", path.string())
                                .with("the matrix", A.layout());
-    context.call(signature, [&] {
+    engine.call(signature, [&] {
         MatrixFile file = open_matrix(path);
         const MatrixHeader& header = header_of(file);
         if (header.rows != A.rows() || header.cols != A.cols()) {
-            throw Error(Status::invalid_input, "{}: the matrix is {}x{}, but {}x{} was expected",
-                        path.string(), header.rows, header.cols, A.rows(), A.cols());
+            throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but {}x{} was expected",
+                          path.string(), header.rows, header.cols, A.rows(), A.cols());
         }
         const Pulse pulse = [&](double fraction) {
-            context.team().checkpoint();
+            engine.team().checkpoint();
             if (progress) progress(fraction);
         };
-        context.synchronize();
-        std::visit([&](auto& reader) { read_into(context, reader, A, pulse); }, file);
+        engine.synchronize();
+        std::visit([&](auto& reader) { read_into(engine, reader, A, pulse); }, file);
     });
 }
 
 #define INSTANTIATE(T) \
-    template void load(Context&, const std::filesystem::path&, Matrix<T>&, const Pulse&);
+    template void load(Engine&, const std::filesystem::path&, DeviceMatrix<T>&, const Pulse&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 #include "io/matrix_header.hpp"
 
 namespace lusolve {
@@ -15,7 +15,7 @@ MatrixHeader load_header(Team& team, const std::filesystem::path& path);
 /// Collective. Fills A from a file of its shape; each rank keeps only its own part. `progress`
 /// is told the fraction that is done, from the body's thread.
 template <class T>
-void load(Context& context, const std::filesystem::path& path, Matrix<T>& A,
+void load(Engine& engine, const std::filesystem::path& path, DeviceMatrix<T>& A,
           const std::function<void(double)>& progress = {});
 
 }  // namespace lusolve

@@ -64,8 +64,8 @@ void MatrixWriter<T>::append(std::span<const T> column_major_entries) {
 template <class T>
 void MatrixWriter<T>::finish() {
     if (appended_ != expected_) {
-        throw Error(Status::invalid_input, "a matrix of {} entries was given {} to write",
-                    expected_, appended_);
+        throw failure(Status::invalid_input, "a matrix of {} entries was given {} to write",
+                      expected_, appended_);
     }
     flush();
     if (gzip_) gzip_->finish();

@@ -90,9 +90,9 @@ private:
     Index take_dimension() {
         rest_ = trim(rest_);
         Index size = 0;
-        const auto [end, failure] =
+        const auto [end, trouble] =
             std::from_chars(rest_.data(), rest_.data() + rest_.size(), size);
-        if (failure != std::errc{} || size < 0) throw expected("a dimension from 0 to 2^63 - 1");
+        if (trouble != std::errc{} || size < 0) throw expected("a dimension from 0 to 2^63 - 1");
         rest_.remove_prefix(end - rest_.data());
         accept("L");  // Python 2 marks its long integers
         return size;

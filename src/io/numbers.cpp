@@ -10,12 +10,12 @@
 namespace lusolve {
 namespace {
 
-/// std::from_chars, for which leaving a part of the word unread is a failure.
+/// std::from_chars, for which leaving a part of the word unread is a trouble.
 template <class Number>
 std::errc read_whole(std::string_view word, Number& value) {
     const char* end = word.data() + word.size();
-    const auto [stop, failure] = std::from_chars(word.data(), end, value);
-    return stop == end ? failure : std::errc::invalid_argument;
+    const auto [stop, trouble] = std::from_chars(word.data(), end, value);
+    return stop == end ? trouble : std::errc::invalid_argument;
 }
 
 std::string_view without_plus(std::string_view word) {
@@ -53,9 +53,9 @@ Parsed parse_real(std::string_view word, R& value) {
     if (read_whole(word, value) == std::errc{}) return Parsed::ok;
 
     const std::string text = with_c_exponent(word);
-    const std::errc failure = read_whole(text, value);
-    if (failure == std::errc::invalid_argument) return Parsed::malformed;
-    if (failure == std::errc::result_out_of_range) value = round_out_of_range<R>(text);
+    const std::errc trouble = read_whole(text, value);
+    if (trouble == std::errc::invalid_argument) return Parsed::malformed;
+    if (trouble == std::errc::result_out_of_range) value = round_out_of_range<R>(text);
     return std::isinf(value) ? Parsed::overflow : Parsed::ok;
 }
 

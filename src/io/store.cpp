@@ -9,13 +9,13 @@ namespace {
 
 /// On rank 0, a block of X, column by column. Elsewhere nothing.
 template <class T>
-std::vector<T> gather_block(Context& context, const Matrix<T>& X, Range rows, Range cols) {
+std::vector<T> gather_block(Engine& engine, const DeviceMatrix<T>& X, Range rows, Range cols) {
     const auto parts =
-        gather_on_first(context.team(), download(context, Lane::lead, X.part(rows, cols)));
+        gather_on_first(engine.team(), download(engine, Lane::lead, X.part(rows, cols)));
     std::vector<T> block(parts.empty() ? 0 : rows.size() * cols.size());
     const View<T> whole = dense_view(block.data(), rows.size(), cols.size());
     for (int rank = 0; rank < std::ssize(parts); ++rank) {
-        const ProcessGrid place{context.grid().shape, rank};
+        const ProcessGrid place{engine.grid().shape, rank};
         const Axis their_rows = X.layout().rows.seen_by(place.row());
         const Axis their_cols = X.layout().cols.seen_by(place.col());
         const T* next = parts[rank].data();
@@ -41,11 +41,11 @@ MatrixOutput::MatrixOutput(Team& team, std::filesystem::path path)
 }
 
 template <class T>
-void MatrixOutput::write(Context& context, const Matrix<T>& X, bool is_vector) {
+void MatrixOutput::write(Engine& engine, const DeviceMatrix<T>& X, bool is_vector) {
     const auto signature = signature_for<T>("writing a file")
                                .with("the path", path_.string())
                                .with("the matrix", X.layout());
-    file_ = context.call(signature, [&] {
+    file_ = engine.call(signature, [&] {
         std::unique_ptr<AtomicFile> file;
         std::optional<MatrixWriter<T>> writer;
         if (team_.rank() == 0) {
@@ -53,7 +53,7 @@ void MatrixOutput::write(Context& context, const Matrix<T>& X, bool is_vector) {
             writer.emplace(*file, output_format(path_), X.rows(), X.cols(), is_vector);
         }
         for_each_tile<T>(X.rows(), X.cols(), [&](Range rows, Range cols) {
-            const std::vector<T> block = gather_block(context, X, rows, cols);
+            const std::vector<T> block = gather_block(engine, X, rows, cols);
             if (writer) writer->append(block);
         });
         if (writer) {
@@ -71,7 +71,7 @@ void MatrixOutput::commit() {
     });
 }
 
-#define INSTANTIATE(T) template void MatrixOutput::write(Context&, const Matrix<T>&, bool);
+#define INSTANTIATE(T) template void MatrixOutput::write(Engine&, const DeviceMatrix<T>&, bool);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve

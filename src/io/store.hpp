@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 #include "io/atomic_file.hpp"
 
 namespace lusolve {
@@ -17,7 +17,7 @@ public:
 
     /// Collective. Writes X to a hidden file, which a failure or the destructor removes.
     template <class T>
-    void write(Context& context, const Matrix<T>& X, bool is_vector = false);
+    void write(Engine& engine, const DeviceMatrix<T>& X, bool is_vector = false);
 
     /// Collective. Puts what was written under the name.
     void commit();

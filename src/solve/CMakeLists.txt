@@ -1,3 +1,4 @@
 lusolve_library(solve
-  SOURCES multiply.cpp residual.cpp solve.cpp
+  SOURCES condition.cpp determinant.cpp equilibrate.cpp inverse.cpp multiply.cpp refine.cpp
+          residual.cpp solve.cpp
   USES lusolve_factor)

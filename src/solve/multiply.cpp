@@ -1,7 +1,7 @@
 #include "solve/multiply.hpp"
 
 #include "comm/collectives.hpp"
-#include "comm/staging.hpp"
+#include "comm/replicate.hpp"
 #include "solve/solve.hpp"
 
 namespace lusolve {
@@ -12,11 +12,11 @@ constexpr Lane lane = Lane::lead;
 /// Columns of X that are multiplied at a time.
 constexpr Index most_columns = 256;
 
-/// Turns rows of X that are laid out like A's rows into rows laid out like A's columns.
+/// Turns rows of X that are laid out like A's rows into rows laid out like A's columns, and back.
 template <class T>
 class Realignment {
 public:
-    Realignment(Context& context, const Layout& A, Index width) : context_(context) {
+    Realignment(Engine& engine, const Layout& A, Index width) : engine_(engine) {
         std::vector<std::vector<Index>> targets(A.rows.procs);
         std::vector<Index> lists;
         for (Index j = 0; j < A.cols.local_size(); ++j) {
@@ -28,89 +28,158 @@ public:
             targets_.push_back({std::ssize(lists), std::ssize(lists) + std::ssize(rows)});
             lists.insert(lists.end(), rows.begin(), rows.end());
         }
-        lists_ = context.memory().allocate<Index>(std::ssize(lists), "row lists");
-        wire_ = context.memory().allocate<T>(A.cols.local_size() * width, "a product");
-        upload(context, lane, lists, lists_.get());
+        lists_ = engine.memory().allocate<Index>(std::ssize(lists), "row lists");
+        wire_ = engine.memory().allocate<T>(A.cols.local_size() * width, "a product");
+        upload(engine, lane, lists, lists_.get());
     }
 
     /// Collective over the process column.
     void apply(View<const T> by_rows, View<T> by_columns) {
-        Kernels<T>& kernels = context_.kernels<T>();
-        Queue& queue = context_.queue(lane);
+        Kernels<T>& kernels = engine_.kernels<T>();
+        Queue& queue = engine_.queue(lane);
         for (int owner = 0; owner < std::ssize(targets_); ++owner) {
             const View<T> parcel = dense_view(wire_.get(), targets_[owner].size(), by_rows.cols);
-            if (owner == context_.grid().row())
+            if (owner == engine_.grid().row())
                 kernels.gather_rows(queue, by_rows, lists_.get(), parcel);
-            context_.broadcast(lane, Scope::column, owner, parcel.bytes());
+            engine_.broadcast(lane, Scope::column, owner, parcel.bytes());
             kernels.scatter_rows(queue, parcel, lists_.get() + targets_[owner].begin, by_columns);
         }
     }
 
+    /// Collective over the process column. Adds up its `by_columns` in the rows of `by_rows` that
+    /// `apply` reads. `buffer` holds a packed `by_columns`.
+    void sum_back(View<const T> by_columns, View<T> by_rows, T* buffer) {
+        Kernels<T>& kernels = engine_.kernels<T>();
+        Queue& queue = engine_.queue(lane);
+        for (int owner = 0; owner < std::ssize(targets_); ++owner) {
+            const View<T> parcel = dense_view(wire_.get(), targets_[owner].size(), by_rows.cols);
+            kernels.gather_rows(queue, by_columns, lists_.get() + targets_[owner].begin, parcel);
+            collect_sum(engine_, lane, Scope::column, owner, parcel, buffer);
+            if (owner == engine_.grid().row())
+                kernels.scatter_rows(queue, parcel, lists_.get(), by_rows);
+        }
+    }
+
 private:
-    Context& context_;
+    Engine& engine_;
     Buffer<Index> lists_;  ///< The rows that this rank gives, then where each process row's go.
     std::vector<Range> targets_;
     Buffer<T> wire_;
 };
 
+/// One rank's part in a product, for up to `width` columns at a time.
+template <class T>
+class Multiplier {
+public:
+    Multiplier(Engine& engine, const DeviceMatrix<T>& A, Form form, Index width)
+        : engine_(engine), A_(A.local()), form_(form), realignment_(engine, A.layout(), width) {
+        const auto buffer = [&](Index rows, Index cols) {
+            return engine.memory().allocate<T>(packed_size(rows, cols), "a product");
+        };
+        wire_ = buffer(std::max(A_.rows, A_.cols), width);
+        partial_sums_ = buffer(A_.rows, width);
+        realigned_ = buffer(A_.cols, width);
+        magnitudes_ = buffer(A_.rows, form.magnitudes ? std::min(most_columns, A_.cols) : 0);
+    }
+
+    /// Collective. R -= A X for `count` columns, of which only process column `home` has views.
+    void subtract(int home, Index count, View<const T> X, View<T> R) {
+        Queue& queue = engine_.queue(lane);
+        const View<const T> shared =
+            share(engine_, lane, Scope::row, home, View<const T>{X.data, A_.rows, count, X.ld},
+                  wire_.get());
+        const View<T> by_columns = packed_view(realigned_.get(), A_.cols, count);
+        const View<T> sum = packed_view(partial_sums_.get(), A_.rows, count);
+        queue.zero(sum);
+        if (form_.op == Op::none) {
+            realignment_.apply(shared, by_columns);
+            subtract_locally(by_columns, sum);
+        } else {
+            queue.zero(by_columns);
+            subtract_locally(shared, by_columns);
+            realignment_.sum_back(by_columns, sum, wire_.get());
+        }
+        collect_sum(engine_, lane, Scope::row, home, sum, wire_.get());
+        if (home == engine_.grid().col()) engine_.kernels<T>().add(queue, sum, R);
+    }
+
+private:
+    void subtract_locally(View<const T> X, View<T> R) {
+        Kernels<T>& kernels = engine_.kernels<T>();
+        Queue& queue = engine_.queue(lane);
+        if (!form_.magnitudes) return kernels.subtract_product(queue, {A_, form_.op}, X, R);
+        for_each_piece({0, A_.cols}, most_columns, [&](Range columns) {
+            const View<T> piece = packed_view(magnitudes_.get(), A_.rows, columns.size());
+            kernels.magnitudes(queue, A_.column_range(columns), piece);
+            const bool flipped = form_.op != Op::none;
+            kernels.subtract_product(queue, {piece, form_.op}, flipped ? X : X.row_range(columns),
+                                     flipped ? R.row_range(columns) : R);
+        });
+    }
+
+    Engine& engine_;
+    View<const T> A_;
+    Form form_;
+    Realignment<T> realignment_;
+    Buffer<T> wire_;
+    Buffer<T> partial_sums_;
+    Buffer<T> realigned_;
+    Buffer<T> magnitudes_;
+};
+
 }  // namespace
 
 template <class T>
-void subtract_product(Context& context, const Matrix<T>& A, const Matrix<T>& X, Matrix<T>& R) {
+void subtract_product(Engine& engine, const DeviceMatrix<T>& A, const DeviceMatrix<T>& X,
+                      DeviceMatrix<T>& R, Form form) {
     const auto signature = signature_for<T>("a product")
                                .with("A", A.layout())
                                .with("X", X.layout())
-                               .with("R", R.layout());
-    context.call(signature, [&] {
+                               .with("R", R.layout())
+                               .with("the transposition", static_cast<char>(form.op));
+    engine.call(signature, [&] {
         check_system(A.layout(), X.layout());
-        if (R.layout() != X.layout())
-            throw Error(Status::invalid_input, "X and B differ in layout");
-        const View<const T> local = A.local();
+        if (R.layout() != X.layout()) {
+            throw failure(Status::invalid_input, "X and B differ in layout");
+        }
         const Axis& cols = X.layout().cols;
         const Index width = std::min(most_columns, cols.size);
-        const auto buffer = [&](Index rows) {
-            return context.memory().allocate<T>(packed_size(rows, width), "a product");
-        };
-        const auto wire = buffer(local.rows);
-        const auto partial_sums = buffer(local.rows);
-        const auto realigned = buffer(local.cols);
-        Realignment<T> realignment(context, A.layout(), width);
-        Queue& queue = context.queue(lane);
-
+        Multiplier<T> multiplier(engine, A, form, width);
+        const Range all{0, X.rows()};
         for (Range piece; piece.end < cols.size;) {
             piece = {piece.end, std::min(piece.end + width, cols.rest_of_block(piece.end).end)};
-            const int home = cols.owner(piece.begin);
-            View<const T> mine{nullptr, local.rows, piece.size()};
-            View<T> sum = packed_view(partial_sums.get(), local.rows, piece.size());
-            if (home == cols.me) {
-                mine = X.part({0, X.rows()}, piece);
-                sum = R.part({0, R.rows()}, piece);
-            } else {
-                queue.zero(sum);
-            }
-            const View<T> operand = packed_view(realigned.get(), local.cols, piece.size());
-            realignment.apply(share(context, lane, Scope::row, home, mine, wire.get()), operand);
-            context.kernels<T>().subtract_product(queue, local, operand, sum);
-            collect_sum(context, lane, home, sum, wire.get());
+            multiplier.subtract(cols.owner(piece.begin), piece.size(), X.part(all, piece),
+                                R.part(all, piece));
         }
     });
 }
 
 template <class T>
-void sum_columns(Context& context, const Matrix<T>& A, Matrix<T>& B) {
-    context.call(signature_for<T>("summing columns").with("B", B.layout()), [&] {
-        Matrix<T> minus_ones(context, B.layout(), "a vector of ones");
+Dense<T> minus_product(Engine& engine, const Dense<T>& B, const DeviceMatrix<T>& A,
+                       const Dense<T>& X, Form form) {
+    DeviceMatrix<T> R = beside(engine, A.layout(), B);
+    subtract_product(engine, A, beside(engine, A.layout(), X), R, form);
+    return replicate(engine, R, {0, R.cols()});
+}
+
+template <class T>
+void sum_columns(Engine& engine, const DeviceMatrix<T>& A, DeviceMatrix<T>& B, Op op) {
+    engine.call(signature_for<T>("summing columns").with("B", B.layout()), [&] {
+        DeviceMatrix<T> minus_ones(engine, B.layout(), "a vector of ones");
         const View<T> local = minus_ones.local();
         const std::vector<T> values(local.rows * local.cols, T{-1});
-        upload(context, lane, dense_view(values.data(), local.rows, local.cols), local);
-        context.queue(lane).zero(B.local());
-        subtract_product(context, A, minus_ones, B);
+        upload(engine, lane, dense_view(values.data(), local.rows, local.cols), local);
+        engine.queue(lane).zero(B.local());
+        subtract_product(engine, A, minus_ones, B, {op});
     });
 }
 
-#define INSTANTIATE(T)                                                                        \
-    template void subtract_product(Context&, const Matrix<T>&, const Matrix<T>&, Matrix<T>&); \
-    template void sum_columns(Context&, const Matrix<T>&, Matrix<T>&);
+#define INSTANTIATE(T)                                                                      \
+    template void subtract_product(Engine&, const DeviceMatrix<T>&, const DeviceMatrix<T>&, \
+                                   DeviceMatrix<T>&, Form);                                 \
+    template Dense<T> minus_product(Engine&, const Dense<T>&, const DeviceMatrix<T>&,       \
+                                    const Dense<T>&, Form);                                 \
+    template void sum_columns(Engine&, const DeviceMatrix<T>&, DeviceMatrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve

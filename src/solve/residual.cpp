@@ -9,24 +9,27 @@
 namespace lusolve {
 
 template <class T>
-Residual measure_residual(Context& context, const Matrix<T>& A, const Matrix<T>& X, Matrix<T>& B) {
+Residual measure_residual(Engine& engine, const DeviceMatrix<T>& A, const DeviceMatrix<T>& X,
+                          DeviceMatrix<T>& B, Op op) {
     const auto signature =
         signature_for<T>("the residual check").with("A", A.layout()).with("X", X.layout());
-    return context.call(signature, [&] {
-        const Survey a = survey(context, A);
-        const Survey x = survey(context, X);
-        const Survey b = survey(context, B);
-        subtract_product(context, A, X, B);
-        const Survey r = survey(context, B);
+    return engine.call(signature, [&] {
+        const Survey a = survey(engine, A);
+        const Survey x = survey(engine, X);
+        const Survey b = survey(engine, B);
+        subtract_product(engine, A, X, B, {op});
+        const Survey r = survey(engine, B);
 
         const double n_epsilon = double(std::max<Index>(A.rows(), 1)) * unit_roundoff<T>;
         Residual residual{.limit = std::min(16 * n_epsilon, 1e-3)};
-        const long double a_norm = a.infinity_norm();  // its products neither overflow nor vanish
+        const long double a_norm = op == Op::none
+                                       ? a.infinity_norm()
+                                       : a.one_norm();  // its products neither overflow nor vanish
         for (Index j = 0; j < X.cols(); ++j) {
-            if (r.column_maxima[j] == 0) continue;
-            const long double scale = a_norm * x.column_maxima[j] + b.column_maxima[j];
+            if (r.columns[j].largest == 0) continue;
+            const long double scale = a_norm * x.columns[j].largest + b.columns[j].largest;
             residual.backward_error =
-                std::max(residual.backward_error, double(r.column_maxima[j] / scale));
+                std::max(residual.backward_error, double(r.columns[j].largest / scale));
         }
         if (a.not_finite || x.not_finite || r.not_finite) {
             residual.backward_error = std::numeric_limits<double>::infinity();
@@ -39,18 +42,20 @@ Residual measure_residual(Context& context, const Matrix<T>& A, const Matrix<T>&
 void require_accurate(const Residual& residual) {
     if (residual.acceptable()) return;
     if (std::isinf(residual.backward_error)) {
-        throw Error(Status::inaccurate,
-                    "the solution or its residual is not finite: the input has a NaN or an "
-                    "infinity, or the solution overflows; rescale the system or use a wider type");
+        throw failure(
+            Status::inaccurate,
+            "the solution or its residual is not finite: the input has a NaN or an "
+            "infinity, or the solution overflows; rescale the system or use a wider type");
     }
-    throw Error(Status::inaccurate,
-                "the solution is inaccurate: its backward error is {:.2e}, above the limit of "
-                "{:.2e}; rescale the system or use a wider type",
-                residual.backward_error, residual.limit);
+    throw failure(Status::inaccurate,
+                  "the solution is inaccurate: its backward error is {:.2e}, above the limit of "
+                  "{:.2e}; rescale the system or use a wider type",
+                  residual.backward_error, residual.limit);
 }
 
-#define INSTANTIATE(T) \
-    template Residual measure_residual(Context&, const Matrix<T>&, const Matrix<T>&, Matrix<T>&);
+#define INSTANTIATE(T)                                                                          \
+    template Residual measure_residual(Engine&, const DeviceMatrix<T>&, const DeviceMatrix<T>&, \
+                                       DeviceMatrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve

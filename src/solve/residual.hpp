@@ -1,6 +1,6 @@
 #pragma once
 
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 
 namespace lusolve {
 
@@ -16,9 +16,10 @@ struct Residual {
     bool acceptable() const { return backward_error <= limit; }
 };
 
-/// Collective. `A` is the original matrix. Overwrites B with B - A X.
+/// Collective. `A` is the original matrix. Overwrites B with B - op(A) X.
 template <class T>
-Residual measure_residual(Context& context, const Matrix<T>& A, const Matrix<T>& X, Matrix<T>& B);
+Residual measure_residual(Engine& engine, const DeviceMatrix<T>& A, const DeviceMatrix<T>& X,
+                          DeviceMatrix<T>& B, Op op = Op::none);
 
 /// Throws `inaccurate` unless the residual is acceptable.
 void require_accurate(const Residual& residual);

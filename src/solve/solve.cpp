@@ -3,138 +3,215 @@
 #include <algorithm>
 #include <array>
 
+#include "comm/replicate.hpp"
 #include "factor/block_column.hpp"
 #include "factor/row_exchange.hpp"
 #include "factor/schedule.hpp"
+#include "solve/equilibrate.hpp"
 
 namespace lusolve {
 namespace {
 
-/// Forward through L, then backward through U. `visit(triangle, step, turn)` queues a step that
-/// ends on `lane`. Turns alternate between 0 and 1, and one begins when its last step has run.
-template <class Visit>
-void for_each_substitution(Context& context, Lane lane, const std::vector<Range>& steps,
-                           const Visit& visit) {
-    std::array<Fence, 2> ends;
-    for (std::size_t i = 0; i < 2 * steps.size(); ++i) {
-        const bool forward = i < steps.size();
-        context.wait(ends.at(i % 2));
-        visit(forward ? Triangle::unit_lower : Triangle::upper,
-              steps[forward ? i : 2 * steps.size() - 1 - i], i % 2);
-        ends.at(i % 2) = context.queue(lane).mark();
+constexpr Lane lead = Lane::lead;
+
+/// Solves with op(L U).
+template <class T>
+class Substitution {
+public:
+    Substitution(Engine& engine, const DeviceMatrix<T>& LU, Op op)
+        : engine_(engine),
+          LU_(LU),
+          op_(op),
+          rows_(LU.layout().rows),
+          cols_(LU.layout().cols),
+          widest_(widest_step(LU.layout(), engine.device().tuning())) {}
+
+    void run(DeviceMatrix<T>& B) {
+        const Axis& columns = B.layout().cols;
+        if (columns.procs > 1 && columns.size > columns.block) return at_b(B.local());
+
+        // A few right-hand sides, all in one process column, travel to the factors instead.
+        const int home = columns.source;
+        const Index height = rows_.local_size();
+        const Index sent_rows =
+            std::max(cols_.procs > 1 ? height : 0, rows_.procs > 1 ? 2 * round_up(widest_, 4) : 0);
+        const auto buffer = allocate(sent_rows, B.cols());
+        const auto own_part = allocate(cols_.me == home ? 0 : height, B.cols());
+        const View<T> X =
+            cols_.me == home ? B.local() : packed_view(own_part.get(), height, B.cols());
+        if (op_ == Op::none) {
+            at_factors(X, home, buffer.get());
+        } else {
+            at_transposed_factors(X, home, buffer.get());
+        }
     }
+
+private:
+    Buffer<T> allocate(Index rows, Index cols) {
+        return engine_.memory().allocate<T>(packed_size(rows, cols), "a solve");
+    }
+
+    BlockColumn<T> own_column(Triangle triangle, Range step) const {
+        return {triangle, rows_, step,
+                LU_.part(BlockColumn<T>::extent(triangle, rows_, step), step)};
+    }
+
+    /// Forward through one triangle, then backward through the other. `visit(triangle, step, turn)`
+    /// queues a step that ends on `lane`. Turns alternate between 0 and 1, and one begins when its
+    /// last step has run.
+    template <class Visit>
+    void for_each_step(Lane lane, const Visit& visit) {
+        const std::vector<Range> steps = plan_steps(LU_.layout(), engine_.device().tuning());
+        std::array<Fence, 2> ends;
+        for (std::size_t i = 0; i < 2 * steps.size(); ++i) {
+            const bool forward = i < steps.size();
+            engine_.wait(ends.at(i % 2));
+            visit(forward == (op_ == Op::none) ? Triangle::unit_lower : Triangle::upper,
+                  steps[forward ? i : 2 * steps.size() - 1 - i], i % 2);
+            ends.at(i % 2) = engine_.queue(lane).mark();
+        }
+    }
+
+    /// B is the sum of one X for each process column, and a step collects the rows that it solves.
+    void at_factors(View<T> X, int home, T* buffer) {
+        if (cols_.me != home) engine_.queue(lead).zero(X);
+        for_each_step(lead, [&](Triangle triangle, Range step, std::size_t) {
+            collect_sum(engine_, lead, Scope::row, cols_.owner(step.begin),
+                        X.row_range(rows_.local(step)), buffer);
+            if (!cols_.owns(step.begin)) return;
+            const BlockColumn<T> column = own_column(triangle, step);
+            column.update(engine_, lead, column.solve(engine_, lead, X, buffer), X);
+        });
+        collect_sum(engine_, lead, Scope::row, home, X, buffer);
+    }
+
+    /// Every process column holds all of X, and a step hands out the rows that it solved.
+    void at_transposed_factors(View<T> X, int home, T* buffer) {
+        const auto hand_out = [&](int root, View<T> part) {
+            const View<const T> arrived = share(engine_, lead, Scope::row, root, part, buffer);
+            if (cols_.me != root) engine_.queue(lead).copy(arrived, part);
+        };
+        hand_out(home, X);
+        for_each_step(lead, [&](Triangle triangle, Range step, std::size_t) {
+            if (cols_.owns(step.begin)) {
+                own_column(triangle, step).solve_transposed(engine_, lead, op_, X, buffer);
+            }
+            hand_out(cols_.owner(step.begin), X.row_range(rows_.local(step)));
+        });
+    }
+
+    /// For many right-hand sides: X stays where it is, and all ranks work on every step while the
+    /// next block column of the factors travels.
+    void at_b(View<T> X) {
+        const auto buffer = allocate(widest_, 2 * X.cols);
+        const std::array factors{allocate(X.rows, widest_), allocate(X.rows, widest_)};
+        for_each_step(Lane::bulk, [&](Triangle triangle, Range step, std::size_t turn) {
+            const BlockColumn<T> column = share_block_column(
+                engine_, lead, triangle, LU_.layout(), LU_.local(), step, factors.at(turn).get());
+            engine_.queue(Lane::bulk).wait(engine_.queue(lead).mark());
+            if (op_ != Op::none)
+                return column.solve_transposed(engine_, Lane::bulk, op_, X, buffer.get());
+            column.update(engine_, Lane::bulk, column.solve(engine_, Lane::bulk, X, buffer.get()),
+                          X);
+        });
+        engine_.queue(lead).wait(engine_.queue(Lane::bulk).mark());
+    }
+
+    Engine& engine_;
+    const DeviceMatrix<T>& LU_;
+    Op op_;
+    Axis rows_;
+    Axis cols_;
+    Index widest_;
+};
+
+/// B = P B, or P' B.
+template <class T>
+void permute(Engine& engine, const Pivots& pivots, Op op, DeviceMatrix<T>& B) {
+    RowPermutation P(B.rows());
+    P.prepend(pivots, {0, B.rows()});
+    std::vector<RowMove> moves = P.moves();
+    if (op != Op::none) {
+        for (RowMove& move : moves) std::swap(move.from, move.to);
+    }
+    RowExchange<T> exchange(engine, lead, B.layout().rows, B.rows(), B.local().cols);
+    exchange.plan(moves);
+    exchange.apply(B.local());
 }
 
-/// For a few right-hand sides, all in one process column: the factors stay where they are. B is
-/// the sum of one part for each process column, and a step collects just the rows that it solves.
 template <class T>
-void substitute_at_factors(Context& context, const Matrix<T>& LU, const std::vector<Range>& steps,
-                           Index widest, Matrix<T>& B) {
-    const auto& [rows, cols] = LU.layout();
-    const int home = B.layout().cols.source;
-    const Index height = rows.local_size();
-    Memory& memory = context.memory();
-    const Index sent_rows = std::max(cols.procs > 1 ? height : 0, rows.procs > 1 ? widest : 0);
-    const auto buffer = memory.allocate<T>(packed_size(sent_rows, B.cols()), "a solve");
-    const auto own_part =
-        memory.allocate<T>(cols.me == home ? 0 : packed_size(height, B.cols()), "a solve");
-    View<T> part = B.local();
-    if (cols.me != home) {
-        part = packed_view(own_part.get(), height, B.cols());
-        context.queue(Lane::lead).zero(part);
-    }
-
-    for_each_substitution(
-        context, Lane::lead, steps, [&](Triangle triangle, Range step, std::size_t) {
-            collect_sum(context, Lane::lead, cols.owner(step.begin),
-                        part.row_range(rows.local(step)), buffer.get());
-            if (!cols.owns(step.begin)) return;
-            const BlockColumn<T> column(
-                triangle, rows, step, LU.part(BlockColumn<T>::extent(triangle, rows, step), step));
-            column.update(context, Lane::lead,
-                          column.solve(context, Lane::lead, part, buffer.get()), part);
-        });
-    collect_sum(context, Lane::lead, home, part, buffer.get());
-}
-
-/// For many right-hand sides: B stays where it is, and all ranks work on every step while the
-/// next block column of the factors travels.
-template <class T>
-void substitute_at_b(Context& context, const Matrix<T>& LU, const std::vector<Range>& steps,
-                     Index widest, Matrix<T>& B) {
-    const View<T> X = B.local();
-    Memory& memory = context.memory();
-    const auto solved_rows = memory.allocate<T>(packed_size(widest, X.cols), "a solve");
-    std::array<Buffer<T>, 2> factors;
-    for (auto& buffer : factors)
-        buffer = memory.allocate<T>(packed_size(X.rows, widest), "a solve");
-
-    for_each_substitution(
-        context, Lane::bulk, steps, [&](Triangle triangle, Range step, std::size_t turn) {
-            const BlockColumn<T> column =
-                share_block_column(context, Lane::lead, triangle, LU.layout(), LU.local(), step,
-                                   factors.at(turn).get());
-            context.queue(Lane::bulk).wait(context.queue(Lane::lead).mark());
-            column.update(context, Lane::bulk,
-                          column.solve(context, Lane::bulk, X, solved_rows.get()), X);
-        });
+Signature solve_signature(const DeviceMatrix<T>& LU, const DeviceMatrix<T>& B, Op op) {
+    return signature_for<T>("the solve")
+        .with("A", LU.layout())
+        .with("B", B.layout())
+        .with("the transposition", static_cast<char>(op));
 }
 
 }  // namespace
 
 void require_nonsingular(const Pivots& pivots) {
     if (pivots.info == 0) return;
-    throw Error(Status::singular,
-                "the matrix is singular: the pivot in column {} is exactly zero; check for rows "
-                "or columns that depend on others",
-                pivots.info);
+    throw failure(Status::singular,
+                  "the matrix is singular: the pivot in column {} is exactly zero; check for rows "
+                  "or columns that depend on others",
+                  pivots.info);
 }
 
 void check_system(const Layout& A, const Layout& B) {
     if (A.rows.size != A.cols.size) {
-        throw Error(Status::invalid_input, "A is {}x{}, but it must be square", A.rows.size,
-                    A.cols.size);
+        throw failure(Status::invalid_input, "A is {}x{}, but it must be square", A.rows.size,
+                      A.cols.size);
     }
     if (B.rows != A.rows) {
-        throw Error(Status::invalid_input,
-                    "A has {} rows in blocks of {} from process row {}, but B has {} in blocks of "
-                    "{} from {}",
-                    A.rows.size, A.rows.block, A.rows.source, B.rows.size, B.rows.block,
-                    B.rows.source);
+        throw failure(
+            Status::invalid_input,
+            "A has {} rows in blocks of {} from process row {}, but B has {} in blocks of "
+            "{} from {}",
+            A.rows.size, A.rows.block, A.rows.source, B.rows.size, B.rows.block, B.rows.source);
     }
 }
 
 template <class T>
-void lu_solve(Context& context, const Matrix<T>& LU, const Pivots& pivots, Matrix<T>& B) {
-    const auto signature =
-        signature_for<T>("the solve").with("A", LU.layout()).with("B", B.layout());
-    context.call(signature, [&] {
+void lu_solve(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, DeviceMatrix<T>& B,
+              Op op) {
+    engine.call(solve_signature(LU, B, op), [&] {
         check_system(LU.layout(), B.layout());
         require_nonsingular(pivots);
         if (std::ssize(pivots.rows) != LU.rows()) {
-            throw Error(Status::invalid_input, "{} pivots cannot belong to a matrix of order {}",
-                        pivots.rows.size(), LU.rows());
+            throw failure(Status::invalid_input, "{} pivots cannot belong to a matrix of order {}",
+                          pivots.rows.size(), LU.rows());
         }
         if (B.rows() == 0 || B.cols() == 0) return;
-        const Timeline::Span span(context.timeline(), Lane::lead, "solve", 0);
-
-        RowPermutation P(B.rows());
-        P.prepend(pivots, {0, B.rows()});
-        RowExchange<T> exchange(context, Lane::lead, B.layout().rows, B.rows(), B.local().cols);
-        exchange.plan(P.moves());
-        exchange.apply(B.local());
-
-        const Tuning& tuning = context.device().tuning();
-        const Axis& columns = B.layout().cols;
-        const bool in_one_process_column = columns.procs == 1 || columns.size <= columns.block;
-        (in_one_process_column ? substitute_at_factors<T>
-                               : substitute_at_b<T>)(context, LU, plan_steps(LU.layout(), tuning),
-                                                     widest_step(LU.layout(), tuning), B);
+        const Timeline::Span span(engine.timeline(), lead, "solve", 0);
+        if (op == Op::none) permute(engine, pivots, op, B);
+        Substitution<T>(engine, LU, op).run(B);
+        if (op != Op::none) permute(engine, pivots, op, B);
     });
 }
 
-#define INSTANTIATE(T) \
-    template void lu_solve(Context&, const Matrix<T>&, const Pivots&, Matrix<T>&);
+template <class T>
+void solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op) {
+    engine.call(solve_signature(factors.LU, B, op), [&] {
+        check_system(factors.LU.layout(), B.layout());
+        require_nonsingular(factors.pivots);
+        const auto& [R, C] = factors.scaling;
+        scale(engine, {.rows = op == Op::none ? R : C}, B);
+        lu_solve(engine, factors.LU, factors.pivots, B, op);
+        scale(engine, {.rows = op == Op::none ? C : R}, B);
+    });
+}
+
+template <class T>
+Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op op) {
+    DeviceMatrix<T> X = beside(engine, factors.LU.layout(), B);
+    solve(engine, factors, X, op);
+    return replicate(engine, X, {0, X.cols()});
+}
+
+#define INSTANTIATE(T)                                                                            \
+    template void lu_solve(Engine&, const DeviceMatrix<T>&, const Pivots&, DeviceMatrix<T>&, Op); \
+    template void solve(Engine&, const Factors<T>&, DeviceMatrix<T>&, Op);                        \
+    template Dense<T> solved(Engine&, const Factors<T>&, const Dense<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve

@@ -1,15 +1,24 @@
 #pragma once
 
-#include "comm/matrix.hpp"
-#include "factor/pivots.hpp"
+#include "grid/dense.hpp"
+#include "solve/factors.hpp"
 
 namespace lusolve {
 
-/// Collective. Overwrites B with the solution of A X = B, from A's factors (GETRS). The rows of B
-/// are laid out like those of A; its columns may have any block size and source.
-/// Throws `singular` if a pivot is zero.
+/// Collective. Overwrites B with the solution of op(A) X = B, from A's factors (GETRS). The rows of
+/// B are laid out like those of A; its columns may have any block size and source. Throws
+/// `singular` if a pivot is zero.
 template <class T>
-void lu_solve(Context& context, const Matrix<T>& LU, const Pivots& pivots, Matrix<T>& B);
+void lu_solve(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, DeviceMatrix<T>& B,
+              Op op = Op::none);
+
+/// Collective. The same, for a matrix that may have been scaled before it was factored.
+template <class T>
+void solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op = Op::none);
+
+/// Collective, for bodies. The same, for a few columns that every rank holds.
+template <class T>
+Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op op = Op::none);
 
 /// Throws `singular`, naming the column, if a pivot is zero.
 void require_nonsingular(const Pivots& pivots);

@@ -48,21 +48,21 @@ private:
 /// The factors, the solutions and their residuals, for few and for many right-hand sides.
 std::vector<Dense<double>> results_on(GridShape shape, const Backend& backend) {
     const TestGrid grid(shape, backend);
-    if (!grid.context) return {};
-    Context& context = *grid.context;
-    const Matrix<double> A = distribute(context, random_matrix<double>(190, 190, 1), 16);
-    Matrix<double> LU(context, A.layout(), "LU");
-    copy(context, A, LU);
-    const Pivots pivots = lu_factor(context, LU);
-    std::vector<Dense<double>> results{collect(context, LU)};
+    if (!grid.engine) return {};
+    Engine& engine = *grid.engine;
+    const DeviceMatrix<double> A = distribute(engine, random_matrix<double>(190, 190, 1), 16);
+    DeviceMatrix<double> LU(engine, A.layout(), "LU");
+    copy(engine, A, LU);
+    const Pivots pivots = lu_factor(engine, LU);
+    std::vector<Dense<double>> results{collect(engine, LU)};
     for (const Index nrhs : {2, 50}) {
-        Matrix<double> B = distribute(context, random_matrix<double>(190, nrhs, 2), 16);
-        Matrix<double> X(context, B.layout(), "X");
-        copy(context, B, X);
-        lu_solve(context, LU, pivots, X);
-        subtract_product(context, A, X, B);
-        results.push_back(collect(context, X));
-        results.push_back(collect(context, B));
+        DeviceMatrix<double> B = distribute(engine, random_matrix<double>(190, nrhs, 2), 16);
+        DeviceMatrix<double> X(engine, B.layout(), "X");
+        copy(engine, B, X);
+        lu_solve(engine, LU, pivots, X);
+        subtract_product(engine, A, X, B);
+        results.push_back(collect(engine, X));
+        results.push_back(collect(engine, B));
     }
     return results;
 }

@@ -21,27 +21,27 @@ Dense<Index> some_rows(Index m, Index count, std::uint64_t seed) {
 }
 
 TYPED_TEST(Kernel, PanelsAreLapacks) {
-    in_a_body([](Context& context) {
+    in_a_body([](Engine& engine) {
         for (const auto [m, n] :
              {std::array{1, 1}, {33, 33}, {300, 17}, {257, 129}, {1000, 300}, {9001, 70}}) {
-            expect_lapacks_panels<TypeParam>(context, m, n);
+            expect_lapacks_panels<TypeParam>(engine, m, n);
         }
     });
 }
 
 TYPED_TEST(Kernel, SubtractsAProduct) {
     using T = TypeParam;
-    in_a_body([](Context& context) {
+    in_a_body([](Engine& engine) {
         for (const auto [m, n, k] :
              {std::array{5, 3, 0}, {0, 3, 2}, {1, 1, 1}, {700, 1, 131}, {67, 45, 130}}) {
             const Dense<T> A = random_matrix<T>(m, k, 1);
             const Dense<T> B = random_matrix<T>(k, n, 2);
             Dense<T> C = random_matrix<T>(m, n, 3);
-            const Framed<T> a(context, A);
-            const Framed<T> b(context, B);
-            const Framed<T> c(context, C);
-            context.kernels<T>().subtract_product(context.queue(Lane::lead), a.view(), b.view(),
-                                                  c.view());
+            const Framed<T> a(engine, A);
+            const Framed<T> b(engine, B);
+            const Framed<T> c(engine, C);
+            engine.kernels<T>().subtract_product(engine.queue(Lane::lead), a.view(), b.view(),
+                                                 c.view());
             for (Index j = 0; j < n; ++j) {
                 for (Index l = 0; l < k; ++l) {
                     for (Index i = 0; i < m; ++i) C(i, j) -= A(i, l) * B(l, j);
@@ -65,7 +65,7 @@ Dense<T> triangle_of(Dense<T> A, Triangle triangle) {
 /// Substitution is backward stable, however ill-conditioned the triangle is.
 TYPED_TEST(Kernel, SolvesWithATriangle) {
     using T = TypeParam;
-    in_a_body([](Context& context) {
+    in_a_body([](Engine& engine) {
         for (const auto [n, columns] : {std::array{0, 3},
                                         {4, 0},
                                         {1, 1},
@@ -79,10 +79,10 @@ TYPED_TEST(Kernel, SolvesWithATriangle) {
             lapack_factor(LU);
             const Dense<T> B = random_matrix<T>(n, columns, 2);
             for (const Triangle triangle : {Triangle::unit_lower, Triangle::upper}) {
-                const Framed<T> a(context, LU);
-                const Framed<T> b(context, B);
-                context.kernels<T>().solve_triangle(context.queue(Lane::lead), triangle, a.view(),
-                                                    b.view());
+                const Framed<T> a(engine, LU);
+                const Framed<T> b(engine, B);
+                engine.kernels<T>().solve_triangle(engine.queue(Lane::lead), triangle, a.view(),
+                                                   b.view());
                 const Dense<T> A = triangle_of(LU, triangle);
                 const Dense<T> X = b.fetch();
                 EXPECT_LE(norm(minus_product(B, A, X)), 4 * unit_roundoff<T> * norm(A) * norm(X))
@@ -94,7 +94,7 @@ TYPED_TEST(Kernel, SolvesWithATriangle) {
 
 TYPED_TEST(Kernel, MovesRowsAllAtOnce) {
     using T = TypeParam;
-    in_a_body([](Context& context) {
+    in_a_body([](Engine& engine) {
         for (const auto [m, n, count] : {std::array{9, 4, 0},
                                          {9, 1, 9},
                                          {500, 700, 101},
@@ -108,12 +108,12 @@ TYPED_TEST(Kernel, MovesRowsAllAtOnce) {
             for (Index j = 0; j < n; ++j) {
                 for (Index i = 0; i < count; ++i) expected(to(i, 0), j) = A(from(i, 0), j);
             }
-            const Framed<T> a(context, A);
-            const Framed<T> scratch(context, Dense<T>(count, 2));
-            const Framed<Index> sources(context, from);
-            const Framed<Index> targets(context, to);
-            context.kernels<T>().move_rows(context.queue(Lane::lead), a.view(), sources.view().data,
-                                           targets.view().data, scratch.view());
+            const Framed<T> a(engine, A);
+            const Framed<T> scratch(engine, Dense<T>(count, 2));
+            const Framed<Index> sources(engine, from);
+            const Framed<Index> targets(engine, to);
+            engine.kernels<T>().move_rows(engine.queue(Lane::lead), a.view(), sources.view().data,
+                                          targets.view().data, scratch.view());
             EXPECT_TRUE(same_bits(a.fetch(), expected)) << count << " moves";
             scratch.fetch();
         }
@@ -122,7 +122,7 @@ TYPED_TEST(Kernel, MovesRowsAllAtOnce) {
 
 TYPED_TEST(Kernel, GathersAndScattersRows) {
     using T = TypeParam;
-    in_a_body([](Context& context) {
+    in_a_body([](Engine& engine) {
         const Dense<T> A = random_matrix<T>(300, 41, 1);
         const Dense<Index> rows = some_rows(300, 77, 2);
         Dense<T> picked(77, 41);
@@ -130,13 +130,13 @@ TYPED_TEST(Kernel, GathersAndScattersRows) {
         for (Index j = 0; j < 41; ++j) {
             for (Index i = 0; i < 77; ++i) spread(rows(i, 0), j) = picked(i, j) = A(rows(i, 0), j);
         }
-        const Framed<Index> list(context, rows);
-        const Framed<T> a(context, A);
-        const Framed<T> packed(context, Dense<T>(77, 41));
-        const Framed<T> b(context, Dense<T>(300, 41));
-        Queue& queue = context.queue(Lane::lead);
-        context.kernels<T>().gather_rows(queue, a.view(), list.view().data, packed.view());
-        context.kernels<T>().scatter_rows(queue, packed.view(), list.view().data, b.view());
+        const Framed<Index> list(engine, rows);
+        const Framed<T> a(engine, A);
+        const Framed<T> packed(engine, Dense<T>(77, 41));
+        const Framed<T> b(engine, Dense<T>(300, 41));
+        Queue& queue = engine.queue(Lane::lead);
+        engine.kernels<T>().gather_rows(queue, a.view(), list.view().data, packed.view());
+        engine.kernels<T>().scatter_rows(queue, packed.view(), list.view().data, b.view());
         EXPECT_TRUE(same_bits(packed.fetch(), picked));
         EXPECT_TRUE(same_bits(b.fetch(), spread));
     });
@@ -144,14 +144,14 @@ TYPED_TEST(Kernel, GathersAndScattersRows) {
 
 TYPED_TEST(Kernel, TransposesAndAdds) {
     using T = TypeParam;
-    in_a_body([](Context& context) {
+    in_a_body([](Engine& engine) {
         const Dense<T> A = random_matrix<T>(70, 133, 1);
         Dense<T> sum = random_matrix<T>(133, 70, 2);
-        const Framed<T> a(context, A);
-        const Framed<T> flipped(context, Dense<T>(133, 70));
-        const Framed<T> b(context, sum);
-        context.kernels<T>().transpose(context.queue(Lane::lead), a.view(), flipped.view());
-        context.kernels<T>().add(context.queue(Lane::lead), flipped.view(), b.view());
+        const Framed<T> a(engine, A);
+        const Framed<T> flipped(engine, Dense<T>(133, 70));
+        const Framed<T> b(engine, sum);
+        engine.kernels<T>().transpose(engine.queue(Lane::lead), a.view(), flipped.view());
+        engine.kernels<T>().add(engine.queue(Lane::lead), flipped.view(), b.view());
         for (Index j = 0; j < 70; ++j) {
             for (Index i = 0; i < 133; ++i) sum(i, j) += A(j, i);
         }
@@ -162,15 +162,15 @@ TYPED_TEST(Kernel, TransposesAndAdds) {
 TYPED_TEST(Kernel, SurveysRowsAndColumns) {
     using T = TypeParam;
     constexpr double infinity = std::numeric_limits<double>::infinity();
-    in_a_body([](Context& context) {
+    in_a_body([](Engine& engine) {
         Dense<T> A(300, 40, -2);
         A(299, 5) = 7;
         A(17, 39) = std::numeric_limits<Real<T>>::quiet_NaN();
-        const Framed<T> a(context, A);
-        const Framed<double> sums(context, Dense<double>(300, 1, -1));
-        const Framed<double> maxima(context, Dense<double>(40, 1, -1));
-        context.kernels<T>().survey(context.queue(Lane::lead), a.view(), sums.view().data,
-                                    maxima.view().data);
+        const Framed<T> a(engine, A);
+        const Framed<double> sums(engine, Dense<double>(300, 1, -1));
+        const Framed<double> maxima(engine, Dense<double>(40, 1, -1));
+        engine.kernels<T>().survey(engine.queue(Lane::lead), a.view(), sums.view().data,
+                                   maxima.view().data);
         std::vector<double> expected(300, 80);
         expected[299] = 85;
         expected[17] = infinity;
@@ -184,13 +184,13 @@ TYPED_TEST(Kernel, SurveysRowsAndColumns) {
 
 TYPED_TEST(Kernel, GeneratesTheFormulasBits) {
     using T = TypeParam;
-    in_a_body([](Context& context) {
+    in_a_body([](Engine& engine) {
         const Layout layout{{90, 7, 2, 1, 0}, {90, 7, 3, 0, 2}};
         for (const auto& [name, kind] : generator_kinds) {
             const Generator generator{kind, 5};
             const Dense<T> expected = local_part(generated<T>(generator, 90, 90), layout);
-            const Framed<T> a(context, Dense<T>(expected.rows, expected.cols));
-            context.kernels<T>().generate(context.queue(Lane::lead), generator, layout, a.view());
+            const Framed<T> a(engine, Dense<T>(expected.rows, expected.cols));
+            engine.kernels<T>().generate(engine.queue(Lane::lead), generator, layout, a.view());
             EXPECT_TRUE(same_bits(a.fetch(), expected)) << name;
         }
     });

@@ -11,14 +11,14 @@ public:
     FaultyKernels(Device& device, Injector& injector)
         : real_(*std::get<Kernels<T>*>(device.kernel_set())), injector_(injector) {}
 
-    void subtract_product(Queue& on, View<const T> A, View<const T> B, View<T> C) override {
+    void subtract_product(Queue& on, Operand<T> A, View<const T> B, View<T> C) override {
         pass(on).subtract_product(on, A, B, C);
     }
     void subtract_large_product(Queue& on, View<const T> A, View<const T> B, View<T> C,
                                 std::span<T> scratch) override {
         pass(on).subtract_large_product(on, A, B, C, scratch);
     }
-    void solve_triangle(Queue& on, Triangle triangle, View<const T> A, View<T> B) override {
+    void solve_triangle(Queue& on, Triangle triangle, Operand<T> A, View<T> B) override {
         pass(on).solve_triangle(on, triangle, A, B);
     }
     void factor_panel(Queue& on, View<T> A, Index* pivots) override {
@@ -36,8 +36,16 @@ public:
     }
     void add(Queue& on, View<const T> A, View<T> B) override { pass(on).add(on, A, B); }
     void transpose(Queue& on, View<const T> A, View<T> B) override { pass(on).transpose(on, A, B); }
-    void survey(Queue& on, View<const T> A, double* row_sums, double* column_maxima) override {
-        pass(on).survey(on, A, row_sums, column_maxima);
+    void survey(Queue& on, View<const T> A, const double* row_scales, Sizes* rows,
+                Sizes* columns) override {
+        pass(on).survey(on, A, row_scales, rows, columns);
+    }
+    void scale(Queue& on, Scales scales, View<T> A) override { pass(on).scale(on, scales, A); }
+    void demote(Queue& on, Scales scales, View<const T> A, View<Single<T>> B) override {
+        pass(on).demote(on, scales, A, B);
+    }
+    void magnitudes(Queue& on, View<const T> A, View<T> B) override {
+        pass(on).magnitudes(on, A, B);
     }
     void generate(Queue& on, const Generator& generator, const Layout& layout, View<T> A) override {
         pass(on).generate(on, generator, layout, A);

@@ -23,7 +23,7 @@ Injector* armed = nullptr;
 template <class Enum, class Names>
 Enum named(const Names& names, const std::string& name) {
     const auto found = std::ranges::find(names, name);
-    if (found == names.end()) throw Error(Status::invalid_input, "no kind or site '{}'", name);
+    if (found == names.end()) throw failure(Status::invalid_input, "no kind or site '{}'", name);
     return static_cast<Enum>(found - names.begin());
 }
 
@@ -57,7 +57,7 @@ Fault Fault::parse(const std::string& text) {
     std::string site;
     Fault fault{};
     if (!(in >> kind >> site >> fault.rank >> fault.point >> fault.seconds)) {
-        throw Error(Status::invalid_input, "'{}' is not KIND SITE RANK POINT SECONDS", text);
+        throw failure(Status::invalid_input, "'{}' is not KIND SITE RANK POINT SECONDS", text);
     }
     fault.kind = named<Kind>(kind_names, kind);
     fault.site = named<Site>(site_names, site);

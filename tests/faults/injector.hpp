@@ -47,7 +47,7 @@ enum class Kind : std::uint8_t {
     kill,        ///< SIGKILL.
 };
 
-/// Unwinds the caller's code, and with it the context and the team.
+/// Unwinds the caller's code, and with it the engine and the team.
 struct Leaving {};
 
 struct Fault {

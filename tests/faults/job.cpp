@@ -26,11 +26,11 @@ void save(const std::filesystem::path& path, const Dense<double>& A) {
     file.commit();
 }
 
-std::vector<double> download_both(Context& context, const Matrix<double>& x,
-                                  const Matrix<double>& X) {
-    return context.call(Signature("the download"), [&] {
-        std::vector<double> both = download(context, Lane::lead, x.local());
-        for (const double value : download(context, Lane::lead, X.local())) both.push_back(value);
+std::vector<double> download_both(Engine& engine, const DeviceMatrix<double>& x,
+                                  const DeviceMatrix<double>& X) {
+    return engine.call(Signature("the download"), [&] {
+        std::vector<double> both = download(engine, Lane::lead, x.local());
+        for (const double value : download(engine, Lane::lead, X.local())) both.push_back(value);
         return both;
     });
 }
@@ -42,34 +42,34 @@ void Job::write_inputs() const {
     save(folder / "B.mtx", random_matrix<double>(n, block + 1, 2));
 }
 
-std::vector<double> Job::run(Context& context, Injector& injector) const {
-    const auto after_gap = [&]() -> Context& {
+std::vector<double> Job::run(Engine& engine, Injector& injector) const {
+    const auto after_gap = [&]() -> Engine& {
         injector.pass(Site::gap);
-        return context;
+        return engine;
     };
     const auto read = [&](const char* name, Index cols) {
-        Matrix<double> matrix(after_gap(), context.layout(n, cols, block), name);
+        DeviceMatrix<double> matrix(after_gap(), engine.layout(n, cols, block), name);
         load(after_gap(), folder / name, matrix);
         return matrix;
     };
-    const auto copy_of = [&](const Matrix<double>& original) {
-        Matrix<double> matrix(after_gap(), original.layout(), "a copy");
+    const auto copy_of = [&](const DeviceMatrix<double>& original) {
+        DeviceMatrix<double> matrix(after_gap(), original.layout(), "a copy");
         copy(after_gap(), original, matrix);
         return matrix;
     };
     MatrixOutput file(after_gap().team(), output());
-    const Matrix<double> A = read("A.npy", n);
-    Matrix<double> B = read("B.mtx", load_header(after_gap().team(), folder / "B.mtx").cols);
+    const DeviceMatrix<double> A = read("A.npy", n);
+    DeviceMatrix<double> B = read("B.mtx", load_header(after_gap().team(), folder / "B.mtx").cols);
     precheck(survey(after_gap(), A), "A");
 
-    Matrix<double> LU = copy_of(A);
+    DeviceMatrix<double> LU = copy_of(A);
     const Pivots pivots = lu_factor(after_gap(), LU);
 
-    Matrix<double> x(after_gap(), context.layout(n, 1, block), "x");
+    DeviceMatrix<double> x(after_gap(), engine.layout(n, 1, block), "x");
     sum_columns(after_gap(), A, x);
     lu_solve(after_gap(), LU, pivots, x);
 
-    Matrix<double> X = copy_of(B);
+    DeviceMatrix<double> X = copy_of(B);
     lu_solve(after_gap(), LU, pivots, X);
     require_accurate(measure_residual(after_gap(), A, X, B));
 
@@ -84,8 +84,8 @@ std::vector<double> Job::run_from_scratch(const TeamOptions& options, Injector& 
     injector.pass(Site::gap);
     Team team(MPI_COMM_WORLD, options);
     injector.pass(Site::gap);
-    Context context(team, {2, 2}, faulty_backend(injector));
-    std::vector<double> solutions = run(context, injector);
+    Engine engine(team, {2, 2}, faulty_backend(injector));
+    std::vector<double> solutions = run(engine, injector);
     injector.pass(Site::gap);
     team.close();
     return solutions;

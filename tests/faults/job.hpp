@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "comm/context.hpp"
+#include "comm/engine.hpp"
 #include "faults/injector.hpp"
 
 namespace lusolve::testing {
@@ -21,7 +21,7 @@ struct Job {
 
     /// Collective. Reads, surveys, plans, factors, solves for one and for many right-hand sides,
     /// checks the residual and writes. Returns this rank's part of both solutions.
-    std::vector<double> run(Context& context, Injector& injector) const;
+    std::vector<double> run(Engine& engine, Injector& injector) const;
 
     /// Collective over a world of four. `run` from start-up to teardown, on a faulty back end.
     std::vector<double> run_from_scratch(const TeamOptions& options, Injector& injector) const;

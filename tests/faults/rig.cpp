@@ -102,7 +102,7 @@ Outcome Rig::attempt_calls(const std::function<void()>& calls, const Faults& fau
 
 void Rig::run_job() {
     solutions_ =
-        grid_ ? job_.run(context(), injector_) : job_.run_from_scratch(team_options_, injector_);
+        grid_ ? job_.run(engine(), injector_) : job_.run_from_scratch(team_options_, injector_);
 }
 
 void Rig::run_clean_job() {
@@ -120,7 +120,7 @@ Outcome Rig::run(const std::function<void()>& calls, const Faults& faults, doubl
     if (outcome.status != Status::ok) {
         EXPECT_LT(host_clock() - since, seconds);
     }
-    EXPECT_EQ(grid_ ? context().memory().in_use() : 0, 0);
+    EXPECT_EQ(grid_ ? engine().memory().in_use() : 0, 0);
     EXPECT_EQ(injector_.allocations, clean_allocations_);
     return outcome;
 }

@@ -14,7 +14,7 @@ namespace lusolve::testing {
 
 struct RigOptions {
     double timeout = 60;
-    bool from_scratch = false;  ///< Each run has a team and a context of its own.
+    bool from_scratch = false;  ///< Each run has a team and an engine of its own.
     Job job;
 };
 
@@ -29,8 +29,8 @@ public:
     Rig& operator=(const Rig&) = delete;
     ~Rig();
 
-    /// The context that all runs share, unless they are from scratch.
-    Context& context() { return *grid_.value().context; }
+    /// The engine that all runs share, unless they are from scratch.
+    Engine& engine() { return *grid_.value().engine; }
     const Job& job() const { return job_; }
     Injector& injector() { return injector_; }
 

@@ -171,7 +171,7 @@ TEST_F(Sweep, FailureWhileOpeningAContext) {
     Team team(MPI_COMM_WORLD, {.timeout = 60, .signal = &injector.signal});
     const auto open = [&](const Faults& faults) {
         injector.arm(faults);
-        return outcome_of([&] { const Context context(team, {2, 2}, faulty_backend(injector)); });
+        return outcome_of([&] { const Engine engine(team, {2, 2}, faulty_backend(injector)); });
     };
     EXPECT_TRUE(open({}).is(Status::ok));
 

@@ -1,7 +1,7 @@
 // The rows of the table in docs/failures.md that leave the job running. scenarios.py has the rest.
 #include <algorithm>
 
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 #include "faults/rig.hpp"
 #include "io/load.hpp"
 
@@ -14,7 +14,7 @@ protected:
     static void SetUpTestSuite() { rig_ = std::make_unique<Rig>(RigOptions{short_timeout()}); }
     static void TearDownTestSuite() { rig_.reset(); }
 
-    static Context& context() { return rig_->context(); }
+    static Engine& engine() { return rig_->engine(); }
 
     static void expect_halfway(Kind kind, Site site, int rank) {
         const Fault fault = rig_->halfway(kind, site, rank);
@@ -35,7 +35,8 @@ protected:
 
 TEST_F(Table, DifferentArguments) {
     const Outcome outcome = rig_->attempt_calls([] {
-        const Matrix<double> A(context(), context().layout(8, world_rank() == 2 ? 9 : 8, 4), "A");
+        const DeviceMatrix<double> A(engine(), engine().layout(8, world_rank() == 2 ? 9 : 8, 4),
+                                     "A");
     });
     EXPECT_TRUE(outcome.is(Status::invalid_input, {"the shape of A is '8x8' on " + rank_name(0),
                                                    "but '8x9' on " + rank_name(2)}));
@@ -43,9 +44,8 @@ TEST_F(Table, DifferentArguments) {
 
 TEST_F(Table, DifferentCalls) {
     const Outcome outcome = rig_->attempt_calls([] {
-        Matrix<double> A(context(), context().layout(12, 12, 4), "A");
-        world_rank() == 1 ? copy(context(), A, A)
-                          : load(context(), rig_->job().folder / "A.npy", A);
+        DeviceMatrix<double> A(engine(), engine().layout(12, 12, 4), "A");
+        world_rank() == 1 ? copy(engine(), A, A) : load(engine(), rig_->job().folder / "A.npy", A);
     });
     EXPECT_TRUE(outcome.is(Status::invalid_input, {"reading a file on " + rank_name(0),
                                                    "copying a matrix on " + rank_name(1)}));
@@ -54,9 +54,9 @@ TEST_F(Table, DifferentCalls) {
 /// The first would no longer be cleaned up after a failure.
 TEST_F(Table, SecondContextIsRefused) {
     const Outcome outcome = outcome_of([] {
-        const Context second(context().team(), {2, 2}, test_backend());
+        const Engine second(engine().team(), {2, 2}, test_backend());
     });
-    EXPECT_TRUE(outcome.is(Status::invalid_input, {"has a context already"}));
+    EXPECT_TRUE(outcome.is(Status::invalid_input, {"has an engine already"}));
 }
 
 /// A relative path, from a folder that on one rank lacks the file.
@@ -64,7 +64,7 @@ TEST_F(Table, FileMissingOnOneRank) {
     const std::filesystem::path home = std::filesystem::current_path();
     const Outcome outcome = rig_->attempt_calls([] {
         std::filesystem::current_path(world_rank() == 3 ? "/" : rig_->job().folder);
-        load_header(context().team(), "A.npy");
+        load_header(engine().team(), "A.npy");
     });
     std::filesystem::current_path(home);
     EXPECT_TRUE(outcome.is(Status::invalid_input, {rank_name(3) + ": ", "A.npy"}));
@@ -72,9 +72,8 @@ TEST_F(Table, FileMissingOnOneRank) {
 
 TEST_F(Table, ImpossibleAllocation) {
     const Outcome outcome = rig_->attempt_calls([] {
-        context().call(Signature("a greedy call"), [] {
-            context().memory().allocate<std::byte>(world_rank() == 1 ? Index{1} << 62 : 64,
-                                                   "greed");
+        engine().call(Signature("a greedy call"), [] {
+            engine().memory().allocate<std::byte>(world_rank() == 1 ? Index{1} << 62 : 64, "greed");
         });
     });
     EXPECT_TRUE(outcome.is(Status::resource, {rank_name(1) + ": cannot allocate 4.00 EiB"}));
@@ -97,16 +96,16 @@ TEST_F(Table, ChannelError) {
 TEST_F(Table, ExceptionWhileOthersAreInsideACollective) {
     const Outcome outcome = rig_->attempt_calls(
         [] {
-            context().call(Signature("two broadcasts"), [] {
+            engine().call(Signature("two broadcasts"), [] {
                 constexpr Index bytes = 16 * MiB;
-                const auto buffer = context().memory().allocate<std::byte>(bytes, "a broadcast");
-                context().queue(Lane::lead).zero(dense_view(buffer.get(), bytes, 1));
+                const auto buffer = engine().memory().allocate<std::byte>(bytes, "a broadcast");
+                engine().queue(Lane::lead).zero(dense_view(buffer.get(), bytes, 1));
                 if (world_rank() == 0) {
                     sleep_for(1);
                     throw std::logic_error("no broadcast today");
                 }
                 for (const Scope scope : {Scope::row, Scope::column}) {
-                    context().broadcast(Lane::lead, scope, 0, {buffer.get(), bytes});
+                    engine().broadcast(Lane::lead, scope, 0, {buffer.get(), bytes});
                 }
             });
         },
@@ -143,16 +142,16 @@ TEST_F(Table, KernelThatOutlastsTheTimeout) {
     EXPECT_GE(warnings_about(2), 1);
 }
 
-/// Every rank waits for its neighbour. The suite's context is of no use after this on a GPU.
+/// Every rank waits for its neighbour. The suite's engine is of no use after this on a GPU.
 TEST_F(Table, StalledChannel) {
     Faults faults;
     for (int rank = 0; rank < Rig::ranks; ++rank)
         faults.push_back({Kind::deadlock, Site::transfer, rank, 0});
     const Outcome outcome = rig_->attempt_calls(
         [] {
-            context().call(Signature("a doomed broadcast"), [] {
-                const auto byte = context().memory().allocate<std::byte>(1, "a broadcast");
-                context().broadcast(Lane::lead, Scope::row, 0, {byte.get(), 1});
+            engine().call(Signature("a doomed broadcast"), [] {
+                const auto byte = engine().memory().allocate<std::byte>(1, "a broadcast");
+                engine().broadcast(Lane::lead, Scope::row, 0, {byte.get(), 1});
             });
         },
         faults, short_timeout() + 10);

@@ -13,7 +13,7 @@ namespace lusolve::testing {
 namespace {
 
 void fail_on(int rank, const std::string& text) {
-    if (world_rank() == rank) throw Error(Status::singular, "{}", text);
+    if (world_rank() == rank) throw failure(Status::singular, "{}", text);
 }
 
 /// While it lives, new threads ask for more stack than there can be.

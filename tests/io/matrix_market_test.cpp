@@ -165,7 +165,7 @@ TEST_F(MatrixMarket, PulseReportsProgressAndMayThrow) {
     Doubles quarters;
     read([&](double done) { quarters.push_back(std::round(4 * done)); });
     EXPECT_EQ(quarters, (Doubles{1, 2, 3, 4}));
-    const auto stop = [](double) { throw Error(Status::interrupted, "stop"); };
+    const auto stop = [](double) { throw failure(Status::interrupted, "stop"); };
     EXPECT_TRUE(fails_with(Status::interrupted, "stop", [&] { read(stop); }));
 }
 

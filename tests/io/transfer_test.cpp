@@ -26,19 +26,19 @@ protected:
 
     template <class T>
     void check_round_trip(const char* name, Index m, Index n, Index block) {
-        on_each_grid([&](Context& context) {
+        on_each_grid([&](Engine& engine) {
             SCOPED_TRACE(fmt::format("{}: {}x{} in blocks of {}", name, m, n, block));
-            const auto [P, Q] = context.grid().shape;
+            const auto [P, Q] = engine.grid().shape;
             const Dense<T> A = random_matrix<T>(m, n, P + 10 * Q);
-            MatrixOutput output(context.team(), shared / name);
-            output.write(context, distribute(context, A, block, P - 1, Q - 1));
+            MatrixOutput output(engine.team(), shared / name);
+            output.write(engine, distribute(engine, A, block, P - 1, Q - 1));
             output.commit();
-            if (context.team().rank() == 0) {
+            if (engine.team().rank() == 0) {
                 EXPECT_TRUE(read_whole<T>(shared / name) == A.entries);
             }
-            Matrix<T> loaded(context, context.layout(m, n, block + 1), "A");
-            load(context, shared / name, loaded);
-            EXPECT_TRUE(same_bits(collect(context, loaded), A));
+            DeviceMatrix<T> loaded(engine, engine.layout(m, n, block + 1), "A");
+            load(engine, shared / name, loaded);
+            EXPECT_TRUE(same_bits(collect(engine, loaded), A));
         });
     }
 
@@ -83,12 +83,12 @@ TEST_F(Transfers, AColumnMayBeLongerThanAStage) {
 TEST_F(Transfers, RowMajorFilesAreTransposedTileByTile) {
     const auto A = random_matrix<double>(901, 1300, 1);
     const fs::path path = row_major_file(A);
-    on_each_grid([&](Context& context) {
-        Matrix<double> loaded(context, context.layout(A.rows, A.cols, 37), "A");
+    on_each_grid([&](Engine& engine) {
+        DeviceMatrix<double> loaded(engine, engine.layout(A.rows, A.cols, 37), "A");
         double done = 0;
-        load(context, path, loaded, [&](double fraction) { done = fraction; });
+        load(engine, path, loaded, [&](double fraction) { done = fraction; });
         EXPECT_EQ(done, 1);
-        EXPECT_TRUE(same_bits(collect(context, loaded), A));
+        EXPECT_TRUE(same_bits(collect(engine, loaded), A));
     });
 }
 
@@ -96,22 +96,22 @@ TEST_F(Transfers, WhatOneRankFindsFailsAll) {
     Dense<double> A(4, 4);
     A(3, 3) = std::numeric_limits<double>::max();
     const fs::path path = row_major_file(A);
-    on_each_grid([&](Context& context) {
-        Matrix<float> narrower(context, context.layout(4, 4, 1), "A");
-        Matrix<double> smaller(context, context.layout(4, 3, 1), "A");
+    on_each_grid([&](Engine& engine) {
+        DeviceMatrix<float> narrower(engine, engine.layout(4, 4, 1), "A");
+        DeviceMatrix<double> smaller(engine, engine.layout(4, 3, 1), "A");
         EXPECT_TRUE(
-            fails_with(Status::invalid_input, "overflows", [&] { load(context, path, narrower); }));
+            fails_with(Status::invalid_input, "overflows", [&] { load(engine, path, narrower); }));
         EXPECT_TRUE(fails_with(Status::invalid_input, "is 4x4, but 4x3 was expected",
-                               [&] { load(context, path, smaller); }));
+                               [&] { load(engine, path, smaller); }));
         EXPECT_TRUE(fails_with(Status::invalid_input, "cannot write",
-                               [&] { MatrixOutput(context.team(), shared / "absent/x.npy"); }));
+                               [&] { MatrixOutput(engine.team(), shared / "absent/x.npy"); }));
     });
 }
 
 TEST_F(Transfers, NothingAppearsWithoutACommit) {
-    on_each_grid([&](Context& context) {
-        MatrixOutput(context.team(), shared / "x.npy")
-            .write(context, distribute(context, random_matrix<double>(9, 9, 1), 2));
+    on_each_grid([&](Engine& engine) {
+        MatrixOutput(engine.team(), shared / "x.npy")
+            .write(engine, distribute(engine, random_matrix<double>(9, 9, 1), 2));
         EXPECT_TRUE(fs::is_empty(folder));
     });
 }

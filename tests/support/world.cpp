@@ -57,27 +57,27 @@ TestGrid::TestGrid(GridShape shape, const Backend& backend, const TeamOptions& o
     MPI_Comm_split(MPI_COMM_WORLD, inside ? 0 : MPI_UNDEFINED, 0, &comm);
     if (!inside) return;
     team = std::make_unique<Team>(comm, options);
-    context = std::make_unique<Context>(*team, shape, backend);
+    engine = std::make_unique<Engine>(*team, shape, backend);
 }
 
 TestGrid::~TestGrid() {
-    context.reset();
+    engine.reset();
     team.reset();
     if (comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
 }
 
-void on_grid(GridShape shape, const std::function<void(Context&)>& test) {
+void on_grid(GridShape shape, const std::function<void(Engine&)>& test) {
     SCOPED_TRACE("grid " + shape.text());
     std::unique_ptr<TestGrid>& grid = world().grids[shape.text()];
     if (!grid) grid = std::make_unique<TestGrid>(shape, test_backend());
-    if (grid->context) {
-        EXPECT_NO_THROW(test(*grid->context));
-        EXPECT_EQ(grid->context->memory().in_use(), 0);
+    if (grid->engine) {
+        EXPECT_NO_THROW(test(*grid->engine));
+        EXPECT_EQ(grid->engine->memory().in_use(), 0);
     }
     sleepy_barrier();
 }
 
-void on_each_grid(const std::function<void(Context&)>& test) {
+void on_each_grid(const std::function<void(Engine&)>& test) {
     for (const GridShape shape : test_grids()) on_grid(shape, test);
 }
 
@@ -93,7 +93,7 @@ void set_up_world() {
     Team team(MPI_COMM_WORLD);
     const Placement placement = find_placement(team, true);
     const Seat& seat = placement.seats.at(team.rank());
-    if (!seat.gpu) throw Error(Status::resource, "no GPU to test on: {}", seat.why_no_gpu);
+    if (!seat.gpu) throw failure(Status::resource, "no GPU to test on: {}", seat.why_no_gpu);
     world().gpu = seat.gpu->ordinal;
     if (placement.shares_a_gpu()) let_nccl_share_a_gpu(seat.host, team.rank());
 }

@@ -6,7 +6,7 @@
 
 #include <mpi.h>
 
-#include "comm/context.hpp"
+#include "comm/engine.hpp"
 
 /// What MPI tests share. The environment chooses what they run on:
 ///  - LUSOLVE_TEST_BACKEND: `cpu` (the default) or `cuda`.
@@ -35,15 +35,15 @@ struct TestGrid {
 
     MPI_Comm comm = MPI_COMM_NULL;  ///< Null on ranks outside the grid, like the rest.
     std::unique_ptr<Team> team;
-    std::unique_ptr<Context> context;
+    std::unique_ptr<Engine> engine;
 };
 
 /// Collective over the world. Runs `test` on the ranks of a grid that all tests share, while the
 /// other ranks sleep. An exception fails the test.
-void on_grid(GridShape shape, const std::function<void(Context&)>& test);
+void on_grid(GridShape shape, const std::function<void(Engine&)>& test);
 
 /// `on_grid` for each of `test_grids`.
-void on_each_grid(const std::function<void(Context&)>& test);
+void on_each_grid(const std::function<void(Engine&)>& test);
 
 /// A barrier over the world that leaves the cores to ranks that still work.
 void sleepy_barrier();

@@ -10,15 +10,15 @@ namespace {
 
 void check(cusolverStatus_t status) {
     if (status == CUSOLVER_STATUS_SUCCESS) return;
-    throw Error(Status::resource, "cuSOLVER failed with status {}", static_cast<int>(status));
+    throw failure(Status::resource, "cuSOLVER failed with status {}", static_cast<int>(status));
 }
 
 /// Calls cuSOLVER directly, so that it pays for nothing of ours.
 template <class T>
 class CusolverPeer final : public Contender<T> {
 public:
-    CusolverPeer(Context& context, Matrix<T>& A) : context_(context), A_(A) {
-        context.device().bind();
+    CusolverPeer(Engine& engine, DeviceMatrix<T>& A) : engine_(engine), A_(A) {
+        engine.device().bind();
         cusolverDnHandle_t handle = nullptr;
         check(cusolverDnCreate(&handle));
         handle_.reset(handle);
@@ -32,15 +32,15 @@ public:
         check(cusolverDnXgetrf_bufferSize(handle, parameters, a.rows, a.cols, type, a.data, a.ld,
                                           type, &work_bytes_, &host_bytes));
         host_work_.resize(host_bytes);
-        Memory& memory = context.memory();
+        Memory& memory = engine.memory();
         work_ = memory.allocate<std::byte>(static_cast<Index>(work_bytes_), "cuSOLVER");
         pivots_ = memory.allocate<std::int64_t>(a.rows, "cuSOLVER");
         info_ = memory.allocate<int>(1, "cuSOLVER");
     }
 
     std::string name() const override { return "cuSOLVER"; }
-    Context& context() override { return context_; }
-    Matrix<T>& matrix() override { return A_; }
+    Engine& engine() override { return engine_; }
+    DeviceMatrix<T>& matrix() override { return A_; }
 
     void factor() override {
         const View<T> a = A_.local();
@@ -49,7 +49,7 @@ public:
                                 host_work_.data(), host_work_.size(), info_.get()));
     }
 
-    void solve(Matrix<T>& B) override {
+    void solve(DeviceMatrix<T>& B) override {
         const View<T> a = A_.local();
         const View<T> b = B.local();
         finish(cusolverDnXgetrs(handle_.get(), parameters_.get(), CUBLAS_OP_N, a.rows, b.cols, type,
@@ -59,15 +59,15 @@ public:
 private:
     static constexpr cudaDataType type = cublas::data_type<T>;
 
-    cudaStream_t stream() { return CudaQueue::from(context_.queue(Lane::lead)).stream(); }
+    cudaStream_t stream() { return CudaQueue::from(engine_.queue(Lane::lead)).stream(); }
 
     void finish(cusolverStatus_t status) {
         check(status);
         check_cuda(cudaStreamSynchronize(stream()), "running cuSOLVER");
     }
 
-    Context& context_;
-    Matrix<T>& A_;
+    Engine& engine_;
+    DeviceMatrix<T>& A_;
     CudaHandle<cusolverDnContext, cusolverDnDestroy> handle_;
     CudaHandle<cusolverDnParams, cusolverDnDestroyParams> parameters_;
     std::size_t work_bytes_ = 0;
@@ -80,11 +80,12 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Contender<T>> make_cusolver(Context& context, Matrix<T>& A) {
-    return std::make_unique<CusolverPeer<T>>(context, A);
+std::unique_ptr<Contender<T>> make_cusolver(Engine& engine, DeviceMatrix<T>& A) {
+    return std::make_unique<CusolverPeer<T>>(engine, A);
 }
 
-#define INSTANTIATE(T) template std::unique_ptr<Contender<T>> make_cusolver(Context&, Matrix<T>&);
+#define INSTANTIATE(T) \
+    template std::unique_ptr<Contender<T>> make_cusolver(Engine&, DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::bench

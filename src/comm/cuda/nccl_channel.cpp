@@ -22,8 +22,8 @@ constexpr Index greeting_bytes = 16;
 void check_nccl(ncclResult_t result) {
     if (result == ncclSuccess || result == ncclInProgress) return;
     const bool is_transport = result == ncclRemoteError || result == ncclSystemError;
-    throw Error(is_transport ? Status::rank_lost : Status::resource, "NCCL failed: {}; {}",
-                ncclGetErrorString(result), ncclGetLastError(nullptr));
+    throw failure(is_transport ? Status::rank_lost : Status::resource, "NCCL failed: {}; {}",
+                  ncclGetErrorString(result), ncclGetLastError(nullptr));
 }
 
 /// In one group: one after the other can deadlock.

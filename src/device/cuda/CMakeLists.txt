@@ -1,5 +1,5 @@
 lusolve_library(cuda
   SOURCES cuda_device.cpp cuda_kernels.cpp cuda_queue.cpp repacked_product.cpp
-          entrywise.cu move_rows.cu panel.cu single_column.cu tall_panel.cu triangle.cu
+          entrywise.cu move_rows.cu panel.cu single_column.cu survey.cu tall_panel.cu triangle.cu
   USES lusolve_device CUDA::cudart CUDA::cublas ${CMAKE_DL_LIBS})
 target_compile_options(lusolve_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)

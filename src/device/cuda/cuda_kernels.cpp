@@ -36,11 +36,11 @@ void CudaKernels<T>::warm_up(Queue& queue) {
     subtract_product(queue, A.block(right, left), A.block(left, right), A.block(right, right));
     const View<Real<T>> R = real_view(A);
     cublas::subtract_product(CudaQueue::from(queue).blas(), R.block(right, left),
-                             R.block(right, left), R.block(right, right), CUBLAS_OP_T);
+                             {R.block(right, left), Op::transpose}, R.block(right, right));
 }
 
 template <class T>
-void CudaKernels<T>::subtract_product(Queue& queue, View<const T> A, View<const T> B, View<T> C) {
+void CudaKernels<T>::subtract_product(Queue& queue, Operand<T> A, View<const T> B, View<T> C) {
     cublas::subtract_product(CudaQueue::from(queue).blas(), A, B, C);
 }
 
@@ -52,7 +52,7 @@ void CudaKernels<T>::subtract_large_product(Queue& queue, View<const T> A, View<
 }
 
 template <class T>
-void CudaKernels<T>::solve_triangle(Queue& queue, Triangle triangle, View<const T> A, View<T> B) {
+void CudaKernels<T>::solve_triangle(Queue& queue, Triangle triangle, Operand<T> A, View<T> B) {
     const bool thin = B.cols <= limits_.multiprocessors / 2;
     const auto solve_small = thin ? gpu::solve_column_by_column<T> : gpu::solve_small_triangle<T>;
     solve_by_halves(
@@ -113,9 +113,24 @@ void CudaKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
-void CudaKernels<T>::survey(Queue& queue, View<const T> A, double* row_sums,
-                            double* column_maxima) {
-    gpu::survey(stream_of(queue), A, row_sums, column_maxima);
+void CudaKernels<T>::survey(Queue& queue, View<const T> A, const double* row_scales, Sizes* rows,
+                            Sizes* columns) {
+    gpu::survey(stream_of(queue), A, row_scales, rows, columns);
+}
+
+template <class T>
+void CudaKernels<T>::scale(Queue& queue, Scales scales, View<T> A) {
+    gpu::scale<T, T>(stream_of(queue), scales, A, A);
+}
+
+template <class T>
+void CudaKernels<T>::demote(Queue& queue, Scales scales, View<const T> A, View<Single<T>> B) {
+    gpu::scale(stream_of(queue), scales, A, B);
+}
+
+template <class T>
+void CudaKernels<T>::magnitudes(Queue& queue, View<const T> A, View<T> B) {
+    gpu::magnitudes(stream_of(queue), A, B);
 }
 
 template <class T>

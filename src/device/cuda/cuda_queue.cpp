@@ -42,7 +42,7 @@ private:
 void check_cuda(cudaError_t code, const char* doing) {
     if (code == cudaSuccess) return;
     cudaGetLastError();  // or cuBLAS would find it later, and blame its own next call
-    throw Error(Status::resource, "CUDA failed while {}: {}", doing, cudaGetErrorString(code));
+    throw failure(Status::resource, "CUDA failed while {}: {}", doing, cudaGetErrorString(code));
 }
 
 CudaQueue::CudaQueue(int urgency, int swap_blocks) : swap_blocks_(swap_blocks) {

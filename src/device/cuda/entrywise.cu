@@ -1,5 +1,6 @@
 // The kernels that touch each entry once.
 #include <algorithm>
+#include <bit>
 
 #include "device/cuda/number.cuh"
 
@@ -8,45 +9,39 @@ namespace {
 
 constexpr int threads = 256;
 
+constexpr int columns_at_once = 4;
+
+/// A block takes some rows, and strides across the columns.
 template <class Visit>
-__global__ void __launch_bounds__(threads) entry_kernel(Index rows, Index count, Visit visit) {
-    const Index stride = Index{gridDim.x} * threads;
-    for (Index e = Index{blockIdx.x} * threads + threadIdx.x; e < count; e += stride)
-        visit(e % rows, e / rows);
+__global__ void __launch_bounds__(threads) entry_kernel(Index rows, Index cols, Visit visit) {
+    const Index i = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (i >= rows) return;
+    const Index stride = Index{gridDim.y} * blockDim.y;
+    for (Index j = Index{blockIdx.y} * blockDim.y + threadIdx.y; j < cols; j += stride) visit(i, j);
 }
 
 /// Runs `visit(i, j)` for each entry of a rows x cols array.
 template <class Visit>
 void for_each_entry(cudaStream_t stream, Index rows, Index cols, Visit visit) {
     if (rows == 0 || cols == 0) return;
-    const Index blocks = std::min(ceil_div(rows * cols, threads), Index{1} << 16);
-    launch(stream, {blocks, threads}, entry_kernel<Visit>, rows, rows * cols, visit);
+    const unsigned height = std::bit_ceil(static_cast<unsigned>(std::min<Index>(rows, threads)));
+    const dim3 block(height, threads / height);
+    const dim3 grid(narrow(ceil_div(rows, height)),
+                    narrow(std::min<Index>(ceil_div(cols, block.y * columns_at_once), 65535)));
+    const cudaLaunchConfig_t config{grid, block, 0, stream};
+    check_cuda(cudaLaunchKernelEx(&config, entry_kernel<Visit>, rows, cols, visit),
+               "launching a kernel");
 }
 
-template <class R>
-__device__ double magnitude(R x) {
-    return isfinite(x) ? fabs(double(x)) : INFINITY;
+template <class To, class R>
+__device__ To scaled(R x, double first, double second) {
+    return To(x * first * second);
 }
 
-template <class R>
-__device__ double magnitude(Complex<R> x) {
-    if (!isfinite(x.re) || !isfinite(x.im)) return INFINITY;
-    return fmin(double(hypot(x.re, x.im)), sizeof(R) == 4 ? FLT_MAX : DBL_MAX);
-}
-
-/// A warp for each column.
-template <class N>
-__global__ void __launch_bounds__(threads) column_maxima_kernel(View<const N> A, double* maxima) {
-    const Index j = (Index{blockIdx.x} * threads + threadIdx.x) / warp_size;
-    if (j >= A.cols) return;
-    double largest = 0;
-#pragma unroll 4
-    for (Index i = threadIdx.x % warp_size; i < A.rows; i += warp_size)
-        largest = fmax(largest, magnitude(A(i, j)));
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-        largest = fmax(largest, __shfl_xor_sync(whole_warp, largest, distance));
-    }
-    if (threadIdx.x % warp_size == 0) maxima[j] = largest;
+template <class To, class R>
+__device__ To scaled(Complex<R> x, double first, double second) {
+    using Part = decltype(To::re);
+    return {scaled<Part>(x.re, first, second), scaled<Part>(x.im, first, second)};
 }
 
 /// A block turns a square tile over in shared memory, so that it reads and writes along columns.
@@ -119,17 +114,22 @@ void interleave_with_i_times(cudaStream_t stream, View<const T> A, View<T> B) {
 }
 
 template <class T>
-void survey(cudaStream_t stream, View<const T> A, double* row_sums, double* column_maxima) {
-    const auto entries = numbers(A);
-    for_each_entry(stream, A.rows, 1, [=] __device__(Index i, Index) {
-        double sum = 0;
-#pragma unroll 8
-        for (Index j = 0; j < entries.cols; ++j) sum += magnitude(entries(i, j));
-        row_sums[i] = sum;
+void magnitudes(cudaStream_t stream, View<const T> A, View<T> B) {
+    const auto from = numbers(A);
+    const auto to = numbers(B);
+    for_each_entry(stream, to.rows, to.cols, [=] __device__(Index i, Index j) {
+        to(i, j) = Number<T>{decltype(pivot_size(from(i, j)))(magnitude(from(i, j)))};
     });
-    if (A.cols == 0) return;
-    launch(stream, {ceil_div(A.cols * warp_size, threads), threads},
-           column_maxima_kernel<Number<T>>, entries, column_maxima);
+}
+
+template <class T, class U>
+void scale(cudaStream_t stream, Scales scales, View<const T> A, View<U> B) {
+    const auto from = numbers(A);
+    const auto to = numbers(B);
+    for_each_entry(stream, to.rows, to.cols, [=] __device__(Index i, Index j) {
+        to(i, j) = scaled<Number<U>>(from(i, j), scales.rows != nullptr ? scales.rows[i] : 1,
+                                     scales.columns != nullptr ? scales.columns[j] : 1);
+    });
 }
 
 template <class T>
@@ -151,9 +151,13 @@ void publish(cudaStream_t stream, Index* word, Index value) {
     template void scatter_rows(cudaStream_t, View<const T>, const Index*, View<T>); \
     template void add(cudaStream_t, View<const T>, View<T>);                        \
     template void transpose(cudaStream_t, View<const T>, View<T>);                  \
-    template void survey(cudaStream_t, View<const T>, double*, double*);            \
+    template void magnitudes(cudaStream_t, View<const T>, View<T>);                 \
+    template void scale(cudaStream_t, Scales, View<const T>, View<T>);              \
     template void generate(cudaStream_t, const Generator&, const Layout&, View<T>);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+template void scale(cudaStream_t, Scales, View<const double>, View<float>);
+template void scale(cudaStream_t, Scales, View<const std::complex<double>>,
+                    View<std::complex<float>>);
 template void interleave_with_i_times(cudaStream_t, View<const std::complex<float>>,
                                       View<std::complex<float>>);
 template void interleave_with_i_times(cudaStream_t, View<const std::complex<double>>,

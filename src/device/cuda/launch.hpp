@@ -77,14 +77,14 @@ constexpr Index small_triangle = sizeof(T) > 8 ? 64 : 128;
 
 /// For at most `small_triangle` rows.
 template <class T>
-void solve_small_triangle(cudaStream_t, Triangle, View<const T> A, View<T> B);
+void solve_small_triangle(cudaStream_t, Triangle, Operand<T> A, View<T> B);
 
 template <class T>
 constexpr Index thin_triangle = sizeof(T) > 8 ? 256 : 512;
 
 /// For at most `thin_triangle` rows, and so few columns that each can have a multiprocessor.
 template <class T>
-void solve_column_by_column(cudaStream_t, Triangle, View<const T> A, View<T> B);
+void solve_column_by_column(cudaStream_t, Triangle, Operand<T> A, View<T> B);
 
 /// Uses at most `blocks` blocks. `scratch` needs memory only if a column of it exceeds what a
 /// block can share.
@@ -109,7 +109,14 @@ template <class T>
 void interleave_with_i_times(cudaStream_t, View<const T> A, View<T> B);
 
 template <class T>
-void survey(cudaStream_t, View<const T> A, double* row_sums, double* column_maxima);
+void survey(cudaStream_t, View<const T> A, const double* row_scales, Sizes* rows, Sizes* columns);
+
+/// B = the scaled A, rounded to U. They may be the same view.
+template <class T, class U>
+void scale(cudaStream_t, Scales, View<const T> A, View<U> B);
+
+template <class T>
+void magnitudes(cudaStream_t, View<const T> A, View<T> B);
 
 template <class T>
 void generate(cudaStream_t, const Generator&, const Layout&, View<T> A);

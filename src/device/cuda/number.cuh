@@ -53,6 +53,16 @@ __device__ Complex<R> operator/(Complex<R> a, Complex<R> b) {
     return {(a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale};
 }
 
+template <class R>
+__device__ R conjugate(R x) {
+    return x;
+}
+
+template <class R>
+__device__ Complex<R> conjugate(Complex<R> x) {
+    return {x.re, -x.im};
+}
+
 /// c - a b.
 template <class R>
 __device__ R minus_product(R c, R a, R b) {
@@ -73,6 +83,18 @@ __device__ R pivot_size(R x) {
 template <class R>
 __device__ R pivot_size(Complex<R> x) {
     return fabs(x.re) + fabs(x.im);
+}
+
+/// |x|, which is infinite if and only if x is not finite.
+template <class R>
+__device__ double magnitude(R x) {
+    return isfinite(x) ? fabs(double(x)) : INFINITY;
+}
+
+template <class R>
+__device__ double magnitude(Complex<R> x) {
+    if (!isfinite(x.re) || !isfinite(x.im)) return INFINITY;
+    return fmin(double(hypot(x.re, x.im)), sizeof(R) == 4 ? FLT_MAX : DBL_MAX);
 }
 
 template <class R>

@@ -39,8 +39,8 @@ bool subtract_repacked_product(CudaQueue& queue, const gpu::Limits& limits, View
                 gpu::interleave_with_i_times(queue.stream(), left, doubled);
                 left = doubled;
             }
-            cublas::subtract_product(queue.blas(), real_view(left), flipped,
-                                     real_view(C.block(rows, columns)), CUBLAS_OP_T);
+            cublas::subtract_product(queue.blas(), real_view(left), {flipped, Op::transpose},
+                                     real_view(C.block(rows, columns)));
         });
     });
     return true;

@@ -1,39 +1,40 @@
 // Substitution for a few right-hand sides, where only latency counts. A block takes one column of
 // B, with a thread for each row. Warps solve their bands in turn; those still waiting take each
 // solved band out of their rows, while their entries of A for the next one are on the way.
-#include "device/cuda/number.cuh"
+#include "device/cuda/triangle.cuh"
 
 namespace lusolve::gpu {
 namespace {
 
 template <class N, bool lower>
-__global__ void __launch_bounds__(thin_triangle<N>) column_kernel(View<const N> A, View<N> B) {
+__global__ void __launch_bounds__(thin_triangle<N>) column_kernel(Triangular<N> A, View<N> B) {
     __shared__ N solved[thin_triangle<N>];
-    const auto order = static_cast<int>(A.rows);
+    const auto order = static_cast<int>(B.rows);
     const auto row = static_cast<int>(threadIdx.x);
     const int lane = row % warp_size;
     const int own_band = row - lane;
     const auto bands = static_cast<int>(blockDim.x / warp_size);
 
     N x = row < order ? B(row, blockIdx.x) : N{};
-    const Divisor<N> divide(!lower && row < order ? A(row, row) : N{1});
+    const Divisor<N> divide(!A.is_unit && row < order ? A.read(A.at(row, row)) : N{1});
     for (int turn = 0; turn < bands; ++turn) {
         const int band = (lower ? turn : bands - 1 - turn) * warp_size;
         const bool is_waiting = lower ? own_band > band : own_band < band;
         N a[warp_size];
-        const N* entry = &A(row, band);
+        const N* entry = A.at(row, band);
         const int count = row < order && (is_waiting || own_band == band) ? order - band : 0;
 #pragma unroll
-        for (int k = 0; k < warp_size; ++k, entry += A.ld) a[k] = k < count ? *entry : N{};
+        for (int k = 0; k < warp_size; ++k, entry += A.column_step)
+            a[k] = k < count ? A.read(entry) : N{};
 
         if (own_band == band) {
 #pragma unroll
             for (int step = 0; step < warp_size; ++step) {
                 const int k = lower ? step : warp_size - 1 - step;
-                const N known = shuffle(lower ? x : divide(x), k);
+                const N known = shuffle(divide(x), k);
                 if (lower ? lane > k : lane < k) x = minus_product(x, a[k], known);
             }
-            solved[row] = x = lower ? x : divide(x);
+            solved[row] = x = divide(x);
         }
         __syncthreads();
         if (is_waiting) {
@@ -49,16 +50,16 @@ __global__ void __launch_bounds__(thin_triangle<N>) column_kernel(View<const N> 
 }  // namespace
 
 template <class T>
-void solve_column_by_column(cudaStream_t stream, Triangle triangle, View<const T> A, View<T> B) {
+void solve_column_by_column(cudaStream_t stream, Triangle triangle, Operand<T> A, View<T> B) {
     if (B.empty()) return;
     using N = Number<T>;
-    launch(stream, {B.cols, narrow(round_up(A.rows, warp_size))},
-           triangle == Triangle::unit_lower ? column_kernel<N, true> : column_kernel<N, false>,
-           numbers(A), numbers(B));
+    launch(stream, {B.cols, narrow(round_up(B.rows, warp_size))},
+           is_lower(triangle, A.op) ? column_kernel<N, true> : column_kernel<N, false>,
+           Triangular<N>(triangle, A), numbers(B));
 }
 
 #define INSTANTIATE(T) \
-    template void solve_column_by_column(cudaStream_t, Triangle, View<const T>, View<T>);
+    template void solve_column_by_column(cudaStream_t, Triangle, Operand<T>, View<T>);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::gpu

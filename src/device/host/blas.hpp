@@ -18,32 +18,38 @@ auto argument(const T& scalar) {
     }
 }
 
+inline CBLAS_TRANSPOSE argument(Op op) {
+    if (op == Op::none) return CblasNoTrans;
+    return op == Op::transpose ? CblasTrans : CblasConjTrans;
+}
+
 template <class T>
-void subtract_product(ConstView<T> A, ConstView<T> B, View<T> C) {
-    if (C.empty() || A.empty()) return;
+void subtract_product(AnyOperand<T> A, ConstView<T> B, View<T> C) {
+    if (C.empty() || B.empty()) return;
+    const View<const T> a = A.stored;
     const T minus_one{-1};
     const T one{1};
     if (C.cols == 1) {
         pick<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
-            CblasColMajor, CblasNoTrans, narrow(A.rows), narrow(A.cols), argument(minus_one),
-            A.data, narrow(A.ld), B.data, 1, argument(one), C.data, 1);
+            CblasColMajor, argument(A.op), narrow(a.rows), narrow(a.cols), argument(minus_one),
+            a.data, narrow(a.ld), B.data, 1, argument(one), C.data, 1);
         return;
     }
     pick<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
-        CblasColMajor, CblasNoTrans, CblasNoTrans, narrow(C.rows), narrow(C.cols), narrow(A.cols),
-        argument(minus_one), A.data, narrow(A.ld), B.data, narrow(B.ld), argument(one), C.data,
+        CblasColMajor, argument(A.op), CblasNoTrans, narrow(C.rows), narrow(C.cols), narrow(B.rows),
+        argument(minus_one), a.data, narrow(a.ld), B.data, narrow(B.ld), argument(one), C.data,
         narrow(C.ld));
 }
 
 template <class T>
-void solve_triangle(Triangle triangle, ConstView<T> A, View<T> B) {
+void solve_triangle(Triangle triangle, AnyOperand<T> A, View<T> B) {
     if (B.empty()) return;
     const bool lower = triangle == Triangle::unit_lower;
     const T one{1};
     pick<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
-        CblasColMajor, CblasLeft, lower ? CblasLower : CblasUpper, CblasNoTrans,
-        lower ? CblasUnit : CblasNonUnit, narrow(B.rows), narrow(B.cols), argument(one), A.data,
-        narrow(A.ld), B.data, narrow(B.ld));
+        CblasColMajor, CblasLeft, lower ? CblasLower : CblasUpper, argument(A.op),
+        lower ? CblasUnit : CblasNonUnit, narrow(B.rows), narrow(B.cols), argument(one),
+        A.stored.data, narrow(A.stored.ld), B.data, narrow(B.ld));
 }
 
 }  // namespace lusolve::blas

@@ -18,23 +18,37 @@ constexpr Index piece_rows = 8192;
 /// OpenBLAS's TRSM is much slower than its GEMM, so it gets only small triangles.
 constexpr Index small_triangle = 32;
 
-/// Back substitution that divides. BLAS multiplies by reciprocals, which may overflow.
+/// Substitution with op(U) that divides. BLAS multiplies by reciprocals, which may overflow.
 template <class T>
-void solve_upper_by_division(View<const T> U, View<T> B) {
+void solve_by_division(Operand<T> U, View<T> B) {
+    const auto entry = [&](Index i, Index k) {
+        if (!U.is_flipped()) return U.stored(i, k);
+        return U.op == Op::adjoint ? conjugate(U.stored(k, i)) : U.stored(k, i);
+    };
     for (Index j = 0; j < B.cols; ++j) {
-        for (Index k = B.rows - 1; k >= 0; --k) {
-            B(k, j) /= U(k, k);
-            for (Index i = 0; i < k; ++i) B(i, j) -= U(i, k) * B(k, j);
+        for (Index step = 0; step < B.rows; ++step) {
+            const Index k = U.is_flipped() ? step : B.rows - 1 - step;
+            const Range unsolved = U.is_flipped() ? Range{k + 1, B.rows} : Range{0, k};
+            B(k, j) /= entry(k, k);
+            for (Index i = unsolved.begin; i < unsolved.end; ++i) B(i, j) -= entry(i, k) * B(k, j);
         }
     }
 }
 
 template <class T>
-void solve_small_triangle(Triangle triangle, View<const T> A, View<T> B) {
-    for (Index k = 0; triangle == Triangle::upper && k < A.rows; ++k) {
-        if (!host::has_reciprocal(A(k, k))) return solve_upper_by_division(A, B);
+void solve_small_triangle(Triangle triangle, Operand<T> A, View<T> B) {
+    for (Index k = 0; triangle == Triangle::upper && k < B.rows; ++k) {
+        if (!host::has_reciprocal(A.stored(k, k))) return solve_by_division(A, B);
     }
     blas::solve_triangle(triangle, A, B);
+}
+
+/// In double precision, since a scale may lie beyond the range of T.
+template <class T>
+auto scaled(T x, Scales scales, Index i, Index j) {
+    const std::conditional_t<is_complex<T>, std::complex<double>, double> wide = x;
+    return wide * (scales.rows != nullptr ? scales.rows[i] : 1) *
+           (scales.columns != nullptr ? scales.columns[j] : 1);
 }
 
 template <class T>
@@ -55,18 +69,18 @@ void for_each_column(Queue& queue, View<T> view, const Visit& visit) {
 }  // namespace
 
 template <class T>
-void HostKernels<T>::subtract_product(Queue& queue, View<const T> A, View<const T> B, View<T> C) {
-    if (A.empty()) return;
+void HostKernels<T>::subtract_product(Queue& queue, Operand<T> A, View<const T> B, View<T> C) {
+    if (B.empty()) return;
     for_each_piece({0, C.rows}, piece_rows, [&](Range rows) {
-        run_by_columns(queue, C.cols, rows.size() * A.cols, piece_operations, [=](Range columns) {
-            blas::subtract_product(A.row_range(rows), B.column_range(columns),
+        run_by_columns(queue, C.cols, rows.size() * B.rows, piece_operations, [=](Range columns) {
+            blas::subtract_product(A.block(rows, {0, B.rows}), B.column_range(columns),
                                    C.block(rows, columns));
         });
     });
 }
 
 template <class T>
-void HostKernels<T>::solve_triangle(Queue& queue, Triangle triangle, View<const T> A, View<T> B) {
+void HostKernels<T>::solve_triangle(Queue& queue, Triangle triangle, Operand<T> A, View<T> B) {
     if (B.empty()) return;
     // Pieces of B that stay in the cache through all the halving.
     run_by_columns(queue, B.cols, B.rows * size_of<T>, 512 * KiB, [=](Range columns) {
@@ -122,18 +136,39 @@ void HostKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
-void HostKernels<T>::survey(Queue& queue, View<const T> A, double* row_sums,
-                            double* column_maxima) {
-    queue.zero(dense_view(row_sums, A.rows, 1));
-    queue.zero(dense_view(column_maxima, A.cols, 1));
+void HostKernels<T>::survey(Queue& queue, View<const T> A, const double* row_scales, Sizes* rows,
+                            Sizes* columns) {
+    queue.zero(dense_view(rows, A.rows, 1));
+    queue.zero(dense_view(columns, A.cols, 1));
     for_each_column(queue, A, [=](Index j) {
-        double largest = 0;
+        Sizes column;
         for (Index i = 0; i < A.rows; ++i) {
-            const double size = magnitude(A(i, j));
-            row_sums[i] += size;
-            largest = std::max(largest, size);
+            const double size = scaled(magnitude(A(i, j)), {row_scales}, i, j);
+            rows[i] = {rows[i].sum + size, std::max(rows[i].largest, size)};
+            column = {column.sum + size, std::max(column.largest, size)};
         }
-        column_maxima[j] = largest;
+        columns[j] = column;
+    });
+}
+
+template <class T>
+void HostKernels<T>::scale(Queue& queue, Scales scales, View<T> A) {
+    for_each_column(queue, A, [=](Index j) {
+        for (Index i = 0; i < A.rows; ++i) A(i, j) = T(scaled(A(i, j), scales, i, j));
+    });
+}
+
+template <class T>
+void HostKernels<T>::demote(Queue& queue, Scales scales, View<const T> A, View<Single<T>> B) {
+    for_each_column(queue, A, [=](Index j) {
+        for (Index i = 0; i < A.rows; ++i) B(i, j) = Single<T>(scaled(A(i, j), scales, i, j));
+    });
+}
+
+template <class T>
+void HostKernels<T>::magnitudes(Queue& queue, View<const T> A, View<T> B) {
+    for_each_column(queue, A, [=](Index j) {
+        for (Index i = 0; i < A.rows; ++i) B(i, j) = std::abs(A(i, j));
     });
 }
 

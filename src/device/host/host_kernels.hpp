@@ -8,15 +8,19 @@ namespace lusolve {
 template <class T>
 class HostKernels final : public Kernels<T> {
 public:
-    void subtract_product(Queue&, View<const T> A, View<const T> B, View<T> C) override;
-    void solve_triangle(Queue&, Triangle, View<const T> A, View<T> B) override;
+    void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) override;
+    void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) override;
     void factor_panel(Queue&, View<T> A, Index* pivots) override;
     void move_rows(Queue&, View<T> A, const Index* from, const Index* to, View<T> scratch) override;
     void gather_rows(Queue&, View<const T> A, const Index* rows, View<T> packed) override;
     void scatter_rows(Queue&, View<const T> packed, const Index* rows, View<T> A) override;
     void add(Queue&, View<const T> A, View<T> B) override;
     void transpose(Queue&, View<const T> A, View<T> B) override;
-    void survey(Queue&, View<const T> A, double* row_sums, double* column_maxima) override;
+    void survey(Queue&, View<const T> A, const double* row_scales, Sizes* rows,
+                Sizes* columns) override;
+    void scale(Queue&, Scales, View<T> A) override;
+    void demote(Queue&, Scales, View<const T> A, View<Single<T>> B) override;
+    void magnitudes(Queue&, View<const T> A, View<T> B) override;
     void generate(Queue&, const Generator&, const Layout&, View<T> A) override;
 };
 

@@ -12,15 +12,15 @@
 namespace lusolve {
 
 /// A team on a process grid, with each rank's device and the channel between them: all that an
-/// algorithm needs. A team has one context at a time, which stays usable after any failure but
+/// algorithm needs. A team has one engine at a time, which stays usable after any failure but
 /// `rank_lost`. Matrices must not outlive it.
-class Context final : private Team::Resources {
+class Engine final : private Team::Resources {
 public:
     /// Collective.
-    Context(Team& team, GridShape shape, const Backend& backend);
-    Context(const Context&) = delete;
-    Context& operator=(const Context&) = delete;
-    ~Context() { team_.attach(nullptr); }
+    Engine(Team& team, GridShape shape, const Backend& backend);
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    ~Engine() { team_.attach(nullptr); }
 
     Team& team() { return team_; }
     const ProcessGrid& grid() const { return grid_; }

@@ -1,4 +1,4 @@
-#include "comm/matrix.hpp"
+#include "comm/device_matrix.hpp"
 
 namespace lusolve {
 namespace {
@@ -16,15 +16,15 @@ Index padding(Index rows) {
 void check_layout(const ProcessGrid& grid, const Layout& layout, std::string_view name) {
     const auto check = [&](const Axis& axis, Scope scope, std::string_view what) {
         if (axis.size < 0 || axis.block < 1) {
-            throw Error(Status::invalid_input, "{} cannot have {} {} in blocks of {}", name,
-                        axis.size, what, axis.block);
+            throw failure(Status::invalid_input, "{} cannot have {} {} in blocks of {}", name,
+                          axis.size, what, axis.block);
         }
         if (axis.procs != grid.size(scope) || axis.me != grid.position(scope) || axis.source < 0 ||
             axis.source >= axis.procs) {
-            throw Error(Status::invalid_input,
-                        "the {} of {} are dealt to {} processes from number {}, which does not "
-                        "fit this {} grid",
-                        what, name, axis.procs, axis.source, grid.shape.text());
+            throw failure(Status::invalid_input,
+                          "the {} of {} are dealt to {} processes from number {}, which does not "
+                          "fit this {} grid",
+                          what, name, axis.procs, axis.source, grid.shape.text());
         }
     };
     check(layout.rows, Scope::column, "rows");
@@ -32,52 +32,54 @@ void check_layout(const ProcessGrid& grid, const Layout& layout, std::string_vie
 }
 
 template <class T>
-double Matrix<T>::bytes_needed(const Layout& layout) {
+double DeviceMatrix<T>::bytes_needed(const Layout& layout) {
     const Index rows = layout.rows.local_size();
     if (rows == 0) return 0;
     return (double(rows) + double(padding<T>(rows))) * double(layout.cols.local_size()) * sizeof(T);
 }
 
 template <class T>
-Matrix<T>::Matrix(Context& context, const Layout& layout, std::string_view name) : layout_(layout) {
-    context.call(signature_for<T>("allocating a matrix").with(name, layout), [&] {
-        check_layout(context.grid(), layout, name);
+DeviceMatrix<T>::DeviceMatrix(Engine& engine, const Layout& layout, std::string_view name)
+    : layout_(layout) {
+    engine.call(signature_for<T>("allocating a matrix").with(name, layout), [&] {
+        check_layout(engine.grid(), layout, name);
         const Index rows = layout.rows.local_size();
         const double entries = std::min(bytes_needed(layout) / sizeof(T), 0x1p62);
-        storage_ = context.memory().allocate<T>(static_cast<Index>(entries), name);
+        storage_ = engine.memory().allocate<T>(static_cast<Index>(entries), name);
         local_ = {storage_.get(), rows, layout.cols.local_size(), rows + padding<T>(rows)};
     });
 }
 
 template <class T>
-void copy(Context& context, const Matrix<T>& from, Matrix<T>& to) {
+void copy(Engine& engine, const DeviceMatrix<T>& from, DeviceMatrix<T>& to) {
     const auto signature = signature_for<T>("copying a matrix")
                                .with("the original", from.layout())
                                .with("the copy", to.layout());
-    context.call(signature, [&] {
+    engine.call(signature, [&] {
         if (from.layout() != to.layout()) {
-            throw Error(Status::invalid_input, "a {}x{} matrix and its {}x{} copy differ in layout",
-                        from.rows(), from.cols(), to.rows(), to.cols());
+            throw failure(Status::invalid_input,
+                          "a {}x{} matrix and its {}x{} copy differ in layout", from.rows(),
+                          from.cols(), to.rows(), to.cols());
         }
-        context.queue(Lane::lead).copy(from.local(), to.local());
+        engine.queue(Lane::lead).copy(from.local(), to.local());
     });
 }
 
 template <class T>
-void generate(Context& context, const Generator& generator, Matrix<T>& A) {
+void generate(Engine& engine, const Generator& generator, DeviceMatrix<T>& A) {
     const auto signature = signature_for<T>("generating a matrix")
                                .with("the matrix", A.layout())
                                .with("the kind", static_cast<int>(generator.kind))
                                .with("the seed", generator.seed);
-    context.call(signature, [&] {
-        context.kernels<T>().generate(context.queue(Lane::lead), generator, A.layout(), A.local());
+    engine.call(signature, [&] {
+        engine.kernels<T>().generate(engine.queue(Lane::lead), generator, A.layout(), A.local());
     });
 }
 
-#define INSTANTIATE(T)                                          \
-    template class Matrix<T>;                                   \
-    template void copy(Context&, const Matrix<T>&, Matrix<T>&); \
-    template void generate(Context&, const Generator&, Matrix<T>&);
+#define INSTANTIATE(T)                                                     \
+    template class DeviceMatrix<T>;                                        \
+    template void copy(Engine&, const DeviceMatrix<T>&, DeviceMatrix<T>&); \
+    template void generate(Engine&, const Generator&, DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve

@@ -1,4 +1,4 @@
-#include "comm/context.hpp"
+#include "comm/engine.hpp"
 
 namespace lusolve {
 namespace {
@@ -10,14 +10,14 @@ std::unique_ptr<Device> open_device(Team& team, GridShape shape, const Backend& 
                                .with("the timeout", team.timeout());
     return team.call(signature, [&] {
         if (team.has_resources()) {
-            throw Error(Status::invalid_input,
-                        "this team has a context already; destroy that one first");
+            throw failure(Status::invalid_input,
+                          "this team has an engine already; destroy that one first");
         }
         if (shape.rows < 1 || shape.cols < 1 || Index{shape.rows} * shape.cols != team.size()) {
-            throw Error(Status::invalid_input,
-                        "a {} grid needs {} ranks, but there are {}; change the grid or the "
-                        "number of ranks",
-                        shape.text(), Index{shape.rows} * shape.cols, team.size());
+            throw failure(Status::invalid_input,
+                          "a {} grid needs {} ranks, but there are {}; change the grid or the "
+                          "number of ranks",
+                          shape.text(), Index{shape.rows} * shape.cols, team.size());
         }
         return backend.make_device();
     });
@@ -25,7 +25,7 @@ std::unique_ptr<Device> open_device(Team& team, GridShape shape, const Backend& 
 
 }  // namespace
 
-Context::Context(Team& team, GridShape shape, const Backend& backend)
+Engine::Engine(Team& team, GridShape shape, const Backend& backend)
     : team_(team),
       grid_{shape, team.rank()},
       device_(open_device(team, shape, backend)),
@@ -47,12 +47,12 @@ Context::Context(Team& team, GridShape shape, const Backend& backend)
     }
 }
 
-void Context::prepare() {
+void Engine::prepare() {
     device_->bind();
     channel_->connect();
 }
 
-void Context::check_channel() {
+void Engine::check_channel() {
     try {
         channel_->check();
     } catch (...) {
@@ -62,7 +62,7 @@ void Context::check_channel() {
     }
 }
 
-void Context::wait(const Fence& fence) {
+void Engine::wait(const Fence& fence) {
     if (!fence) return;
     team_.wait([&] {
         const bool passed = fence->passed();
@@ -72,37 +72,37 @@ void Context::wait(const Fence& fence) {
     });
 }
 
-void Context::synchronize() {
+void Engine::synchronize() {
     for (const Lane lane : lanes) wait(queue(lane).mark());
     memory_.reclaim();
 }
 
 template <class Enqueue>
-void Context::in_turn(Lane lane, const Enqueue& enqueue) {
+void Engine::in_turn(Lane lane, const Enqueue& enqueue) {
     team_.claim_channel();
     queue(lane).wait(last_transfer_);
     enqueue(queue(lane));
     last_transfer_ = queue(lane).mark();
 }
 
-void Context::exchange(Lane lane, Scope scope, const Transfer& transfer) {
+void Engine::exchange(Lane lane, Scope scope, const Transfer& transfer) {
     if (transfer.empty()) return;
     in_turn(lane, [&](Queue& on) { channel_->exchange(on, scope, transfer); });
 }
 
-void Context::broadcast(Lane lane, Scope scope, int root, std::span<std::byte> bytes) {
+void Engine::broadcast(Lane lane, Scope scope, int root, std::span<std::byte> bytes) {
     if (bytes.empty() || grid_.size(scope) == 1) return;
     in_turn(lane, [&](Queue& on) { channel_->broadcast(on, scope, root, bytes); });
 }
 
-Context::Stage& Context::next_stage() {
+Engine::Stage& Engine::next_stage() {
     stage_ = (stage_ + 1) % stages_.size();
     wait(stages_.at(stage_).last_use);
     return stages_.at(stage_);
 }
 
 /// Runs on a thread that has no device yet, and would otherwise open the host's first one.
-void Context::clear() {
+void Engine::clear() {
     try {
         device_->bind();
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next call reports a dead device

@@ -2,20 +2,20 @@
 
 #include <string_view>
 
-#include "comm/context.hpp"
+#include "comm/engine.hpp"
 #include "grid/scalar.hpp"
 
 namespace lusolve {
 
 /// This rank's part of a distributed matrix, in device memory.
 template <class T>
-class Matrix {
+class DeviceMatrix {
 public:
     /// Collective. Allocates, and leaves the entries undefined. `name` is for messages.
-    Matrix(Context& context, const Layout& layout, std::string_view name);
+    DeviceMatrix(Engine& engine, const Layout& layout, std::string_view name);
 
     /// Wraps device memory that someone else owns.
-    Matrix(const Layout& layout, View<T> local) : layout_(layout), local_(local) {}
+    DeviceMatrix(const Layout& layout, View<T> local) : layout_(layout), local_(local) {}
 
     const Layout& layout() const { return layout_; }
     Index rows() const { return layout_.rows.size; }
@@ -52,10 +52,10 @@ void check_layout(const ProcessGrid& grid, const Layout& layout, std::string_vie
 
 /// Collective. Copies between two matrices of one layout.
 template <class T>
-void copy(Context& context, const Matrix<T>& from, Matrix<T>& to);
+void copy(Engine& engine, const DeviceMatrix<T>& from, DeviceMatrix<T>& to);
 
 /// Collective. Fills A from a formula.
 template <class T>
-void generate(Context& context, const Generator& generator, Matrix<T>& A);
+void generate(Engine& engine, const Generator& generator, DeviceMatrix<T>& A);
 
 }  // namespace lusolve

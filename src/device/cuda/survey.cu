@@ -1,0 +1,80 @@
+// The sizes of rows and columns. Sums are formed in a fixed order.
+#include "device/cuda/number.cuh"
+
+namespace lusolve::gpu {
+namespace {
+
+constexpr int warps = 8;
+constexpr int threads = warps * warp_size;
+
+__device__ Sizes joined(Sizes a, Sizes b) {
+    return {a.sum + b.sum, fmax(a.largest, b.largest)};
+}
+
+template <class N>
+__device__ Sizes sizes_of(View<const N> A, const double* row_scales, Index i, Index j) {
+    const double size = magnitude(A(i, j)) * (row_scales != nullptr ? row_scales[i] : 1);
+    return {size, size};
+}
+
+/// A block takes 32 rows, and its warps share out the columns.
+template <class N>
+__global__ void __launch_bounds__(threads)
+    row_kernel(View<const N> A, const double* row_scales, Sizes* rows) {
+    __shared__ double sums[warps][warp_size];
+    __shared__ double maxima[warps][warp_size];
+    const unsigned lane = threadIdx.x % warp_size;
+    const unsigned warp = threadIdx.x / warp_size;
+    const Index i = Index{blockIdx.x} * warp_size + lane;
+    Sizes sizes;
+    if (i < A.rows) {
+#pragma unroll 4
+        for (Index j = warp; j < A.cols; j += warps)
+            sizes = joined(sizes, sizes_of(A, row_scales, i, j));
+    }
+    sums[warp][lane] = sizes.sum;
+    maxima[warp][lane] = sizes.largest;
+    __syncthreads();
+    if (warp > 0 || i >= A.rows) return;
+    for (int other = 1; other < warps; ++other)
+        sizes = joined(sizes, {sums[other][lane], maxima[other][lane]});
+    rows[i] = sizes;
+}
+
+/// A warp for each column.
+template <class N>
+__global__ void __launch_bounds__(threads)
+    column_kernel(View<const N> A, const double* row_scales, Sizes* columns) {
+    const Index j = Index{blockIdx.x} * warps + threadIdx.x / warp_size;
+    if (j >= A.cols) return;
+    Sizes sizes;
+#pragma unroll 4
+    for (Index i = threadIdx.x % warp_size; i < A.rows; i += warp_size)
+        sizes = joined(sizes, sizes_of(A, row_scales, i, j));
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+        sizes = joined(sizes, {__shfl_xor_sync(whole_warp, sizes.sum, distance),
+                               __shfl_xor_sync(whole_warp, sizes.largest, distance)});
+    }
+    if (threadIdx.x % warp_size == 0) columns[j] = sizes;
+}
+
+}  // namespace
+
+template <class T>
+void survey(cudaStream_t stream, View<const T> A, const double* row_scales, Sizes* rows,
+            Sizes* columns) {
+    if (A.rows > 0) {
+        launch(stream, {ceil_div(A.rows, warp_size), threads}, row_kernel<Number<T>>, numbers(A),
+               row_scales, rows);
+    }
+    if (A.cols > 0) {
+        launch(stream, {ceil_div(A.cols, warps), threads}, column_kernel<Number<T>>, numbers(A),
+               row_scales, columns);
+    }
+}
+
+#define INSTANTIATE(T) \
+    template void survey(cudaStream_t, View<const T>, const double*, Sizes*, Sizes*);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve::gpu

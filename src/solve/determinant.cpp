@@ -1,0 +1,59 @@
+#include "solve/determinant.hpp"
+
+#include <limits>
+
+#include "comm/gather.hpp"
+#include "comm/staging.hpp"
+#include "solve/solve.hpp"
+
+namespace lusolve {
+namespace {
+
+void multiply(LogDeterminant& product, const LogDeterminant& factor) {
+    product.sign *= factor.sign;
+    product.sign /= std::abs(product.sign);
+    product.log_abs += factor.log_abs;
+}
+
+/// Of the diagonal entries that this rank holds, none of which is zero.
+template <class T>
+LogDeterminant own_product(Engine& engine, const DeviceMatrix<T>& LU) {
+    LogDeterminant product;
+    for_each_piece({0, LU.rows()}, LU.layout().rows.block, [&](Range step) {
+        const View<const T> block = LU.part(step, step);
+        if (block.empty()) return;
+        const View<const T> diagonal{block.data, 1, block.cols, block.ld + 1};
+        for (const std::complex<double> entry : download(engine, Lane::lead, diagonal)) {
+            multiply(product, {entry / std::abs(entry), std::log(std::abs(entry))});
+        }
+    });
+    return product;
+}
+
+}  // namespace
+
+template <class T>
+LogDeterminant log_determinant(Engine& engine, const Factors<T>& factors) {
+    const DeviceMatrix<T>& LU = factors.LU;
+    const Pivots& pivots = factors.pivots;
+    return engine.call(signature_for<T>("the determinant").with("A", LU.layout()), [&] {
+        check_system(LU.layout(), LU.layout());
+        if (pivots.info != 0) return LogDeterminant{0, -std::numeric_limits<double>::infinity()};
+        LogDeterminant product;
+        for (const auto& part : all_gather(engine.team(), engine.grid().members(),
+                                           std::vector{own_product(engine, LU)})) {
+            multiply(product, part.front());
+        }
+        for (Index i = 0; i < std::ssize(pivots.rows); ++i) {
+            if (pivots.rows[i] != i) product.sign = 0.0 - product.sign;
+        }
+        for (const double factor : factors.scaling.rows) product.log_abs -= std::log(factor);
+        for (const double factor : factors.scaling.columns) product.log_abs -= std::log(factor);
+        return product;
+    });
+}
+
+#define INSTANTIATE(T) template LogDeterminant log_determinant(Engine&, const Factors<T>&);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "solve/factors.hpp"
+
+namespace lusolve {
+
+/// Collective. R and C such that the largest entry of each row and column of R A C is near 1
+/// (GEEQUB). Rows and columns that are zero or not finite keep their scale.
+template <class T>
+Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A);
+
+/// Collective. Overwrites A with R A C.
+template <class T>
+void scale(Engine& engine, const Scaling& scaling, DeviceMatrix<T>& A);
+
+}  // namespace lusolve
