@@ -33,7 +33,7 @@ std::optional<double> bytes_in_unit(std::string_view unit) {
 }  // namespace
 
 Error bad_value(std::string_view text, std::string_view expected) {
-    return {Status::invalid_input, "expected {}, not {}", expected, excerpt(text)};
+    return failure(Status::invalid_input, "expected {}, not {}", expected, excerpt(text));
 }
 
 Index read_count(std::string_view text) {

@@ -26,7 +26,7 @@ Error to_error(const std::exception_ptr& exception) {
     } catch (const std::bad_alloc&) {
         return {Status::resource, "out of host memory; use more hosts or ask for more memory"};
     } catch (const std::exception& error) {
-        return {Status::resource, "unexpected exception: {}", error.what()};
+        return failure(Status::resource, "unexpected exception: {}", error.what());
     } catch (...) {
         return {Status::resource, "unexpected exception of an unknown type"};
     }

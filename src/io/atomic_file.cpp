@@ -16,8 +16,8 @@ namespace fs = std::filesystem;
 
 Error unwritable(const fs::path& path, int code) {
     const bool no_room = code == ENOSPC || code == EDQUOT;
-    return {no_room ? Status::resource : Status::invalid_input, "{}: cannot write: {}",
-            path.string(), describe_errno(code)};
+    return failure(no_room ? Status::resource : Status::invalid_input, "{}: cannot write: {}",
+                   path.string(), describe_errno(code));
 }
 
 /// The status of the file that `path` would replace, if there is one and it may be replaced.
@@ -101,12 +101,10 @@ void AtomicFile::check_writable(const fs::path& path) {
 Error AtomicFile::write_error(int code) const {
     std::error_code unknown;
     const auto space = static_cast<double>(fs::space(temporary_, unknown).available);
-    return {Status::resource,
-            "{}: cannot write: {} (after {}; free on its file system: {})",
-            path_.string(),
-            describe_errno(code),
-            format_bytes(static_cast<double>(written_)),
-            unknown ? "unknown" : format_bytes(space)};
+    return failure(Status::resource, "{}: cannot write: {} (after {}; free on its file system: {})",
+                   path_.string(), describe_errno(code),
+                   format_bytes(static_cast<double>(written_)),
+                   unknown ? "unknown" : format_bytes(space));
 }
 
 }  // namespace lusolve

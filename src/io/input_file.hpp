@@ -31,8 +31,8 @@ public:
     /// An `invalid_input` error that reads "path: cause".
     template <class... Values>
     Error error(fmt::format_string<Values...> cause, Values&&... values) const {
-        return {Status::invalid_input, "{}: {}", name_,
-                fmt::format(cause, std::forward<Values>(values)...)};
+        return failure(Status::invalid_input, "{}: {}", name_,
+                       fmt::format(cause, std::forward<Values>(values)...));
     }
 
 private:

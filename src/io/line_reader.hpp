@@ -38,8 +38,8 @@ public:
     /// An `invalid_input` error that reads "path:line: cause".
     template <class... Values>
     Error error_at(Index line, fmt::format_string<Values...> cause, Values&&... values) const {
-        return {Status::invalid_input, "{}:{}: {}", file_.name(), line,
-                fmt::format(cause, std::forward<Values>(values)...)};
+        return failure(Status::invalid_input, "{}:{}: {}", file_.name(), line,
+                       fmt::format(cause, std::forward<Values>(values)...));
     }
 
     /// The same, on the current line.

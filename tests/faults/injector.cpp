@@ -65,7 +65,7 @@ Fault Fault::parse(const std::string& text) {
 }
 
 Error injected_error(Site site) {
-    return {Status::resource, "injected {} error", name_of(site)};
+    return failure(Status::resource, "injected {} error", name_of(site));
 }
 
 void sleep_for(double seconds) {
