@@ -1,0 +1,23 @@
+#pragma once
+
+/// Dense LU over MPI, on GPUs or CPUs, for float, double and their std::complex types.
+///
+///     lusolve::Context context(MPI_COMM_WORLD);
+///     lusolve::Matrix<double> A(context, n, n), X(context, n, 1);
+///     A.fill([](auto i, auto j) { return entry(i, j); });
+///     X.scatter(b.data(), n);
+///     lusolve::Lu lu(A);
+///     lu.solve(X);
+///     X.gather(x.data(), n);
+///
+/// A collective function must be called by all ranks of the context, in the same order and with
+/// the same arguments, addresses and leading dimensions aside. It then returns on all of them, or
+/// throws the same Error on all of them. All other functions are local, destructors included.
+///
+/// One thread at a time may use a context and what was made from it, and that thread calls MPI.
+/// Callbacks may run on another thread, one at a time, and must call neither lusolve nor MPI.
+
+#include "lusolve/context.hpp"
+#include "lusolve/lu.hpp"
+#include "lusolve/matrix.hpp"
+#include "lusolve/types.hpp"

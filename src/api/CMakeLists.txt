@@ -1,0 +1,3 @@
+lusolve_library(api
+  SOURCES context.cpp
+  USES lusolve_solve)

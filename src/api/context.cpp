@@ -1,0 +1,1 @@
+#include "lusolve/lusolve.hpp"

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "comm/device_matrix.hpp"
+#include "comm/placement.hpp"
+#include "lusolve/lusolve.hpp"
+
+/// What lies behind the public objects, for this project's own programs and tests.
+namespace lusolve::internals {
+
+/// Collective. A context on a team that exists already and outlives all that is made from the
+/// context. The team's own timeout, signal, warnings and last words apply, and it stays when the
+/// context goes. `adapt` may wrap the back end that was chosen.
+Context make_context(Team& team, const Placement& placement, const ContextOptions& options,
+                     const std::function<Backend(Backend)>& adapt = {});
+
+Team& team_of(const Context& context);
+
+/// On a rank that does not compute, `Engine::call` must not be used: see `Engine::computes`.
+Engine& engine_of(const Context& context);
+
+/// The same entries as the algorithms see them. The matrix must own its storage and be whole.
+template <class T>
+DeviceMatrix<T> device_matrix_of(const Matrix<T>& matrix);
+
+}  // namespace lusolve::internals
