@@ -52,6 +52,12 @@ enum class Op : char {
     adjoint = 'c',  ///< The conjugate transpose.
 };
 
+enum class Precision : std::uint8_t {
+    native,  ///< All arithmetic is in the matrix's type.
+    mixed,   ///< Single-precision factors from the tensor cores; for double, refined to its
+             ///< accuracy.
+};
+
 /// det A = sign exp(log_abs), which as one number would overflow.
 struct LogDeterminant {
     std::complex<double> sign = 1;  ///< Of size 1, or 0 for a singular matrix.

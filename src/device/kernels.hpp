@@ -52,6 +52,13 @@ public:
         subtract_product(queue, A, B, C);
     }
 
+    /// The same, as accurate as single precision relative to the largest entry of B, by whatever
+    /// means are fastest. No entry of A is larger than 2.
+    virtual void subtract_split_product(Queue& queue, View<const T> A, View<const T> B, View<T> C,
+                                        std::span<T> scratch) {
+        subtract_large_product(queue, A, B, C, scratch);
+    }
+
     /// B = inverse(op(that triangle of A.stored)) B, by substitution (TRSM).
     virtual void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) = 0;
 

@@ -9,6 +9,15 @@
 #include "factor/schedule.hpp"
 
 namespace lusolve {
+namespace {
+
+Tuning tuning_for(Precision precision, Tuning tuning) {
+    if (precision == Precision::mixed && !tuning.split_tiers.empty())
+        tuning.tiers = tuning.split_tiers;
+    return tuning;
+}
+
+}  // namespace
 
 /// Right-looking elimination with look-ahead. The lead lane frees, factors and shares the next
 /// panel. The side lane exchanges rows and solves for U12, strip by strip. The bulk lane is left
@@ -16,11 +25,13 @@ namespace lusolve {
 template <class T>
 class LuPlan<T>::Elimination {
 public:
-    Elimination(Engine& engine, const Layout& layout)
+    Elimination(Engine& engine, const Layout& layout, Precision precision)
         : engine_(engine),
           layout_(layout),
-          steps_(plan_steps(layout, engine.device().tuning())),
-          widest_(widest_step(layout, engine.device().tuning())),
+          precision_(precision),
+          tuning_(tuning_for(precision, engine.device().tuning())),
+          steps_(plan_steps(layout, tuning_)),
+          widest_(widest_step(layout, tuning_)),
           panels_(engine, layout, widest_),
           lead_rows_(engine, Lane::lead, layout.rows, layout.rows.size, widest_),
           side_rows_(engine, Lane::side, layout.rows, 2 * widest_, layout.cols.local_size()) {
@@ -31,9 +42,16 @@ public:
             l = buffer(layout.cols.procs > 1, layout.rows.local_size(), widest_, "a panel");
         }
         u_buffer_ = buffer(layout.rows.procs > 1, widest_, layout.cols.local_size(), "a block row");
-        scratch_size_ = std::min(tuning().update_scratch / size_of<T>,
-                                 layout.rows.local_size() * layout.cols.local_size() / 16);
-        scratch_ = engine.memory().allocate<T>(scratch_size_, "the update");
+
+        // Lead's scratch is for the next panel's columns, and only split products need any.
+        const bool is_split = precision == Precision::mixed;
+        const Index entries = layout.rows.local_size() * layout.cols.local_size();
+        const Index most = tuning_.update_scratch / size_of<T>;
+        const Index bulk = std::min(most, entries / (is_split ? 4 : 16));
+        const Index lead = is_split ? bulk / 2 : 0;
+        scratch_ = engine.memory().allocate<T>(round_up(bulk, 64) + lead, "the update");
+        bulk_scratch_ = {scratch_.get(), static_cast<std::size_t>(bulk)};
+        lead_scratch_ = {scratch_.get() + round_up(bulk, 64), static_cast<std::size_t>(lead)};
     }
 
     Pivots run(DeviceMatrix<T>& A, const LuOptions& options) {
@@ -60,7 +78,7 @@ public:
             side_rows_.plan(moves);
             Updates current;
             for (const Range strip :
-                 plan_strips(layout_.cols.local({next.end, A.cols()}), tuning())) {
+                 plan_strips(layout_.cols.local({next.end, A.cols()}), tuning_)) {
                 current.push_back(
                     {strip, eliminate(A, panel, strip, Lane::side, Lane::bulk, previous)});
             }
@@ -78,8 +96,6 @@ private:
         Fence done;
     };
     using Updates = std::vector<Update>;
-
-    const Tuning& tuning() const { return engine_.device().tuning(); }
 
     double fraction_done(Index columns) const {
         return 1 - std::pow(1 - double(columns) / double(steps_.back().end), 3);
@@ -117,8 +133,9 @@ private:
         const View<const T> U12 = on(
             prepare, "solve for U", [&] { return panel.solve(engine_, prepare, strip, u_buffer); });
         if (update != prepare) engine_.queue(update).wait(engine_.queue(prepare).mark());
-        const std::span<T> scratch(scratch_.get(), update == Lane::bulk ? scratch_size_ : 0);
-        on(update, "update", [&] { panel.update(engine_, update, U12, strip, scratch); });
+        const std::span<T> scratch = update == Lane::bulk ? bulk_scratch_ : lead_scratch_;
+        on(update, "update",
+           [&] { panel.update(engine_, update, U12, strip, scratch, precision_); });
         return engine_.queue(update).mark();
     }
 
@@ -138,6 +155,8 @@ private:
 
     Engine& engine_;
     Layout layout_;
+    Precision precision_;
+    Tuning tuning_;
     std::vector<Range> steps_;
     Index widest_;
     PanelFactorizer<T> panels_;
@@ -146,20 +165,26 @@ private:
     std::array<Buffer<T>, 2> l_buffers_;  ///< Other process columns' panels, in turn.
     std::array<Fence, 2> l_buffer_free_;
     Buffer<T> u_buffer_;  ///< Another process row's U12, by local column.
-    Buffer<T> scratch_;   ///< The bulk lane's.
-    Index scratch_size_ = 0;
+    Buffer<T> scratch_;
+    std::span<T> bulk_scratch_;
+    std::span<T> lead_scratch_;
 };
 
 template <class T>
-LuPlan<T>::LuPlan(Engine& engine, const Layout& layout) : engine_(engine), layout_(layout) {
-    engine.call(signature_for<T>("planning the factorization").with("A", layout), [&] {
+LuPlan<T>::LuPlan(Engine& engine, const Layout& layout, Precision precision)
+    : engine_(engine), layout_(layout) {
+    const auto signature =
+        signature_for<T>("planning the factorization")
+            .with("A", layout)
+            .with("the precision", precision == Precision::mixed ? "mixed" : "native");
+    engine.call(signature, [&] {
         check_layout(engine.grid(), layout, "A");
         if (layout.rows.block != layout.cols.block) {
             throw failure(Status::invalid_input, "the blocks of A must be square, not {}x{}",
                           layout.rows.block, layout.cols.block);
         }
         engine.kernels<T>().warm_up(engine.queue(Lane::lead));
-        elimination_ = std::make_unique<Elimination>(engine, layout);
+        elimination_ = std::make_unique<Elimination>(engine, layout, precision);
     });
 }
 

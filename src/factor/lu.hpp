@@ -22,7 +22,9 @@ template <class T>
 class LuPlan {
 public:
     /// Collective. Allocates all the workspace, so that a lack of memory leaves A untouched.
-    LuPlan(Engine& engine, const Layout& layout);
+    /// `mixed` takes the update in split half precision, for a single-precision A that has been
+    /// equilibrated.
+    LuPlan(Engine& engine, const Layout& layout, Precision precision = Precision::native);
     LuPlan(const LuPlan&) = delete;
     LuPlan& operator=(const LuPlan&) = delete;
     ~LuPlan();

@@ -18,6 +18,10 @@ public:
                                 std::span<T> scratch) override {
         pass(on).subtract_large_product(on, A, B, C, scratch);
     }
+    void subtract_split_product(Queue& on, View<const T> A, View<const T> B, View<T> C,
+                                std::span<T> scratch) override {
+        pass(on).subtract_split_product(on, A, B, C, scratch);
+    }
     void solve_triangle(Queue& on, Triangle triangle, Operand<T> A, View<T> B) override {
         pass(on).solve_triangle(on, triangle, A, B);
     }
@@ -104,7 +108,7 @@ public:
         : memory_(device),
           unsent_(memory_.allocate<std::byte>(1, "a message that never comes")),
           real_(std::move(real)),
-          grid_(grid),
+          grid_(std::move(grid)),
           injector_(injector) {}
 
     void connect() override {
@@ -163,7 +167,7 @@ Backend faulty_backend(Injector& injector) {
         injector.pass(Site::setup);
         return std::make_unique<FaultyDevice>(real.make_device(), injector);
     };
-    faulty.make_channel = [real, &injector](Team& team, ProcessGrid grid, Device& wrapped) {
+    faulty.make_channel = [real, &injector](Team& team, const ProcessGrid& grid, Device& wrapped) {
         injector.pass(Site::setup);
         Device& device = dynamic_cast<FaultyDevice&>(wrapped).real();
         return std::make_unique<FaultyChannel>(real.make_channel(team, grid, device), grid, device,
