@@ -30,9 +30,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(layer grid device comm factor solve)
+foreach(layer grid device comm factor solve api)
   add_subdirectory(src/${layer})
 endforeach()
+include(cmake/SharedLibrary.cmake)
 
 if(LUSOLVE_PROGRAM)
   add_subdirectory(src/io)

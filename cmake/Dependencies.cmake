@@ -1,16 +1,22 @@
-set(MPI_CXX_SKIP_MPICXX ON)
+# FindMPI caches this choice, so a subproject leaves it to its parent.
+if(PROJECT_IS_TOP_LEVEL)
+  set(MPI_CXX_SKIP_MPICXX ON)
+endif()
 find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 
+if(LUSOLVE_PROGRAM)
+  find_package(ZLIB REQUIRED)
+  find_package(spdlog REQUIRED)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+endif()
+
 # ScaLAPACK is an oracle for the tests and a peer for the benchmark; the solver never calls it.
-find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack)
+find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack NO_CACHE)
 
 set(LUSOLVE_HAS_CUDA OFF)
 if(LUSOLVE_CUDA)
@@ -26,7 +32,7 @@ endif()
 
 if(LUSOLVE_HAS_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "GPU generations to compile for")
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)

@@ -1,0 +1,19 @@
+# liblusolve.so: all of the interfaces, and as much of the layers below as they use.
+add_library(lusolve SHARED $<TARGET_OBJECTS:lusolve_api>)
+add_library(lusolve::lusolve ALIAS lusolve)
+target_link_libraries(lusolve PRIVATE lusolve_api INTERFACE $<BUILD_INTERFACE:MPI::MPI_CXX>)
+target_include_directories(lusolve INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(lusolve INTERFACE cxx_std_20)
+
+# Before 1.0, each minor version has an ABI of its own.
+set(exports ${CMAKE_CURRENT_LIST_DIR}/lusolve.map)
+set_target_properties(lusolve PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LINK_DEPENDS ${exports})
+target_link_options(lusolve PRIVATE LINKER:--version-script=${exports})
+if(LUSOLVE_SANITIZE)
+  target_link_options(lusolve INTERFACE -fsanitize=${LUSOLVE_SANITIZE})
+else()
+  target_link_options(lusolve PRIVATE LINKER:--no-undefined)
+endif()
