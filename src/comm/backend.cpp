@@ -8,7 +8,7 @@ namespace lusolve {
 Backend cpu_backend(const std::optional<Tuning>& tuning) {
     return {"cpu", "mpi",
             [tuning] { return std::make_unique<HostDevice>(tuning.value_or(host_tuning())); },
-            [](Team& team, ProcessGrid grid, Device&) {
+            [](Team& team, const ProcessGrid& grid, Device&) {
                 return std::make_unique<MpiChannel>(team, grid);
             }};
 }

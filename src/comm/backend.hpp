@@ -17,7 +17,7 @@ struct Backend {
     std::string name;       ///< "cpu" or "cuda"
     std::string transport;  ///< "mpi" or "nccl"
     std::function<std::unique_ptr<Device>()> make_device;
-    std::function<std::unique_ptr<Channel>(Team&, ProcessGrid, Device&)> make_channel;
+    std::function<std::unique_ptr<Channel>(Team&, const ProcessGrid&, Device&)> make_channel;
 };
 
 /// Without a `tuning`, each back end has its own.

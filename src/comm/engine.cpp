@@ -3,9 +3,9 @@
 namespace lusolve {
 namespace {
 
-std::unique_ptr<Device> open_device(Team& team, GridShape shape, const Backend& backend) {
+std::unique_ptr<Device> open_device(Team& team, const ProcessGrid& grid, const Backend& backend) {
     const auto signature = Signature("opening the device")
-                               .with("the grid", shape.text())
+                               .with("the grid", grid.shape.text())
                                .with("the back end", backend.name)
                                .with("the timeout", team.timeout());
     return team.call(signature, [&] {
@@ -13,22 +13,28 @@ std::unique_ptr<Device> open_device(Team& team, GridShape shape, const Backend& 
             throw failure(Status::invalid_input,
                           "this team has an engine already; destroy that one first");
         }
-        if (shape.rows < 1 || shape.cols < 1 || Index{shape.rows} * shape.cols != team.size()) {
-            throw failure(Status::invalid_input,
-                          "a {} grid needs {} ranks, but there are {}; change the grid or the "
-                          "number of ranks",
-                          shape.text(), Index{shape.rows} * shape.cols, team.size());
-        }
-        return backend.make_device();
+        check_grid(grid.shape, grid.ranks_given(team.size()));
+        return (grid.has_me() ? backend : cpu_backend()).make_device();
     });
 }
 
 }  // namespace
 
+void check_grid(GridShape shape, int ranks) {
+    if (shape.rows >= 1 && shape.cols >= 1 && Index{shape.rows} * shape.cols == ranks) return;
+    throw failure(
+        Status::invalid_input,
+        "a {} grid needs {} ranks, but there are {}; change the grid or the number of ranks",
+        shape.text(), Index{shape.rows} * shape.cols, ranks);
+}
+
 Engine::Engine(Team& team, GridShape shape, const Backend& backend)
+    : Engine(team, ProcessGrid(shape, team.rank()), backend) {}
+
+Engine::Engine(Team& team, ProcessGrid grid, const Backend& backend)
     : team_(team),
-      grid_{shape, team.rank()},
-      device_(open_device(team, shape, backend)),
+      grid_(std::move(grid)),
+      device_(open_device(team, grid_, backend)),
       memory_(*device_),
       timeline_(*device_) {
     team.call(Signature("opening the channel"), [&] {
@@ -36,7 +42,7 @@ Engine::Engine(Team& team, GridShape shape, const Backend& backend)
         for (Stage& stage : stages_) {
             stage.memory = memory_.allocate<std::byte>(Stage::bytes, "staging", Space::staging);
         }
-        channel_ = backend.make_channel(team, grid_, *device_);
+        channel_ = (computes() ? backend : cpu_backend()).make_channel(team, grid_, *device_);
     });
     team.attach(this);
     try {

@@ -16,14 +16,19 @@ namespace lusolve {
 /// `rank_lost`. Matrices must not outlive it.
 class Engine final : private Team::Resources {
 public:
-    /// Collective.
+    /// Collective. All ranks compute.
     Engine(Team& team, GridShape shape, const Backend& backend);
+
+    /// Collective. Ranks that are not on `grid` leave `backend` alone, and get an idle host device.
+    /// They make the same calls, but must skip the algorithms in their bodies.
+    Engine(Team& team, ProcessGrid grid, const Backend& backend);
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
     ~Engine() { team_.attach(nullptr); }
 
     Team& team() { return team_; }
     const ProcessGrid& grid() const { return grid_; }
+    bool computes() const { return grid_.has_me(); }
     Device& device() { return *device_; }
     Memory& memory() { return memory_; }
     Timeline& timeline() { return timeline_; }
@@ -100,5 +105,8 @@ private:
     std::size_t stage_ = 0;
     Fence last_transfer_;
 };
+
+/// Throws `invalid_input` unless `shape` has a place for each of `ranks` ranks, and no more.
+void check_grid(GridShape shape, int ranks);
 
 }  // namespace lusolve

@@ -29,12 +29,16 @@ PlainSeat::Text plain(const std::string& text) {
     return fixed;
 }
 
-PlainSeat find_seat(int rank_on_host, bool look_for_gpus) {
+PlainSeat find_seat(int rank_on_host, bool look_for_gpus, std::optional<int> ordinal) {
     cpu_set_t allowed;
     const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                           ? CPU_COUNT(&allowed)
                           : narrow(std::thread::hardware_concurrency());
-    const GpuSearch search = look_for_gpus ? find_gpus() : GpuSearch{};
+    GpuSearch search = look_for_gpus ? find_gpus() : GpuSearch{};
+    if (ordinal && !search.gpus.empty()) {
+        std::erase_if(search.gpus, [&](const Gpu& gpu) { return gpu.ordinal != *ordinal; });
+        search.why_none = fmt::format("it sees no usable device number {}", *ordinal);
+    }
     if (search.gpus.empty())
         return {.cores = cores, .ordinal = -1, .why_none = plain(search.why_none)};
     const Gpu& gpu = search.gpus[rank_on_host % search.gpus.size()];
@@ -61,14 +65,14 @@ bool Placement::shares_a_gpu() const {
     return false;
 }
 
-Placement find_placement(Team& team, bool look_for_gpus) {
+Placement find_placement(Team& team, bool look_for_gpus, std::optional<int> ordinal) {
     return team.call(Signature("looking for devices").with("the use of GPUs", look_for_gpus), [&] {
         const std::vector<std::string>& hosts = team.roster().hosts;
         const auto rank_on_host =
             std::count(hosts.begin(), hosts.begin() + team.rank(), hosts[team.rank()]);
         Placement placement;
         for (const PlainSeat& one :
-             all_gather(team, find_seat(narrow(rank_on_host), look_for_gpus))) {
+             all_gather(team, find_seat(narrow(rank_on_host), look_for_gpus, ordinal))) {
             Seat seat{hosts[placement.seats.size()], one.cores, std::nullopt, one.why_none.data()};
             if (one.ordinal >= 0)
                 seat.gpu = {one.ordinal, one.name.data(), one.uuid.data(), one.memory};

@@ -29,8 +29,9 @@ struct Placement {
     bool shares_a_gpu() const;
 };
 
-/// Collective. Looks for GPUs only if asked to, since that starts their driver.
-Placement find_placement(Team& team, bool look_for_gpus);
+/// Collective. Looks for GPUs only if asked to, since that starts their driver. A rank
+/// may name the `ordinal` of its GPU.
+Placement find_placement(Team& team, bool look_for_gpus, std::optional<int> ordinal = {});
 
 /// NCCL refuses two ranks on one GPU unless each seems to be on a host of its own. This sets the
 /// process's environment to that end, so it is for programs, never the library, and it must come

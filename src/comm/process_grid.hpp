@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "lusolve/types.hpp"
@@ -14,15 +15,36 @@ enum class Scope : std::uint8_t {
     column,  ///< This rank's process column. Positions in it are process rows.
 };
 
-/// Ranks on a grid, column by column: neighbouring ranks, which launchers put on one host, share
-/// a process column and so the row exchanges.
-struct ProcessGrid {
-    GridShape shape;
-    int rank = 0;
+/// Some or all of a team's ranks on a grid, as one rank sees it.
+class ProcessGrid {
+public:
+    /// The first ranks, column by column: neighbouring ranks, which launchers put on one host,
+    /// share a process column and so the row exchanges.
+    ProcessGrid(GridShape grid_shape, int my_rank)
+        : shape(grid_shape), rank(my_rank), place_(my_rank) {}
 
-    int row() const { return rank % shape.rows; }
-    int col() const { return rank / shape.rows; }
-    int rank_at(int row, int col) const { return row + col * shape.rows; }
+    /// Any ranks, listed column by column. `my_rank` need not be among them.
+    ProcessGrid(GridShape grid_shape, int my_rank, std::vector<int> ranks)
+        : shape(grid_shape), rank(my_rank), ranks_(std::move(ranks)) {
+        const auto mine = std::ranges::find(ranks_, rank);
+        if (mine != ranks_.end()) place_ = static_cast<int>(mine - ranks_.begin());
+    }
+
+    /// How many ranks the shape must have room for: those listed, or else the whole team.
+    int ranks_given(int team_size) const {
+        return ranks_.empty() ? team_size : static_cast<int>(ranks_.size());
+    }
+
+    bool has_me() const { return place_ >= 0; }
+
+    /// -1 on a rank that is not on the grid.
+    int row() const { return has_me() ? place_ % shape.rows : -1; }
+    int col() const { return has_me() ? place_ / shape.rows : -1; }
+
+    int rank_at(int row, int col) const {
+        const int place = row + col * shape.rows;
+        return ranks_.empty() ? place : ranks_[place];
+    }
 
     int size(Scope scope) const { return scope == Scope::row ? shape.cols : shape.rows; }
     int position(Scope scope) const { return scope == Scope::row ? col() : row(); }
@@ -47,6 +69,17 @@ struct ProcessGrid {
         }
         return ranks;
     }
+
+    friend bool operator==(const ProcessGrid& a, const ProcessGrid& b) {
+        return a.shape == b.shape && a.members() == b.members();
+    }
+
+    GridShape shape;
+    int rank;
+
+private:
+    std::vector<int> ranks_;  ///< Empty for the first ranks.
+    int place_ = -1;
 };
 
 }  // namespace lusolve

@@ -53,6 +53,9 @@ public:
     /// Collective. Says goodbye, and ends the job if some rank does not within the timeout.
     void close() { leave(true); }
 
+    /// Says goodbye now, as the destructor would. Later calls throw `invalid_input`.
+    void depart() { leave(false); }
+
     int rank() const { return control_.rank(); }
     int size() const { return control_.size(); }
     double timeout() const { return control_.options().timeout; }

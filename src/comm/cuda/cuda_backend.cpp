@@ -11,7 +11,7 @@ namespace lusolve {
 Backend cuda_backend(int gpu, const std::optional<Tuning>& tuning) {
     return {"cuda", "nccl",
             [=] { return std::make_unique<CudaDevice>(gpu, tuning.value_or(cuda_tuning())); },
-            [](Team& team, ProcessGrid grid, Device& device) {
+            [](Team& team, const ProcessGrid& grid, Device& device) {
                 return std::make_unique<NcclChannel>(team, grid, device);
             }};
 }

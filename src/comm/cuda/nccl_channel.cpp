@@ -38,7 +38,7 @@ void abort_together(const std::array<ncclComm*, 2>& communicators) {
 }  // namespace
 
 NcclChannel::NcclChannel(Team& team, ProcessGrid grid, Device& device)
-    : team_(team), grid_(grid), device_(device) {
+    : team_(team), grid_(std::move(grid)), device_(device) {
     void* memory = nullptr;
     check_cuda(cudaMallocHost(&memory, sizeof(Traffic)), "opening the channel");
     traffic_.reset(new (memory) Traffic);
@@ -64,7 +64,7 @@ NcclChannel::~NcclChannel() {
 }
 
 void NcclChannel::connect() {
-    if (team_.size() == 1) return;
+    if (grid_.shape == GridShape{1, 1}) return;
     if (connected_) return;
     team_.claim_channel();
     connecting_since_ = clock_.seconds();
