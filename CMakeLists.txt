@@ -34,6 +34,7 @@ foreach(layer grid device comm factor solve api)
   add_subdirectory(src/${layer})
 endforeach()
 include(cmake/SharedLibrary.cmake)
+add_subdirectory(src/scalapack)
 
 if(LUSOLVE_PROGRAM)
   add_subdirectory(src/io)

@@ -1,0 +1,99 @@
+#include "scalapack/compute.hpp"
+
+#include <limits>
+
+#include "lusolve/lu.hpp"
+#include "scalapack/pivots.hpp"
+
+namespace lusolve::scalapack {
+namespace {
+
+/// Calls `work` with a zero of the type that the letter names.
+template <class Work>
+auto with_scalar(char type, const Work& work) {
+    switch (type) {
+        case 's': return work(float{});
+        case 'd': return work(double{});
+        case 'c': return work(std::complex<float>{});
+        default: return work(std::complex<double>{});
+    }
+}
+
+template <class T>
+Matrix<T> wrap(Context& context, const Submatrix& part) {
+    const Descriptor& whole = part.whole;
+    // ScaLAPACK does not look at the LLD of a rank that has no columns.
+    const Distribution blocks{whole.row_block, whole.col_block, whole.source_row, whole.source_col};
+    const Index ld = std::max<Index>(whole.ld, context.local_rows(whole.rows, blocks));
+    return Matrix<T>::wrap(context, whole.rows, whole.cols, blocks, static_cast<T*>(part.local), ld)
+        .submatrix(part.first_row - 1, part.first_col - 1, part.rows, part.cols);
+}
+
+/// ScaLAPACK looks at no entry beforehand, and completes the factors of a singular matrix.
+FactorOptions like_scalapack(Index block = 0) {
+    return {.precheck = false, .measure_norm = false, .stop_at_zero_pivot = false, .block = block};
+}
+
+/// What a call has computed, before the caller sees any of it.
+template <class T>
+struct Copies {
+    Lu<T> lu;
+    std::optional<Matrix<T>> X{};  ///< The solution or the inverse.
+};
+
+template <class T>
+Copies<T> make_copies(Context& context, const Call& call, const Grid& grid) try {
+    const Matrix<T> A = wrap<T>(context, call.A);
+    Copies<T> copies{call.factors() ? Lu<T>(A, like_scalapack())
+                                    : Lu<T>::adopt(A, read_pivots(call, grid))};
+    if (copies.lu.info() != 0) return copies;
+    if (call.routine == Routine::getri) {
+        copies.lu.invert(copies.X.emplace(context, A.rows(), A.rows()));
+    } else if (call.B && call.right_sides() > 0) {
+        Matrix<T>& X = copies.X.emplace(context, A.rows(), call.right_sides());
+        X.copy_from(wrap<T>(context, *call.B));
+        copies.lu.solve(X, call.op);
+    }
+    return copies;
+} catch (const Error& error) {
+    throw Setback(error);
+}
+
+}  // namespace
+
+int compute_on_copies(Context& context, const Call& call, const Grid& grid) {
+    return with_scalar(call.type, [&]<class T>(T /*zero*/) {
+        const auto [lu, X] = make_copies<T>(context, call, grid);
+        if (call.factors()) {
+            Matrix<T> A = wrap<T>(context, call.A);
+            lu.copy_factors(A);
+            write_pivots(call, grid, lu.pivots());
+        }
+        if (X) wrap<T>(context, call.B.value_or(call.A)).copy_from(*X);
+        return int(lu.info());
+    });
+}
+
+int compute_in_place(Context& context, const Call& call, const Grid& grid) {
+    return with_scalar(call.type, [&]<class T>(T /*zero*/) {
+        Matrix<T> A = wrap<T>(context, call.A);
+        const Lu<T> lu = call.factors() ? Lu<T>::in_place(A, like_scalapack(call.A.whole.row_block))
+                                        : Lu<T>::adopt(A, read_pivots(call, grid));
+        if (call.factors()) write_pivots(call, grid, lu.pivots());
+        if (lu.info() == 0 && call.B && call.right_sides() > 0) {
+            Matrix<T> B = wrap<T>(context, *call.B);
+            lu.solve(B, call.op);
+        }
+        return int(lu.info());
+    });
+}
+
+void invalidate(Context& context, char type, const Submatrix& matrix) {
+    with_scalar(type, [&]<class T>(T /*zero*/) {
+        wrap<T>(context, matrix).fill([](Index, Index) {
+            return T(std::numeric_limits<float>::quiet_NaN());
+        });
+    });
+}
+
+}  // namespace lusolve::scalapack

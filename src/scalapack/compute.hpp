@@ -1,0 +1,25 @@
+#pragma once
+
+#include "lusolve/context.hpp"
+#include "scalapack/call.hpp"
+
+/// The arithmetic of a call whose arguments are right. Both functions are collective, and return
+/// the first column with a zero pivot, from 1, or 0. After one, B and P?GETRI's A are as they were.
+namespace lusolve::scalapack {
+
+/// A failure that left the caller's arrays as they were, so that another way may be tried.
+class Setback : public Error {
+public:
+    explicit Setback(const Error& cause) : Error(cause) {}
+};
+
+/// Works on copies in the back end's memory and blocks, and writes to the caller's arrays last.
+int compute_on_copies(Context& context, const Call& call, const Grid& grid);
+
+/// Works in the caller's arrays and blocks. Not for P?GETRI.
+int compute_in_place(Context& context, const Call& call, const Grid& grid);
+
+/// Collective. Sets the sub-matrix to NaN.
+void invalidate(Context& context, char type, const Submatrix& matrix);
+
+}  // namespace lusolve::scalapack

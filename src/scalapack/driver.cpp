@@ -1,0 +1,105 @@
+#include "scalapack/driver.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include "scalapack/agreement.hpp"
+#include "scalapack/arguments.hpp"
+#include "scalapack/compute.hpp"
+#include "scalapack/messages.hpp"
+#include "scalapack/session.hpp"
+
+namespace lusolve::scalapack {
+namespace {
+
+/// One call on a rank of the grid. It tries the GPUs, the CPU and the program's own ScaLAPACK in
+/// turn, and all ranks take each step together.
+class Driver {
+public:
+    Driver(const Call& call, const Grid& grid, const Forward& forward)
+        : call_(call), grid_(grid), forward_(forward), session_(Session::of(grid)) {}
+
+    int run() {
+        const double start = MPI_Wtime();
+        const Outcome outcome = check_and_compute();
+        if (session_.settings().logs_calls && grid_.rank() == 0) {
+            log_call(call_, grid_, outcome, MPI_Wtime() - start);
+        }
+        return outcome.info;
+    }
+
+private:
+    Outcome check_and_compute() {
+        const auto [info, backend] =
+            agree(session_.cpu(), call_, grid_, session_.settings().backend);
+        if (info != 0) {
+            report_argument(grid_, call_.name(), info);
+            return {info, "an illegal argument"};
+        }
+        if (call_.is_query()) return {0, "a workspace query"};
+        if (call_.is_empty()) return {0, "nothing to do"};
+
+        Outcome outcome = compute(backend);
+        if (call_.routine == Routine::getrs && call_.B && outcome.info > 0) {
+            // P?GETRS has no INFO for this: ScaLAPACK's divides by the zero.
+            warn_once(fmt::format("U({0},{0}) is zero, so the solution is NaN", outcome.info));
+            invalidate(session_.cpu(), call_.type, *call_.B);
+            outcome.info = 0;
+        }
+        return outcome;
+    }
+
+    Outcome compute(BackendKind backend) {
+        std::string why_not;
+        Context* const gpus = session_.gpus_for(call_, backend, why_not);
+        if (gpus == nullptr) return compute_on_cpu(why_not);
+        try {
+            return {compute_on_copies(*gpus, call_, grid_),
+                    fmt::format("on cuda ({} GPU grid)", gpus->computing_grid().text())};
+        } catch (const Setback& setback) {
+            warn_once(fmt::format("leaving the GPUs for the CPU: {}", setback.what()));
+            if (setback.status() == Status::rank_lost) session_.give_up_gpus(setback.what());
+            return compute_on_cpu("the GPUs failed");
+        }
+    }
+
+    Outcome compute_on_cpu(const std::string& why) {
+        const std::string route = fmt::format("on cpu ({})", why);
+        if (runs_in_place(call_)) return {compute_in_place(session_.cpu(), call_, grid_), route};
+        try {
+            return {compute_on_copies(session_.cpu(), call_, grid_), route};
+        } catch (const Setback& setback) {
+            void* const original = dlsym(RTLD_NEXT, (call_.name() + '_').c_str());
+            if (setback.status() != Status::resource || original == nullptr) throw;
+            warn_once(fmt::format("leaving the call to ScaLAPACK: {}", setback.what()));
+            return {forward_(original), "by ScaLAPACK (no memory for a copy)"};
+        }
+    }
+
+    /// For what all ranks know.
+    void warn_once(const std::string& text) const {
+        if (grid_.rank() == 0) warn(call_.name() + ": " + text);
+    }
+
+    const Call& call_;
+    const Grid& grid_;
+    const Forward& forward_;
+    Session& session_;
+};
+
+}  // namespace
+
+int run(const Call& call, const Forward& forward) noexcept {
+    const Grid grid(call.A.whole.context);
+    try {
+        if (grid.has_this_rank()) return Driver(call, grid, forward).run();
+        report_argument(grid, call.name(), outsiders_objection(call));
+        return outsiders_objection(call);
+    } catch (const Error& error) {
+        end_job(call, grid, error);
+    } catch (const std::exception& error) {
+        end_job(call, grid, Error(Status::resource, error.what()));
+    }
+}
+
+}  // namespace lusolve::scalapack

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "scalapack/call.hpp"
+
+namespace lusolve::scalapack {
+
+/// Says when GPUs gain, from a model of the time that a call takes. It never reads a clock, so all
+/// ranks decide alike, and a program gives the same bits in every run.
+class Policy {
+public:
+    explicit Policy(int ranks);
+
+    /// Starting the GPUs takes time too. So the answer is no until the calls so far, this one
+    /// included, would have saved that much.
+    bool prefers_gpus(const Call& call);
+
+    /// Replaces the guess at their number.
+    void note_started(int gpus);
+
+private:
+    double saving(const Call& call) const;
+
+    int ranks_;
+    int gpus_;
+    double start_seconds_;  ///< That remain to be earned.
+};
+
+/// Whether the CPU should work in the caller's own arrays and blocks, and not on a copy.
+bool runs_in_place(const Call& call);
+
+}  // namespace lusolve::scalapack

@@ -1,0 +1,59 @@
+#include "scalapack/settings.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <string_view>
+
+#include <fmt/core.h>
+
+namespace lusolve::scalapack {
+namespace {
+
+struct Variable {
+    explicit Variable(const char* variable) : name(variable) {
+        if (const char* text = std::getenv(name)) value = text;
+    }
+
+    Error refusal(std::string_view expected) const {
+        return {Status::invalid_input, fmt::format("{} is '{}', not {}", name, value, expected)};
+    }
+
+    const char* name;
+    std::string_view value;
+};
+
+BackendKind read_backend(const Variable& variable) {
+    if (variable.value.empty() || variable.value == "auto") return BackendKind::automatic;
+    if (variable.value == "cuda") return BackendKind::cuda;
+    if (variable.value == "cpu") return BackendKind::cpu;
+    throw variable.refusal("auto, cuda or cpu");
+}
+
+double read_seconds(const Variable& variable) {
+    if (variable.value.empty()) return 0;
+    double seconds = 0;
+    const char* const end = variable.value.data() + variable.value.size();
+    const auto [stop, error] = std::from_chars(variable.value.data(), end, seconds);
+    if (error == std::errc{} && stop == end && std::isfinite(seconds) && seconds >= 0) {
+        return seconds;
+    }
+    throw variable.refusal("a number of seconds");
+}
+
+bool read_switch(const Variable& variable, std::string_view off, std::string_view on) {
+    if (variable.value.empty() || variable.value == off) return false;
+    if (variable.value == on) return true;
+    throw variable.refusal(fmt::format("{} or {}", off, on));
+}
+
+}  // namespace
+
+Settings read_settings() {
+    return {.backend = read_backend(Variable("LUSOLVE_BACKEND")),
+            .timeout = read_seconds(Variable("LUSOLVE_TIMEOUT")),
+            .logs_calls = read_switch(Variable("LUSOLVE_LOG"), "warning", "info"),
+            .share_gpus = read_switch(Variable("LUSOLVE_SHARE_GPUS"), "0", "1")};
+}
+
+}  // namespace lusolve::scalapack

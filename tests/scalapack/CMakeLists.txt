@@ -1,0 +1,40 @@
+if(NOT SCALAPACK_LIBRARY)
+  message(STATUS "lusolve: no ScaLAPACK, so the drop-in is not tested")
+  return()
+endif()
+
+add_library(lusolve_test_scalapack OBJECT fixture.cpp)
+target_link_libraries(lusolve_test_scalapack PUBLIC
+  lusolve_test_support lusolve_scalapack ${SCALAPACK_LIBRARY} ${CMAKE_DL_LIBS})
+
+add_executable(scalapack_test arguments_test.cpp compare_test.cpp)
+target_link_libraries(scalapack_test PRIVATE lusolve_test_scalapack lusolve_test_main)
+lusolve_mpi_test(scalapack.compare RANKS 6 COMMAND scalapack_test
+  ENVIRONMENT LUSOLVE_TEST_THREADS=single)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+function(scalapack_script_test name)
+  add_test(NAME scalapack.${name}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py ${ARGN})
+  set(environment LUSOLVE_MPIRUN=${MPIEXEC_EXECUTABLE} LUSOLVE_SANITIZE=${LUSOLVE_SANITIZE})
+  set_tests_properties(scalapack.${name} PROPERTIES
+    TIMEOUT 600 ENVIRONMENT "${LUSOLVE_TEST_ENVIRONMENT};${environment}")
+endfunction()
+
+add_executable(scalapack_scenario scenario.cpp)
+target_link_libraries(scalapack_scenario PRIVATE lusolve_test_scalapack PkgConfig::OpenBLAS)
+scalapack_script_test(scenarios $<TARGET_FILE:scalapack_scenario> $<TARGET_FILE:lusolve_scalapack>)
+
+find_path(SCALAPACK_TESTERS xdlu NO_DEFAULT_PATH
+  PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
+if(SCALAPACK_TESTERS)
+  set(preload $<TARGET_FILE:lusolve_scalapack>)
+  if(LUSOLVE_SANITIZE MATCHES address)  # its runtime must come first
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+      OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set(preload ${runtime}:${preload})
+  endif()
+  scalapack_script_test(netlib ${preload} ${SCALAPACK_TESTERS})
+else()
+  message(STATUS "lusolve: netlib's testers were not found; SCALAPACK_TESTERS names their folder")
+endif()

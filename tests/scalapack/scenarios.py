@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+"""Late ranks, ranks that leave, settings and exports: scenarios.py PROGRAM LIBRARY [-v]"""
+
+import concurrent.futures
+import os
+import subprocess
+import sys
+import unittest
+
+import job
+
+INVALID_INPUT, RESOURCE, RANK_LOST = 2, 5, 6
+WARNING_SECONDS = 30
+
+
+def play(what="nothing", rank=0, seconds=0, **settings):
+    return job.run(4, [PROGRAM, what, rank, seconds], settings)
+
+
+class Scenarios(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.pool = concurrent.futures.ThreadPoolExecutor()
+        cls.long_wait = cls.pool.submit(play, "late", 2, WARNING_SECONDS + 4)
+
+    @classmethod
+    def tearDownClass(cls):
+        cls.pool.shutdown()
+
+    def assert_finishes(self, run):
+        self.assertEqual(run.exit_code, 0, run.stderr)
+        self.assertEqual(run.stdout.splitlines(), 4 * ["info 0, process unchanged"])
+
+    def assert_ends(self, run, exit_code, diagnosis):
+        self.assertEqual(run.exit_code, exit_code, run.stderr)
+        lines = [line for line in run.lines("") if not line.startswith("lusolve: warning")]
+        self.assertEqual(len(lines), 1, run.stderr)
+        self.assertRegex(lines[0], diagnosis)
+        self.assertLess(run.seconds, 25)
+
+    def test_only_the_routines_are_exported(self):
+        table = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
+        routines = ["getrf", "getrs", "gesv", "getri"]
+        self.assertCountEqual(
+            [line.split()[-1] for line in table.splitlines()],
+            [f"p{scalar}{routine}_" for scalar in "sdcz" for routine in routines],
+        )
+
+    def test_silent_by_default_and_leaves_the_process_alone(self):
+        run = play(OPENBLAS_NUM_THREADS=2)
+        self.assert_finishes(run)
+        self.assertEqual(run.lines(""), [])
+
+    def test_log_has_a_line_a_call(self):
+        run = play(LUSOLVE_LOG="info")
+        self.assert_finishes(run)
+        self.assertEqual(len(run.lines("")), 2)
+        for line in run.lines(""):
+            self.assertRegex(line, r"^lusolve: pdgesv 20x20.* on cpu \(a GPU would not gain\)")
+
+    def test_unknown_setting(self):
+        for name, value in [("LUSOLVE_BACKEND", "gpu"), ("LUSOLVE_TIMEOUT", "5m")]:
+            self.assert_ends(play(**{name: value}), INVALID_INPUT, f"{name} is '{value}', not")
+
+    def test_cuda_without_a_gpu(self):
+        run = play(LUSOLVE_BACKEND="cuda", CUDA_VISIBLE_DEVICES="-1")
+        self.assert_ends(run, RESOURCE, "error in pdgesv: .*(GPU|CUDA)")
+
+    def test_different_routines(self):
+        self.assert_ends(play("other-routine", 1), INVALID_INPUT, "different routines")
+
+    def test_rank_that_has_left(self):
+        cases = [("finalize", 0, 0), ("finalize", 3, 4), ("gridexit", 2, 0), ("gridexit", 1, 4)]
+        for case, run in zip(cases, self.pool.map(lambda case: play(*case), cases), strict=True):
+            with self.subTest(case):
+                self.assert_ends(run, RANK_LOST, rf"error in pdgesv: rank {case[1]} \(\S+\) left")
+
+    def test_late_rank_with_a_timeout(self):
+        late = self.pool.submit(play, "late", 2, 60, LUSOLVE_TIMEOUT=3)
+        absent = play("late-at-first", 1, 60, LUSOLVE_TIMEOUT=3)
+        self.assert_ends(late.result(), RANK_LOST, r"rank 2 \(\S+\) has been silent for 3 s")
+        self.assert_ends(absent, RANK_LOST, "rank 1 did not join within 3 s")
+
+    @unittest.skipIf(os.environ.get("LUSOLVE_SANITIZE"), "sanitizers need address space")
+    def test_no_memory_for_a_copy(self):
+        run = play("starved", 3, LUSOLVE_LOG="info", LUSOLVE_BACKEND="cpu")
+        self.assert_finishes(run)
+        self.assertRegex(run.stderr, "warning: pdgetri: leaving the call to ScaLAPACK: rank 3")
+
+    def test_waiting_for_a_late_rank_only_warns(self):
+        run = self.long_wait.result()
+        self.assert_finishes(run)
+        self.assertEqual(len(run.lines("")), 1, run.stderr)
+        self.assertRegex(run.lines("warning")[0], r"has waited \d+ s for rank 2")
+
+
+if __name__ == "__main__":
+    PROGRAM, LIBRARY = map(os.path.abspath, sys.argv[1:3])
+    unittest.main(argv=[sys.argv[0], *sys.argv[3:]])
