@@ -61,7 +61,7 @@ struct ContextOptions {
     /// At most this many ranks compute, spread over the hosts. 0 sets no limit.
     int max_computing_ranks = 0;
 
-    /// Takes this rank's messages. Without it the library is silent.
+    /// Takes this rank's messages; what holds for all comes on rank 0. Without it nothing is said.
     std::function<void(LogLevel, const std::string&)> log{};
 
     /// While it is not 0 on some rank, calls end as `interrupted`. A signal handler should store

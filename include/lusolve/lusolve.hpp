@@ -15,7 +15,7 @@
 /// throws the same Error on all of them. All other functions are local, destructors included.
 ///
 /// One thread at a time may use a context and what was made from it, and that thread calls MPI.
-/// Callbacks may run on another thread, one at a time, and must call neither lusolve nor MPI.
+/// Callbacks may run on another thread, and must call neither lusolve nor MPI.
 
 #include "lusolve/context.hpp"
 #include "lusolve/lu.hpp"

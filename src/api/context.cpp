@@ -1,1 +1,208 @@
-#include "lusolve/lusolve.hpp"
+#include "api/context_state.hpp"
+#include "api/internals.hpp"
+#include "api/matrix_state.hpp"
+#include "comm/callers_gpu.hpp"
+#include "comm/defaults.hpp"
+
+namespace lusolve {
+namespace detail {
+namespace {
+
+/// More than this many threads copy no faster.
+constexpr int most_copying_threads = 8;
+
+Arrangement agree_on_arrangement(Team& team, const Placement& placement,
+                                 const ContextOptions& options) {
+    constexpr std::array backends{"auto", "cuda", "cpu"};
+    const auto signature =
+        Signature("making a context")
+            .with("the back end", backends.at(static_cast<std::size_t>(options.backend)))
+            .with("the grid", options.grid ? options.grid->text() : "the default")
+            .with("the order", options.order == GridOrder::by_row ? "by row" : "by column")
+            .with("share_gpus", options.share_gpus)
+            .with("max_computing_ranks", options.max_computing_ranks);
+    return team.call(signature, [&] {
+        if (!(options.timeout >= 0)) {
+            throw failure(Status::invalid_input, "the timeout is {}; use 0 to wait for ever",
+                          options.timeout);
+        }
+        return arrange(placement, options, team.roster(), team.rank());
+    });
+}
+
+/// The ranks that compute share out their host's cores: the others have little to copy.
+int copying_threads(const Placement& placement, const ProcessGrid& computing) {
+    if (!computing.has_me()) return 1;
+    const Seat& mine = placement.seats.at(computing.rank);
+    const auto rivals = std::ranges::count_if(
+        computing.members(), [&](int rank) { return placement.seats[rank].host == mine.host; });
+    return std::clamp(mine.cores / narrow(rivals), 1, most_copying_threads);
+}
+
+std::string describe(const Arrangement& arrangement) {
+    return fmt::format("using the {} back end, since {}; {} of {} ranks compute, on a {} grid",
+                       arrangement.backend == BackendKind::cuda ? "cuda" : "cpu",
+                       arrangement.reason, arrangement.computing.members().size(),
+                       arrangement.grid.members().size(), arrangement.computing.shape.text());
+}
+
+/// No rank can be told of these, since there is no way to reach it.
+void check_communicator(MPI_Comm comm) {
+    int initialized = 0;
+    int finalized = 0;
+    MPI_Initialized(&initialized);
+    MPI_Finalized(&finalized);
+    if (initialized == 0 || finalized != 0) {
+        throw Error(Status::invalid_input,
+                    "a context must be made between MPI_Init and MPI_Finalize");
+    }
+    int is_inter = 0;
+    if (comm != MPI_COMM_NULL) MPI_Comm_test_inter(comm, &is_inter);
+    if (comm == MPI_COMM_NULL || is_inter != 0) {
+        throw Error(Status::invalid_input,
+                    "a context needs an intracommunicator that has this rank");
+    }
+}
+
+std::shared_ptr<ContextState> open(MPI_Comm comm, const ContextOptions& options) {
+    check_communicator(comm);
+    TeamOptions team_options{.signal = options.stop, .before_abort = options.before_abort};
+    if (options.timeout >= 0) team_options.timeout = options.timeout;  // else all refuse it later
+    if (options.log) team_options.warn = std::bind_front(options.log, LogLevel::warning);
+    auto own_team = std::make_unique<Team>(comm, std::move(team_options));
+    Team& team = *own_team;
+    const Placement placement =
+        find_placement(team, options.backend != BackendKind::cpu, options.gpu);
+    return std::make_shared<ContextState>(std::move(own_team), team, placement, options, nullptr);
+}
+
+}  // namespace
+
+ContextState::ContextState(std::unique_ptr<Team> own_team, Team& team, const Placement& placement,
+                           const ContextOptions& options,
+                           const std::function<Backend(Backend)>& adapt)
+    : own_team_(std::move(own_team)),
+      team_(team),
+      arrangement_(agree_on_arrangement(team, placement, options)) {
+    const ProcessGrid& computing = arrangement_.computing;
+    const int ordinal = on_gpus() ? placement.seats.at(team.rank()).gpu.value().ordinal : 0;
+    if (on_gpus() && computing.has_me()) gpu_ = ordinal;
+
+    const CurrentGpuKeeper keeper(gpu_);
+    const Backend backend = on_gpus() ? cuda_backend(ordinal) : cpu_backend();
+    auto engine = std::make_unique<Engine>(team, computing, adapt ? adapt(backend) : backend);
+    auto redistributor =
+        std::make_unique<Redistributor>(*engine, copying_threads(placement, computing));
+    team.call(Signature("announcing the context"), [&] {
+        if (options.log && team.rank() == 0) options.log(LogLevel::info, describe(arrangement_));
+    });
+    engine_ = std::move(engine);  // only now: a failure must free them while `keeper` lives
+    redistributor_ = std::move(redistributor);
+}
+
+ContextState::~ContextState() {
+    const CurrentGpuKeeper keeper(gpu_);
+    redistributor_.reset();
+    engine_.reset();
+}
+
+void ContextState::close() {
+    closed_ = true;
+    if (own_team_) own_team_->depart();
+}
+
+Index ContextState::good_block(Index rows) const {
+    return default_block(rows, arrangement_.computing.shape, on_gpus());
+}
+
+}  // namespace detail
+
+using detail::Access;
+
+Context::Context(MPI_Comm comm, const ContextOptions& options)
+    : state_(detail::open(comm, options)) {}
+
+Context::Context(std::shared_ptr<detail::ContextState> state) : state_(std::move(state)) {}
+
+Context::Context(Context&& other) noexcept = default;
+
+Context& Context::operator=(Context&& other) noexcept {
+    Context taken(std::move(other));
+    std::swap(state_, taken.state_);
+    return *this;
+}
+
+Context::~Context() {
+    if (state_) state_->close();
+}
+
+int Context::rank() const {
+    return Access::state(*this)->team().rank();
+}
+
+int Context::size() const {
+    return Access::state(*this)->team().size();
+}
+
+BackendKind Context::backend() const {
+    return Access::state(*this)->arrangement().backend;
+}
+
+const std::string& Context::backend_reason() const {
+    return Access::state(*this)->arrangement().reason;
+}
+
+GridShape Context::grid() const {
+    return Access::state(*this)->arrangement().grid.shape;
+}
+
+int Context::grid_row() const {
+    return Access::state(*this)->arrangement().grid.row();
+}
+
+int Context::grid_col() const {
+    return Access::state(*this)->arrangement().grid.col();
+}
+
+GridShape Context::computing_grid() const {
+    return Access::state(*this)->arrangement().computing.shape;
+}
+
+bool Context::computes() const {
+    return Access::state(*this)->arrangement().computing.has_me();
+}
+
+std::optional<int> Context::gpu() const {
+    return Access::state(*this)->gpu();
+}
+
+Index Context::local_rows(Index rows, const Distribution& distribution) const {
+    const ProcessGrid& grid = Access::state(*this)->arrangement().grid;
+    return detail::checked_layout(grid, rows, 0, distribution).rows.local_size();
+}
+
+Index Context::local_cols(Index cols, const Distribution& distribution) const {
+    const ProcessGrid& grid = Access::state(*this)->arrangement().grid;
+    return detail::checked_layout(grid, 0, cols, distribution).cols.local_size();
+}
+
+void Context::set_stream(void* stream) {
+    Access::state(*this)->stream = stream;
+}
+
+Context internals::make_context(Team& team, const Placement& placement,
+                                const ContextOptions& options,
+                                const std::function<Backend(Backend)>& adapt) {
+    return Access::make<Context>(
+        std::make_shared<detail::ContextState>(nullptr, team, placement, options, adapt));
+}
+
+Team& internals::team_of(const Context& context) {
+    return Access::state(context)->team();
+}
+
+Engine& internals::engine_of(const Context& context) {
+    return Access::state(context)->engine();
+}
+
+}  // namespace lusolve

@@ -15,7 +15,7 @@ Context make_context(Team& team, const Placement& placement, const ContextOption
 
 Team& team_of(const Context& context);
 
-/// On a rank that does not compute, `Engine::call` must not be used: see `Engine::computes`.
+/// Algorithms must run only where `Engine::computes`.
 Engine& engine_of(const Context& context);
 
 /// The same entries as the algorithms see them. The matrix must own its storage and be whole.

@@ -1,5 +1,6 @@
-// Stands in for cuda/cuda_backend.cpp in a build without CUDA.
+// Stands in for the files of cuda/ in a build without CUDA.
 #include "comm/backend.hpp"
+#include "comm/callers_gpu.hpp"
 #include "grid/error.hpp"
 
 namespace lusolve {
@@ -14,6 +15,22 @@ GpuSearch find_gpus() {
 
 std::vector<std::pair<std::string, std::string>> cuda_versions() {
     return {};
+}
+
+CurrentGpuKeeper::CurrentGpuKeeper(std::optional<int> /*gpu*/) {}
+
+CurrentGpuKeeper::~CurrentGpuKeeper() = default;
+
+std::function<bool()> mark_stream(int /*gpu*/, void* /*stream*/) {
+    return [] { return true; };
+}
+
+bool is_on_gpu(const void* /*address*/, int /*gpu*/) {
+    return false;
+}
+
+bool is_on_host(const void* /*address*/) {
+    return true;
 }
 
 }  // namespace lusolve

@@ -1,0 +1,81 @@
+#include "api/arrangement.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "comm/defaults.hpp"
+#include "comm/engine.hpp"
+
+namespace lusolve::detail {
+namespace {
+
+std::pair<BackendKind, std::string> choose_backend(const Placement& placement, BackendKind wish,
+                                                   const Roster& roster) {
+    if (wish == BackendKind::cpu) return {wish, "it was asked for"};
+    const auto& seats = placement.seats;
+    const auto without = std::ranges::find_if(seats, [](const Seat& seat) { return !seat.gpu; });
+    if (without == seats.end()) {
+        return {BackendKind::cuda,
+                wish == BackendKind::cuda ? "it was asked for" : "every rank has a GPU"};
+    }
+    const std::string reason = fmt::format(
+        "{} has no GPU: {}", roster.name(narrow(without - seats.begin())), without->why_no_gpu);
+    if (wish == BackendKind::cuda) {
+        throw failure(Status::resource, "{}; give every rank a GPU, or use the cpu back end",
+                      reason);
+    }
+    return {BackendKind::cpu, reason};
+}
+
+ProcessGrid grid_of_all(GridShape shape, GridOrder order, int rank) {
+    if (order == GridOrder::by_column) return {shape, rank};
+    std::vector<int> ranks;
+    for (int col = 0; col < shape.cols; ++col) {
+        for (int row = 0; row < shape.rows; ++row) ranks.push_back(row * shape.cols + col);
+    }
+    return {shape, rank, std::move(ranks)};
+}
+
+/// In order. Under a `limit`, each host gives its first rank before any gives a second.
+std::vector<int> computing_ranks(const Placement& placement, bool one_for_each_gpu, int limit) {
+    std::set<std::string> taken_gpus;
+    std::map<std::string, int> taken_on_host;
+    std::vector<std::pair<int, int>> by_turn;
+    for (int rank = 0; rank < std::ssize(placement.seats); ++rank) {
+        const Seat& seat = placement.seats[rank];
+        if (one_for_each_gpu && !taken_gpus.insert(seat.gpu.value().uuid).second) continue;
+        by_turn.emplace_back(taken_on_host[seat.host]++, rank);
+    }
+    std::ranges::sort(by_turn);
+    if (limit > 0 && limit < std::ssize(by_turn)) by_turn.resize(limit);
+
+    std::vector<int> ranks(by_turn.size());
+    std::ranges::transform(by_turn, ranks.begin(), &std::pair<int, int>::second);
+    std::ranges::sort(ranks);
+    return ranks;
+}
+
+}  // namespace
+
+Arrangement arrange(const Placement& placement, const ContextOptions& options, const Roster& roster,
+                    int rank) {
+    const GridShape shape = options.grid.value_or(default_grid(placement));
+    check_grid(shape, narrow(std::ssize(placement.seats)));
+    if (options.max_computing_ranks < 0) {
+        throw failure(Status::invalid_input, "max_computing_ranks is {}; use 0 for no limit",
+                      options.max_computing_ranks);
+    }
+    const auto [backend, reason] = choose_backend(placement, options.backend, roster);
+    const ProcessGrid all = grid_of_all(shape, options.order, rank);
+    const std::vector<int> ranks =
+        computing_ranks(placement, backend == BackendKind::cuda && !options.share_gpus,
+                        options.max_computing_ranks);
+    if (ranks.size() == placement.seats.size()) return {backend, reason, all, all};
+
+    Placement chosen;
+    for (const int one : ranks) chosen.seats.push_back(placement.seats[one]);
+    return {backend, reason, all, {default_grid(chosen), rank, ranks}};
+}
+
+}  // namespace lusolve::detail

@@ -1,0 +1,122 @@
+#include "api/layouts.hpp"
+#include "api/lu_state.hpp"
+#include "solve/residual.hpp"
+
+namespace lusolve {
+
+using detail::Access;
+using detail::LuState;
+using detail::state_of;
+
+template <class T>
+Lu<T>::Lu(const Matrix<T>& A, const FactorOptions& options)
+    : state_(LuState<T>::factor(state_of(A), options, false)) {}
+
+template <class T>
+Lu<T>::Lu(std::unique_ptr<LuState<T>> state) : state_(std::move(state)) {}
+
+template <class T>
+Lu<T> Lu<T>::in_place(Matrix<T>& A, const FactorOptions& options) {
+    return Lu(LuState<T>::factor(state_of(A), options, true));
+}
+
+template <class T>
+Lu<T> Lu<T>::adopt(const Matrix<T>& factors, const std::vector<Index>& pivots) {
+    return Lu(LuState<T>::adopt(state_of(factors), pivots));
+}
+
+template <class T>
+Lu<T>::Lu(Lu&& other) noexcept = default;
+
+template <class T>
+Lu<T>& Lu<T>::operator=(Lu&& other) noexcept = default;
+
+template <class T>
+Lu<T>::~Lu() = default;
+
+template <class T>
+const std::vector<Index>& Lu<T>::pivots() const {
+    return Access::state(*this)->pivots().rows;
+}
+
+template <class T>
+Index Lu<T>::info() const {
+    return Access::state(*this)->pivots().info;
+}
+
+template <class T>
+double Lu<T>::seconds() const {
+    return Access::state(*this)->seconds();
+}
+
+template <class T>
+void Lu<T>::copy_factors(Matrix<T>& to) const {
+    Access::state(*this)->copy_factors(state_of(to));
+}
+
+template <class T>
+void Lu<T>::solve(Matrix<T>& B, Op op) const {
+    Access::state(*this)->solve(state_of(B), op);
+}
+
+template <class T>
+std::vector<ErrorBounds> Lu<T>::refine(const Matrix<T>& A, Matrix<T>& X, const Matrix<T>& B,
+                                       Op op) const {
+    return Access::state(*this)->refine(state_of(A), state_of(X), state_of(B), op);
+}
+
+template <class T>
+void Lu<T>::invert(Matrix<T>& X) const {
+    Access::state(*this)->invert(state_of(X));
+}
+
+template <class T>
+double Lu<T>::rcond() const {
+    const LuState<T>& state = *Access::state(*this);
+    return state.rcond(state.one_norm());
+}
+
+template <class T>
+double Lu<T>::rcond(double one_norm) const {
+    return Access::state(*this)->rcond(one_norm);
+}
+
+template <class T>
+LogDeterminant Lu<T>::log_determinant() const {
+    return Access::state(*this)->log_determinant();
+}
+
+template <class T>
+Accuracy check_solution(const Matrix<T>& A, const Matrix<T>& X, const Matrix<T>& B, Op op) {
+    using namespace detail;
+    using Use = Operation::Use;
+    Operation operation(state_of(A).context(),
+                        signature_for<T>("the residual check").with("op", static_cast<char>(op)));
+    std::optional<MatrixState> a;
+    std::optional<MatrixState> x;
+    std::optional<MatrixState> b;
+    operation.reads("A", state_of(A)).reads("X", state_of(X)).reads("B", state_of(B)).prepare([&] {
+        check_op(op);
+        require_shape(state_of(A), "A", A.rows(), A.rows());
+        require_shape(state_of(X), "X", A.rows(), X.cols());
+        require_shape(state_of(B), "B", A.rows(), X.cols());
+        a = operation.stage(state_of(A), factoring_layout(state_of(A), 0, true), Use::read, "A");
+        x = operation.stage(state_of(X), solving_layout(a->layout(), state_of(X)), Use::read, "X");
+        b = operation.stage(state_of(B), x->layout(), Use::consume, "the residual");
+    });
+    Residual found;
+    const auto measure = [&] {
+        DeviceMatrix<T> R = b.value().on_device<T>();
+        found = measure_residual(operation.engine(), a.value().on_device<T>(),
+                                 x.value().on_device<T>(), R, op);
+    };
+    operation.compute(measure, found);
+    return {found.backward_error, found.scaled, found.acceptable()};
+}
+
+#define INSTANTIATE(T)    \
+    template class Lu<T>; \
+    template Accuracy check_solution(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&, Op);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve

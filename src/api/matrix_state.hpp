@@ -1,0 +1,104 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "api/context_state.hpp"
+#include "comm/device_matrix.hpp"
+#include "lusolve/matrix.hpp"
+
+namespace lusolve::detail {
+
+Layout layout_on(const ProcessGrid& grid, Index rows, Index cols, const Distribution& how);
+
+/// Throws `invalid_input` unless this rank's array can hold its part.
+void check_array(const Spread& whole);
+
+/// Throws `invalid_input` unless the numbers describe a matrix on `grid`.
+Layout checked_layout(const ProcessGrid& grid, Index rows, Index cols,
+                      const Distribution& distribution);
+
+/// A matrix or sub-matrix of any type. Copies of it share the entries.
+class MatrixState {
+public:
+    /// Tells whether the library has written to some entries since it was made.
+    struct Watch {
+        Range rows;
+        Range cols;
+        bool written = false;
+    };
+
+    /// For bodies on all ranks. Undefined entries in the back end's memory, on the computing grid.
+    static MatrixState allocate(std::shared_ptr<ContextState> context, ScalarType type,
+                                const Layout& layout, std::string_view name);
+
+    /// These two keep what is wrong with their arguments for `check`, where all ranks hear of it.
+    static MatrixState wrap(std::shared_ptr<ContextState> context, ScalarType type, Index rows,
+                            Index cols, const Distribution& distribution, void* local, Index ld,
+                            Location location);
+    MatrixState submatrix(Index row, Index col, Index rows, Index cols) const;
+
+    const std::shared_ptr<ContextState>& context() const;
+    ScalarType type() const { return type_; }
+    Location location() const { return location_; }
+    bool is_owned() const;
+    Index rows() const { return spread_.rows.size(); }
+    Index cols() const { return spread_.cols.size(); }
+
+    /// Throws if the matrix was made from wrong arguments.
+    const Spread& spread() const;
+
+    /// Adds what must be the same on all ranks.
+    void sign(Signature& signature, std::string_view name) const;
+
+    /// For bodies. Throws `invalid_input` unless `user` can work with this matrix.
+    void check(const ContextState& user, std::string_view name) const;
+
+    /// Whether algorithms can take the entries where they are for a matrix of that layout.
+    bool fits(const Layout& layout) const;
+
+    /// The same entries as such a matrix.
+    MatrixState seen_as(const Layout& layout) const;
+
+    bool shares_storage_with(const MatrixState& other) const { return storage_ == other.storage_; }
+    bool overlaps(const MatrixState& other) const;
+
+    /// Also true of any two wrapped matrices: the ranks cannot agree on addresses.
+    bool may_overlap(const MatrixState& other) const;
+
+    bool is(const MatrixState& other) const;
+
+    std::shared_ptr<const Watch> watch() const;
+    void note_write() const;
+
+    /// Of a matrix from `allocate` or `seen_as`.
+    Layout layout() const { return {spread_.rows.axis, spread_.cols.axis}; }
+
+    template <class T>
+    DeviceMatrix<T> on_device() const {
+        return {layout(),
+                {reinterpret_cast<T*>(spread_.array), spread_.rows.held().size(),
+                 spread_.cols.held().size(), spread_.ld}};
+    }
+
+private:
+    struct Storage;
+
+    MatrixState(std::shared_ptr<ContextState> context, ScalarType type, Location location,
+                const ProcessGrid& grid, const Layout& layout);
+
+    std::shared_ptr<Storage> storage_;
+    ScalarType type_;
+    Location location_;
+    Spread spread_;
+    std::optional<Error> defect_;
+};
+
+template <class T>
+const MatrixState& state_of(const Matrix<T>& matrix) {
+    return *Access::state(matrix);
+}
+
+}  // namespace lusolve::detail
