@@ -4,12 +4,18 @@ project(lusolve VERSION 0.1.0 LANGUAGES CXX
 
 option(LUSOLVE_CUDA "Build the CUDA back end if nvcc and NCCL are found" ON)
 option(LUSOLVE_PROGRAM "Build the command-line program" ${PROJECT_IS_TOP_LEVEL})
-option(LUSOLVE_TESTS "Build the tests, and so the program" ${PROJECT_IS_TOP_LEVEL})
+option(LUSOLVE_TESTS "Build the tests, and so the program and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LUSOLVE_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LUSOLVE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL OR CMAKE_Fortran_COMPILER_LOADED)
+  option(LUSOLVE_FORTRAN "Build the Fortran module if a compiler is found" ON)
+endif()
 option(LUSOLVE_WERROR "Treat compiler warnings as errors" OFF)
 set(LUSOLVE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(LUSOLVE_TESTS)
   set(LUSOLVE_PROGRAM ON)
+  set(LUSOLVE_EXAMPLES ON)
 endif()
 
 # These belong to the parent project, if there is one.
@@ -30,15 +36,22 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(layer grid device comm factor solve api)
+foreach(layer grid device comm factor solve api api/c)
   add_subdirectory(src/${layer})
 endforeach()
 include(cmake/SharedLibrary.cmake)
+if(LUSOLVE_HAS_FORTRAN)
+  add_subdirectory(src/api/fortran)
+endif()
 add_subdirectory(src/scalapack)
 
 if(LUSOLVE_PROGRAM)
   add_subdirectory(src/io)
   add_subdirectory(apps)
+endif()
+
+if(LUSOLVE_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 
 if(LUSOLVE_TESTS)

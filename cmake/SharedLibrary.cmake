@@ -1,5 +1,5 @@
 # liblusolve.so: all of the interfaces, and as much of the layers below as they use.
-add_library(lusolve SHARED $<TARGET_OBJECTS:lusolve_api>)
+add_library(lusolve SHARED $<TARGET_OBJECTS:lusolve_api> $<TARGET_OBJECTS:lusolve_c>)
 add_library(lusolve::lusolve ALIAS lusolve)
 target_link_libraries(lusolve PRIVATE lusolve_api INTERFACE $<BUILD_INTERFACE:MPI::MPI_CXX>)
 target_include_directories(lusolve INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

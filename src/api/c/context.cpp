@@ -1,0 +1,123 @@
+#include "api/c/handles.hpp"
+
+using namespace lusolve;
+using namespace lusolve::c;
+
+static_assert(LUSOLVE_BACKEND_CUDA == int(BackendKind::cuda) &&
+              LUSOLVE_BACKEND_CPU == int(BackendKind::cpu) &&
+              LUSOLVE_BY_ROW == int(GridOrder::by_row) &&
+              LUSOLVE_LOG_WARNING == int(LogLevel::warning));
+
+namespace {
+
+ContextOptions context_options_from(const lusolve_context_options& from) {
+    require_unused(from.reserved);
+    using enum BackendKind;
+    using enum GridOrder;
+    ContextOptions options{.backend = one_of(from.backend, {automatic, cuda, cpu}, "the back end"),
+                           .order = one_of(from.order, {by_column, by_row}, "the grid order"),
+                           .timeout = from.timeout,
+                           .share_gpus = from.share_gpus != 0,
+                           .max_computing_ranks = from.max_computing_ranks};
+    if (from.grid_rows != 0 || from.grid_cols != 0) {
+        options.grid = GridShape{from.grid_rows, from.grid_cols};
+    }
+    if (from.gpu != -1) options.gpu = from.gpu;
+    if (from.log != nullptr) {
+        options.log = [from](LogLevel level, const std::string& text) {
+            from.log(int(level), text.c_str(), from.log_data);
+        };
+    }
+    if (from.before_abort != nullptr) {
+        options.before_abort = [from](const Error& error) {
+            from.before_abort(int(error.status()), error.what(), from.before_abort_data);
+        };
+    }
+    return options;
+}
+
+bool mpi_is_running() {
+    int started = 0;
+    int finished = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    return started != 0 && finished == 0;
+}
+
+Context& context_of(const lusolve_context* handle) {
+    return given(handle, "the context").ranks->context.value();
+}
+
+}  // namespace
+
+lusolve_context_options lusolve_context_defaults() {
+    return {.timeout = ContextOptions{}.timeout, .gpu = -1};
+}
+
+lusolve_status lusolve_context_create(MPI_Comm comm, const lusolve_context_options* options,
+                                      lusolve_context** context) {
+    return local([&] {
+        try {
+            lusolve_context*& result = cleared(context);
+            ContextOptions chosen =
+                context_options_from(options != nullptr ? *options : lusolve_context_defaults());
+            const auto ranks = std::make_shared<Ranks>();
+            chosen.stop = &ranks->stop;
+            ranks->context.emplace(comm, chosen);
+            result = new lusolve_context{ranks};
+        } catch (const Refusal& refusal) {
+            if (mpi_is_running() && comm != MPI_COMM_NULL) share_refusal(comm, refusal);
+            throw;
+        }
+    });
+}
+
+lusolve_status lusolve_context_create_fortran(MPI_Fint comm, const lusolve_context_options* options,
+                                              lusolve_context** context) {
+    // Open MPI aborts a conversion while it is not running, and makes null of an unknown handle.
+    MPI_Comm converted = mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
+    return lusolve_context_create(converted != MPI_Comm{} ? converted : MPI_COMM_NULL, options,
+                                  context);
+}
+
+void lusolve_context_destroy(lusolve_context* context) {
+    if (context != nullptr) context->ranks->context.reset();
+    delete context;
+}
+
+lusolve_status lusolve_context_inquire(const lusolve_context* context, lusolve_context_info* info) {
+    return local([&] {
+        const Context& self = context_of(context);
+        given(info, "info") = {.rank = self.rank(),
+                               .size = self.size(),
+                               .backend = int(self.backend()),
+                               .grid_rows = self.grid().rows,
+                               .grid_cols = self.grid().cols,
+                               .grid_row = self.grid_row(),
+                               .grid_col = self.grid_col(),
+                               .computing_rows = self.computing_grid().rows,
+                               .computing_cols = self.computing_grid().cols,
+                               .computes = int(self.computes()),
+                               .gpu = self.gpu().value_or(-1),
+                               .backend_reason = self.backend_reason().c_str()};
+    });
+}
+
+lusolve_status lusolve_context_local_size(const lusolve_context* context, lusolve_index rows,
+                                          lusolve_index cols,
+                                          const lusolve_distribution* distribution,
+                                          lusolve_index* local_rows, lusolve_index* local_cols) {
+    return local([&] {
+        const Context& self = context_of(context);
+        given(local_rows, "local_rows") = self.local_rows(rows, distribution_from(distribution));
+        given(local_cols, "local_cols") = self.local_cols(cols, distribution_from(distribution));
+    });
+}
+
+lusolve_status lusolve_context_set_stream(lusolve_context* context, void* stream) {
+    return local([&] { context_of(context).set_stream(stream); });
+}
+
+void lusolve_context_interrupt(lusolve_context* context, int signal_number) {
+    if (context != nullptr) context->ranks->stop = signal_number;
+}

@@ -1,0 +1,163 @@
+#include <algorithm>
+
+#include "api/c/handles.hpp"
+
+using namespace lusolve;
+using namespace lusolve::c;
+
+namespace {
+
+FactorOptions factor_options_from(const lusolve_factor_options* chosen) {
+    if (chosen == nullptr) return {};
+    require_unused(chosen->reserved);
+    FactorOptions options{.precheck = chosen->precheck != 0,
+                          .measure_norm = chosen->measure_norm != 0,
+                          .equilibrate = chosen->equilibrate != 0,
+                          .stop_at_zero_pivot = chosen->stop_at_zero_pivot != 0,
+                          .block = chosen->block};
+    if (chosen->progress != nullptr) {
+        options.progress = [tell = chosen->progress, data = chosen->progress_data](double done) {
+            tell(done, data);
+        };
+    }
+    return options;
+}
+
+Op op_from(lusolve_op op) {
+    return one_of(op, {Op::none, Op::transpose, Op::adjoint}, "op");
+}
+
+/// Collective. Gives a handle for the factors that `make` returns for the C++ matrix.
+template <class Handle, class Make>
+lusolve_status new_factors(Handle* matrix, lusolve_lu** lu, const Make& make) {
+    return collective(ranks_of(matrix), [&] {
+        lusolve_lu*& result = cleared(lu);
+        result = with_object(matrix, "the matrix", [&](auto& A) {
+            return new lusolve_lu{matrix->ranks, make(A)};
+        });
+    });
+}
+
+/// Collective. Calls `use` with the C++ factors.
+template <class Use>
+lusolve_status with_factors(const lusolve_lu* lu, Ranks* ranks, const Use& use) {
+    return collective(ranks, [&] { with_object(lu, "the factorization", use); });
+}
+
+}  // namespace
+
+lusolve_factor_options lusolve_factor_defaults() {
+    const FactorOptions defaults;
+    return {.precheck = int(defaults.precheck),
+            .measure_norm = int(defaults.measure_norm),
+            .equilibrate = int(defaults.equilibrate),
+            .stop_at_zero_pivot = int(defaults.stop_at_zero_pivot),
+            .block = defaults.block};
+}
+
+lusolve_status lusolve_lu_factor(const lusolve_matrix* A, const lusolve_factor_options* options,
+                                 lusolve_lu** lu) {
+    return new_factors(A, lu, [&]<class T>(const Matrix<T>& matrix) {
+        return Lu<T>(matrix, factor_options_from(options));
+    });
+}
+
+lusolve_status lusolve_lu_factor_in_place(lusolve_matrix* A, const lusolve_factor_options* options,
+                                          lusolve_lu** lu) {
+    return new_factors(A, lu, [&]<class T>(Matrix<T>& matrix) {
+        return Lu<T>::in_place(matrix, factor_options_from(options));
+    });
+}
+
+lusolve_status lusolve_lu_adopt(const lusolve_matrix* factors, const lusolve_index* pivots,
+                                lusolve_index pivot_count, lusolve_lu** lu) {
+    return new_factors(factors, lu, [&]<class T>(const Matrix<T>& matrix) {
+        const Index needed = std::min(matrix.rows(), matrix.cols());
+        if (pivot_count != needed || needed < 0) {
+            refuse("there are {} pivots, but the factors need {}", pivot_count, needed);
+        }
+        if (pivots == nullptr && needed > 0) refuse("the pivots are null");
+        return Lu<T>::adopt(matrix, std::vector<Index>(pivots, pivots + needed));
+    });
+}
+
+void lusolve_lu_destroy(lusolve_lu* lu) {
+    delete lu;
+}
+
+lusolve_status lusolve_lu_inquire(const lusolve_lu* lu, lusolve_lu_info* info) {
+    return local([&] {
+        with_object(lu, "the factorization", [&](const auto& factors) {
+            given(info, "info") = {.info = factors.info(),
+                                   .pivots = factors.pivots().data(),
+                                   .pivot_count = std::ssize(factors.pivots()),
+                                   .seconds = factors.seconds()};
+        });
+    });
+}
+
+lusolve_status lusolve_lu_copy_factors(const lusolve_lu* lu, lusolve_matrix* to) {
+    return with_factors(lu, ranks_of(lu, to), [&]<class T>(const Lu<T>& factors) {
+        factors.copy_factors(matrix_of<T>(to, "the copy"));
+    });
+}
+
+lusolve_status lusolve_lu_solve(const lusolve_lu* lu, lusolve_matrix* B, lusolve_op op) {
+    return with_factors(lu, ranks_of(lu, B), [&]<class T>(const Lu<T>& factors) {
+        factors.solve(matrix_of<T>(B, "B"), op_from(op));
+    });
+}
+
+lusolve_status lusolve_lu_refine(const lusolve_lu* lu, const lusolve_matrix* A, lusolve_matrix* X,
+                                 const lusolve_matrix* B, lusolve_op op,
+                                 lusolve_error_bounds* bounds) {
+    return with_factors(lu, ranks_of(lu, A, X, B), [&]<class T>(const Lu<T>& factors) {
+        const std::vector<ErrorBounds> found = factors.refine(
+            matrix_of<T>(A, "A"), matrix_of<T>(X, "X"), matrix_of<T>(B, "B"), op_from(op));
+        if (bounds == nullptr) return;
+        std::ranges::transform(found, bounds, [](const ErrorBounds& column) {
+            return lusolve_error_bounds{column.forward, column.backward, column.steps};
+        });
+    });
+}
+
+lusolve_status lusolve_lu_invert(const lusolve_lu* lu, lusolve_matrix* X) {
+    return with_factors(lu, ranks_of(lu, X), [&]<class T>(const Lu<T>& factors) {
+        factors.invert(matrix_of<T>(X, "X"));
+    });
+}
+
+lusolve_status lusolve_lu_rcond(const lusolve_lu* lu, double* rcond) {
+    return with_factors(lu, ranks_of(lu), [&](const auto& factors) {
+        double& result = given(rcond, "rcond");
+        result = factors.rcond();
+    });
+}
+
+lusolve_status lusolve_lu_rcond_from_norm(const lusolve_lu* lu, double one_norm, double* rcond) {
+    return with_factors(lu, ranks_of(lu), [&](const auto& factors) {
+        double& result = given(rcond, "rcond");
+        result = factors.rcond(one_norm);
+    });
+}
+
+lusolve_status lusolve_lu_log_determinant(const lusolve_lu* lu,
+                                          lusolve_log_determinant* determinant) {
+    return with_factors(lu, ranks_of(lu), [&](const auto& factors) {
+        lusolve_log_determinant& result = given(determinant, "the determinant");
+        const auto [sign, log_abs] = factors.log_determinant();
+        result = {{sign.real(), sign.imag()}, log_abs};
+    });
+}
+
+lusolve_status lusolve_check_solution(const lusolve_matrix* A, const lusolve_matrix* X,
+                                      const lusolve_matrix* B, lusolve_op op,
+                                      lusolve_accuracy* accuracy) {
+    return collective(ranks_of(A, X, B), [&] {
+        lusolve_accuracy& result = given(accuracy, "the accuracy");
+        const Accuracy found = with_object(A, "A", [&]<class T>(const Matrix<T>& matrix) {
+            return check_solution(matrix, matrix_of<T>(X, "X"), matrix_of<T>(B, "B"), op_from(op));
+        });
+        result = {found.backward_error, found.residual, int(found.acceptable)};
+    });
+}

@@ -1,0 +1,299 @@
+! lusolve.h, declaration for declaration.
+
+module lusolve_constants
+    implicit none
+
+    integer, parameter :: lusolve_ok = 0, lusolve_invalid_input = 2, lusolve_singular = 3, &
+                          lusolve_inaccurate = 4, lusolve_resource = 5, lusolve_rank_lost = 6, &
+                          lusolve_interrupted = 7
+    integer, parameter :: lusolve_float = iachar('s'), lusolve_complex_float = iachar('c'), &
+                          lusolve_double = iachar('d'), lusolve_complex_double = iachar('z')
+    integer, parameter :: lusolve_backend_auto = 0, lusolve_backend_cuda = 1, lusolve_backend_cpu = 2
+    integer, parameter :: lusolve_by_column = 0, lusolve_by_row = 1
+    integer, parameter :: lusolve_host = 0, lusolve_device = 1
+    integer, parameter :: lusolve_log_info = 0, lusolve_log_warning = 1
+end module
+
+module lusolve_binding
+    use, intrinsic :: iso_c_binding
+    implicit none
+
+    type, bind(c) :: lusolve_distribution
+        integer(c_int64_t) :: row_block = 0, col_block = 0
+        integer(c_int) :: source_row = 0, source_col = 0
+    end type
+
+    type, bind(c) :: lusolve_error_bounds
+        real(c_double) :: forward = 0, backward = 0
+        integer(c_int) :: steps = 0
+    end type
+
+    type, bind(c) :: context_options
+        integer(c_int) :: backend, grid(2), order
+        real(c_double) :: timeout
+        integer(c_int) :: gpu, share_gpus, max_computing_ranks
+        type(c_funptr) :: log
+        type(c_ptr) :: log_data
+        type(c_funptr) :: before_abort
+        type(c_ptr) :: before_abort_data
+        integer(c_int64_t) :: reserved(8)
+    end type
+
+    type, bind(c) :: context_info
+        integer(c_int) :: rank = 0, size = 0, backend = 0, grid(2) = 0, place(2) = 0
+        integer(c_int) :: computing_grid(2) = 0, computes = 0, gpu = -1
+        type(c_ptr) :: backend_reason = c_null_ptr
+        integer(c_int64_t) :: reserved(8) = 0
+    end type
+
+    type, bind(c) :: matrix_info
+        integer(c_int) :: type = 0, location = 0
+        integer(c_int64_t) :: rows = 0, cols = 0
+        type(lusolve_distribution) :: distribution
+        type(c_ptr) :: data = c_null_ptr
+        integer(c_int64_t) :: ld = 0, local_rows = 0, local_cols = 0, reserved(8) = 0
+    end type
+
+    type, bind(c) :: factor_options
+        integer(c_int) :: precheck, measure_norm, equilibrate, stop_at_zero_pivot
+        integer(c_int64_t) :: block
+        type(c_funptr) :: progress
+        type(c_ptr) :: progress_data
+        integer(c_int64_t) :: reserved(8)
+    end type
+
+    type, bind(c) :: lu_info
+        integer(c_int64_t) :: info = 0
+        type(c_ptr) :: pivots = c_null_ptr
+        integer(c_int64_t) :: pivot_count = 0
+        real(c_double) :: seconds = 0
+        integer(c_int64_t) :: reserved(8) = 0
+    end type
+
+    type, bind(c) :: log_determinant
+        complex(c_double_complex) :: sign = 0
+        real(c_double) :: log_abs = 0
+    end type
+
+    type, bind(c) :: accuracy
+        real(c_double) :: backward_error = 0, residual = 0
+        integer(c_int) :: acceptable = 0
+    end type
+
+    interface
+        type(c_ptr) function message() bind(c, name='lusolve_message')
+            import
+        end function
+        integer(c_size_t) function strlen(text) bind(c, name='strlen')
+            import
+            type(c_ptr), value :: text
+        end function
+        type(context_options) function context_defaults() bind(c, name='lusolve_context_defaults')
+            import
+        end function
+        type(factor_options) function factor_defaults() bind(c, name='lusolve_factor_defaults')
+            import
+        end function
+        subroutine context_destroy(context) bind(c, name='lusolve_context_destroy')
+            import
+            type(c_ptr), value :: context
+        end subroutine
+        subroutine matrix_destroy(matrix) bind(c, name='lusolve_matrix_destroy')
+            import
+            type(c_ptr), value :: matrix
+        end subroutine
+        subroutine lu_destroy(lu) bind(c, name='lusolve_lu_destroy')
+            import
+            type(c_ptr), value :: lu
+        end subroutine
+        subroutine context_interrupt(context, number) bind(c, name='lusolve_context_interrupt')
+            import
+            type(c_ptr), value :: context
+            integer(c_int), value :: number
+        end subroutine
+        integer(c_int) function context_create(comm, options, context) &
+                bind(c, name='lusolve_context_create_fortran')
+            import
+            integer(c_int), value :: comm
+            type(context_options), intent(in) :: options
+            type(c_ptr), intent(out) :: context
+        end function
+        integer(c_int) function context_inquire(context, info) &
+                bind(c, name='lusolve_context_inquire')
+            import
+            type(c_ptr), value :: context
+            type(context_info), intent(inout) :: info
+        end function
+        integer(c_int) function context_local_size(context, m, n, blocks, rows, cols) &
+                bind(c, name='lusolve_context_local_size')
+            import
+            type(c_ptr), value :: context
+            integer(c_int64_t), value :: m, n
+            type(lusolve_distribution), intent(in), optional :: blocks
+            integer(c_int64_t), intent(inout) :: rows, cols
+        end function
+        integer(c_int) function context_set_stream(context, stream) &
+                bind(c, name='lusolve_context_set_stream')
+            import
+            type(c_ptr), value :: context, stream
+        end function
+        integer(c_int) function matrix_create(context, type, m, n, blocks, matrix) &
+                bind(c, name='lusolve_matrix_create')
+            import
+            type(c_ptr), value :: context
+            integer(c_int), value :: type
+            integer(c_int64_t), value :: m, n
+            type(lusolve_distribution), intent(in), optional :: blocks
+            type(c_ptr), intent(out) :: matrix
+        end function
+        integer(c_int) function matrix_wrap(context, type, m, n, blocks, local, ld, location, matrix) &
+                bind(c, name='lusolve_matrix_wrap')
+            import
+            type(c_ptr), value :: context, local
+            integer(c_int), value :: type, location
+            integer(c_int64_t), value :: m, n, ld
+            type(lusolve_distribution), intent(in), optional :: blocks
+            type(c_ptr), intent(out) :: matrix
+        end function
+        integer(c_int) function matrix_submatrix(matrix, i, j, m, n, part) &
+                bind(c, name='lusolve_matrix_submatrix')
+            import
+            type(c_ptr), value :: matrix
+            integer(c_int64_t), value :: i, j, m, n
+            type(c_ptr), intent(out) :: part
+        end function
+        integer(c_int) function matrix_inquire(matrix, info) bind(c, name='lusolve_matrix_inquire')
+            import
+            type(c_ptr), value :: matrix
+            type(matrix_info), intent(inout) :: info
+        end function
+        integer(c_int) function matrix_global_row(matrix, from, to) &
+                bind(c, name='lusolve_matrix_global_row')
+            import
+            type(c_ptr), value :: matrix
+            integer(c_int64_t), value :: from
+            integer(c_int64_t), intent(inout) :: to
+        end function
+        integer(c_int) function matrix_global_col(matrix, from, to) &
+                bind(c, name='lusolve_matrix_global_col')
+            import
+            type(c_ptr), value :: matrix
+            integer(c_int64_t), value :: from
+            integer(c_int64_t), intent(inout) :: to
+        end function
+        integer(c_int) function matrix_local_row(matrix, from, to) &
+                bind(c, name='lusolve_matrix_local_row')
+            import
+            type(c_ptr), value :: matrix
+            integer(c_int64_t), value :: from
+            integer(c_int64_t), intent(inout) :: to
+        end function
+        integer(c_int) function matrix_local_col(matrix, from, to) &
+                bind(c, name='lusolve_matrix_local_col')
+            import
+            type(c_ptr), value :: matrix
+            integer(c_int64_t), value :: from
+            integer(c_int64_t), intent(inout) :: to
+        end function
+        integer(c_int) function matrix_fill(matrix, type, entry, data) &
+                bind(c, name='lusolve_matrix_fill')
+            import
+            type(c_ptr), value :: matrix, data
+            integer(c_int), value :: type
+            type(c_funptr), value :: entry
+        end function
+        integer(c_int) function matrix_scatter(matrix, type, whole, ld, root) &
+                bind(c, name='lusolve_matrix_scatter')
+            import
+            type(c_ptr), value :: matrix, whole
+            integer(c_int), value :: type, root
+            integer(c_int64_t), value :: ld
+        end function
+        integer(c_int) function matrix_gather(matrix, type, whole, ld, root) &
+                bind(c, name='lusolve_matrix_gather')
+            import
+            type(c_ptr), value :: matrix, whole
+            integer(c_int), value :: type, root
+            integer(c_int64_t), value :: ld
+        end function
+        integer(c_int) function matrix_copy(from, to) bind(c, name='lusolve_matrix_copy')
+            import
+            type(c_ptr), value :: from, to
+        end function
+        integer(c_int) function matrix_refuse(matrix, reason) bind(c, name='lusolve_matrix_refuse')
+            import
+            type(c_ptr), value :: matrix
+            character(kind=c_char), intent(in) :: reason(*)
+        end function
+        integer(c_int) function lu_factor(a, options, lu) bind(c, name='lusolve_lu_factor')
+            import
+            type(c_ptr), value :: a
+            type(factor_options), intent(in) :: options
+            type(c_ptr), intent(out) :: lu
+        end function
+        integer(c_int) function lu_factor_in_place(a, options, lu) &
+                bind(c, name='lusolve_lu_factor_in_place')
+            import
+            type(c_ptr), value :: a
+            type(factor_options), intent(in) :: options
+            type(c_ptr), intent(out) :: lu
+        end function
+        integer(c_int) function lu_adopt(factors, pivots, count, lu) &
+                bind(c, name='lusolve_lu_adopt')
+            import
+            type(c_ptr), value :: factors
+            integer(c_int64_t), intent(in) :: pivots(*)
+            integer(c_int64_t), value :: count
+            type(c_ptr), intent(out) :: lu
+        end function
+        integer(c_int) function lu_inquire(lu, info) bind(c, name='lusolve_lu_inquire')
+            import
+            type(c_ptr), value :: lu
+            type(lu_info), intent(inout) :: info
+        end function
+        integer(c_int) function lu_copy_factors(lu, to) bind(c, name='lusolve_lu_copy_factors')
+            import
+            type(c_ptr), value :: lu, to
+        end function
+        integer(c_int) function lu_solve(lu, b, op) bind(c, name='lusolve_lu_solve')
+            import
+            type(c_ptr), value :: lu, b
+            integer(c_int), value :: op
+        end function
+        integer(c_int) function lu_refine(lu, a, x, b, op, bounds) bind(c, name='lusolve_lu_refine')
+            import
+            type(c_ptr), value :: lu, a, x, b
+            integer(c_int), value :: op
+            type(lusolve_error_bounds), intent(inout) :: bounds(*)
+        end function
+        integer(c_int) function lu_invert(lu, x) bind(c, name='lusolve_lu_invert')
+            import
+            type(c_ptr), value :: lu, x
+        end function
+        integer(c_int) function lu_rcond(lu, rcond) bind(c, name='lusolve_lu_rcond')
+            import
+            type(c_ptr), value :: lu
+            real(c_double), intent(inout) :: rcond
+        end function
+        integer(c_int) function lu_rcond_from_norm(lu, norm, rcond) &
+                bind(c, name='lusolve_lu_rcond_from_norm')
+            import
+            type(c_ptr), value :: lu
+            real(c_double), value :: norm
+            real(c_double), intent(inout) :: rcond
+        end function
+        integer(c_int) function lu_log_determinant(lu, determinant) &
+                bind(c, name='lusolve_lu_log_determinant')
+            import
+            type(c_ptr), value :: lu
+            type(log_determinant), intent(inout) :: determinant
+        end function
+        integer(c_int) function check_solution(a, x, b, op, found) &
+                bind(c, name='lusolve_check_solution')
+            import
+            type(c_ptr), value :: a, x, b
+            integer(c_int), value :: op
+            type(accuracy), intent(inout) :: found
+        end function
+    end interface
+end module

@@ -1,0 +1,185 @@
+! All but `lusolve_inquire` and `lusolve_destroy` are collective. `trans` is LAPACK's N, T or C, in
+! either case, and N by default.
+module lusolve_factors
+    use lusolve_handles
+    implicit none
+    private
+    public :: lusolve_factor, lusolve_adopt, lusolve_destroy, lusolve_inquire, &
+              lusolve_copy_factors, lusolve_solve, lusolve_refine, lusolve_invert, lusolve_rcond, &
+              lusolve_log_determinant, lusolve_check
+
+    interface lusolve_destroy
+        module procedure destroy
+    end interface
+
+    interface lusolve_inquire
+        module procedure inquire
+    end interface
+
+    abstract interface
+        subroutine observer(fraction)
+            import
+            real(c_double), intent(in) :: fraction
+        end subroutine
+    end interface
+
+contains
+
+    ! Factors a copy of `a`, unless `in_place` is true.
+    subroutine lusolve_factor(lu, a, in_place, precheck, measure_norm, equilibrate, &
+                              stop_at_zero_pivot, block, progress, stat)
+        type(lusolve_lu), intent(out) :: lu
+        type(lusolve_matrix), intent(in) :: a
+        logical, intent(in), optional :: in_place, precheck, measure_norm, equilibrate
+        logical, intent(in), optional :: stop_at_zero_pivot
+        integer, intent(in), optional :: block
+        procedure(observer), optional :: progress
+        integer, intent(out), optional :: stat
+        type(factor_options) :: options
+        procedure(lu_factor), pointer :: factor
+
+        options = factor_defaults()
+        call set_switch(options%precheck, precheck)
+        call set_switch(options%measure_norm, measure_norm)
+        call set_switch(options%equilibrate, equilibrate)
+        call set_switch(options%stop_at_zero_pivot, stop_at_zero_pivot)
+        if (present(block)) options%block = block
+        if (present(progress)) then
+            options%progress = c_funloc(relay_progress)
+            options%progress_data = transfer(c_funloc(progress), c_null_ptr)
+        end if
+        factor => lu_factor
+        if (present(in_place)) then
+            if (in_place) factor => lu_factor_in_place
+        end if
+        call finish(factor(a%handle, options, lu%handle), stat)
+    end subroutine
+
+    subroutine relay_progress(fraction, data) bind(c, name='')
+        real(c_double), value :: fraction
+        type(c_ptr), value :: data
+        procedure(observer), pointer :: observe
+        call c_f_procpointer(transfer(data, c_null_funptr), observe)
+        call observe(fraction)
+    end subroutine
+
+    ! Takes factors and pivots as GETRF leaves them. A rank may give 0 for a pivot that another gives.
+    subroutine lusolve_adopt(lu, factors, pivots, stat)
+        type(lusolve_lu), intent(out) :: lu
+        type(lusolve_matrix), intent(in) :: factors
+        integer, intent(in) :: pivots(:)
+        integer, intent(out), optional :: stat
+        call finish(lu_adopt(factors%handle, wide(pivots) - 1, wide(size(pivots)), lu%handle), stat)
+    end subroutine
+
+    subroutine destroy(lu)
+        type(lusolve_lu), intent(inout) :: lu
+        call lu_destroy(lu%handle)
+        lu = lusolve_lu()
+    end subroutine
+
+    ! `info` and `pivots` are GETRF's.
+    subroutine inquire(lu, info, pivots, seconds, stat)
+        type(lusolve_lu), intent(in) :: lu
+        integer, intent(out), optional :: info, stat
+        integer, allocatable, intent(out), optional :: pivots(:)
+        real(c_double), intent(out), optional :: seconds
+        type(lu_info) :: found
+        integer(c_int64_t), pointer :: from_zero(:)
+
+        call finish(lu_inquire(lu%handle, found), stat)
+        if (present(info)) info = int(found%info)
+        if (present(seconds)) seconds = found%seconds
+        if (.not. present(pivots)) return
+        allocate (pivots(found%pivot_count))
+        if (found%pivot_count == 0) return
+        call c_f_pointer(found%pivots, from_zero, [found%pivot_count])
+        pivots(:) = int(from_zero) + 1
+    end subroutine
+
+    subroutine lusolve_copy_factors(lu, to, stat)
+        type(lusolve_lu), intent(in) :: lu
+        type(lusolve_matrix), intent(in) :: to
+        integer, intent(out), optional :: stat
+        call finish(lu_copy_factors(lu%handle, to%handle), stat)
+    end subroutine
+
+    ! Overwrites `b` with the solution.
+    subroutine lusolve_solve(lu, b, trans, stat)
+        type(lusolve_lu), intent(in) :: lu
+        type(lusolve_matrix), intent(in) :: b
+        character, intent(in), optional :: trans
+        integer, intent(out), optional :: stat
+        call finish(lu_solve(lu%handle, b%handle, op_of(trans)), stat)
+    end subroutine
+
+    ! Improves `x`. `a` is the original matrix.
+    subroutine lusolve_refine(lu, a, x, b, trans, bounds, stat)
+        type(lusolve_lu), intent(in) :: lu
+        type(lusolve_matrix), intent(in) :: a, x, b
+        character, intent(in), optional :: trans
+        type(lusolve_error_bounds), allocatable, intent(out), optional :: bounds(:)
+        integer, intent(out), optional :: stat
+        type(lusolve_error_bounds), allocatable :: found(:)
+        type(matrix_info) :: info
+
+        if (matrix_inquire(x%handle, info) /= lusolve_ok) info%cols = 0  ! and lu_refine refuses it
+        allocate (found(info%cols))
+        call finish(lu_refine(lu%handle, a%handle, x%handle, b%handle, op_of(trans), found), stat)
+        if (present(bounds)) call move_alloc(found, bounds)
+    end subroutine
+
+    subroutine lusolve_invert(lu, x, stat)
+        type(lusolve_lu), intent(in) :: lu
+        type(lusolve_matrix), intent(in) :: x
+        integer, intent(out), optional :: stat
+        call finish(lu_invert(lu%handle, x%handle), stat)
+    end subroutine
+
+    ! Factors that were adopted, or made without `measure_norm`, need A's `one_norm`.
+    subroutine lusolve_rcond(lu, rcond, one_norm, stat)
+        type(lusolve_lu), intent(in) :: lu
+        real(c_double), intent(out) :: rcond
+        real(c_double), intent(in), optional :: one_norm
+        integer, intent(out), optional :: stat
+        rcond = 0
+        if (present(one_norm)) then
+            call finish(lu_rcond_from_norm(lu%handle, one_norm, rcond), stat)
+        else
+            call finish(lu_rcond(lu%handle, rcond), stat)
+        end if
+    end subroutine
+
+    ! det A = sign exp(log_abs).
+    subroutine lusolve_log_determinant(lu, sign, log_abs, stat)
+        type(lusolve_lu), intent(in) :: lu
+        complex(c_double_complex), intent(out) :: sign
+        real(c_double), intent(out) :: log_abs
+        integer, intent(out), optional :: stat
+        type(log_determinant) :: found
+        call finish(lu_log_determinant(lu%handle, found), stat)
+        sign = found%sign
+        log_abs = found%log_abs
+    end subroutine
+
+    ! Whether `x` solves the system. `a` is the original matrix.
+    subroutine lusolve_check(a, x, b, acceptable, trans, backward_error, residual, stat)
+        type(lusolve_matrix), intent(in) :: a, x, b
+        logical, intent(out) :: acceptable
+        character, intent(in), optional :: trans
+        real(c_double), intent(out), optional :: backward_error, residual
+        integer, intent(out), optional :: stat
+        type(accuracy) :: found
+        call finish(check_solution(a%handle, x%handle, b%handle, op_of(trans), found), stat)
+        acceptable = found%acceptable /= 0
+        if (present(backward_error)) backward_error = found%backward_error
+        if (present(residual)) residual = found%residual
+    end subroutine
+
+    integer(c_int) function op_of(trans)
+        character, intent(in), optional :: trans
+        integer, parameter :: lower_case = iachar('a') - iachar('A')
+        op_of = iachar('n')
+        if (present(trans)) op_of = ior(iachar(trans), lower_case)
+    end function
+end module

@@ -1,0 +1,106 @@
+! The handles, and the conversions that all wrappers share.
+module lusolve_handles
+    use, intrinsic :: iso_fortran_env, only: error_unit
+    use lusolve_binding
+    use lusolve_constants
+    implicit none
+
+    type :: lusolve_context
+        type(c_ptr) :: handle = c_null_ptr
+        integer :: rank = -1
+    end type
+
+    type :: lusolve_matrix
+        type(c_ptr) :: handle = c_null_ptr
+        integer :: rank = -1  ! This process's, in the context.
+    end type
+
+    type :: lusolve_lu
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+
+contains
+
+    ! The cause of this thread's last failure.
+    function lusolve_message() result(text)
+        character(:), allocatable :: text
+        text = string_at(message())
+    end function
+
+    ! Hands a status to the caller, or stops for a failure that the caller did not ask about.
+    subroutine finish(status, stat)
+        integer(c_int), intent(in) :: status
+        integer, intent(out), optional :: stat
+        if (present(stat)) then
+            stat = status
+        else if (status /= lusolve_ok) then
+            write (error_unit, '(2a)') 'lusolve: error: ', lusolve_message()
+            error stop status, quiet=.true.
+        end if
+    end subroutine
+
+    ! Fails on this rank alone.
+    integer(c_int) function refused(reason)
+        character(*), intent(in) :: reason
+        refused = matrix_refuse(c_null_ptr, reason // c_null_char)
+    end function
+
+    ! Comes before a scatter or gather. If the root's array cannot hold the matrix, the root makes
+    ! the other ranks' call fail in place of joining it.
+    integer(c_int) function check_whole(a, whole, root) result(status)
+        type(lusolve_matrix), intent(in) :: a
+        type(*), intent(in) :: whole(..)
+        integer, intent(in) :: root
+        type(matrix_info) :: info
+        status = matrix_inquire(a%handle, info)
+        if (status /= lusolve_ok .or. a%rank /= root) return
+        if (rank(whole) <= 2 .and. all(extents(whole) >= [info%rows, info%cols])) return
+        status = matrix_refuse(a%handle, 'the array cannot hold the matrix' // c_null_char)
+    end function
+
+    ! The rows and columns of an array. A vector is one column.
+    function extents(array)
+        type(*), intent(in) :: array(..)
+        integer(c_int64_t) :: extents(2)
+        integer :: dimension
+        extents = 1
+        do dimension = 1, min(rank(array), 2)
+            extents(dimension) = size(array, dimension, c_int64_t)
+        end do
+    end function
+
+    integer(c_int64_t) function leading(array)
+        type(*), intent(in) :: array(..)
+        integer(c_int64_t) :: both(2)
+        both = extents(array)
+        leading = max(both(1), 1_c_int64_t)
+    end function
+
+    function string_at(address) result(text)
+        type(c_ptr), intent(in) :: address
+        character(:), allocatable :: text
+        character(kind=c_char), pointer :: letters(:)
+        text = ''
+        if (.not. c_associated(address)) return
+        call c_f_pointer(address, letters, [strlen(address)])
+        text = transfer(letters, repeat(' ', size(letters)))
+    end function
+
+    elemental integer(c_int64_t) function wide(number)
+        integer, intent(in) :: number
+        wide = number
+    end function
+
+    integer function or_else(given, default)
+        integer, intent(in), optional :: given
+        integer, intent(in) :: default
+        or_else = default
+        if (present(given)) or_else = given
+    end function
+
+    subroutine set_switch(switch, given)
+        integer(c_int), intent(inout) :: switch
+        logical, intent(in), optional :: given
+        if (present(given)) switch = merge(1, 0, given)
+    end subroutine
+end module

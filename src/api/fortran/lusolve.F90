@@ -1,0 +1,50 @@
+! Dense LU over MPI, on GPUs or CPUs: the Fortran 2018 interface, on top of the C one.
+! Compiling this one file gives the module `lusolve`.
+!
+! Rows, columns and pivots count from 1; ranks and grid coordinates count from 0, as in MPI.
+! Each subroutine that can fail takes an optional `stat`. Without it, a failure prints its message
+! and stops the program, with the status as the exit code.
+
+#include "binding.inc"
+#include "handles.inc"
+#include "contexts.inc"
+#include "matrices.inc"
+#include "factors.inc"
+
+module lusolve_entries_s
+#define SCALAR real(c_float)
+#define TYPE_CODE lusolve_float
+#include "entries.inc"
+end module
+
+module lusolve_entries_d
+#define SCALAR real(c_double)
+#define TYPE_CODE lusolve_double
+#include "entries.inc"
+end module
+
+module lusolve_entries_c
+#define SCALAR complex(c_float_complex)
+#define TYPE_CODE lusolve_complex_float
+#include "entries.inc"
+end module
+
+module lusolve_entries_z
+#define SCALAR complex(c_double_complex)
+#define TYPE_CODE lusolve_complex_double
+#include "entries.inc"
+end module
+
+module lusolve
+    use lusolve_constants
+    use lusolve_binding, only: lusolve_distribution, lusolve_error_bounds
+    use lusolve_handles, only: lusolve_context, lusolve_matrix, lusolve_lu, lusolve_message
+    use lusolve_contexts
+    use lusolve_matrices
+    use lusolve_factors
+    use lusolve_entries_s
+    use lusolve_entries_d
+    use lusolve_entries_c
+    use lusolve_entries_z
+    implicit none
+end module
