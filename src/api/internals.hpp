@@ -13,6 +13,12 @@ namespace lusolve::internals {
 Context make_context(Team& team, const Placement& placement, const ContextOptions& options,
                      const std::function<Backend(Backend)>& adapt = {});
 
+/// What `stop_at_zero_pivot` throws on the ranks that compute.
+struct ZeroPivot : Error {
+    ZeroPivot(const Error& error, Index column) : Error(error), info(column) {}
+    Index info;
+};
+
 Team& team_of(const Context& context);
 
 /// Algorithms must run only where `Engine::computes`.

@@ -1,5 +1,6 @@
 #include "api/lu_state.hpp"
 
+#include "api/internals.hpp"
 #include "api/layouts.hpp"
 #include "api/pivot_lists.hpp"
 #include "comm/gather.hpp"
@@ -86,7 +87,12 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
         });
         if (options.stop_at_zero_pivot) require_nonsingular(pivots);
     };
-    operation.compute(eliminate, pivots.rows, pivots.info, state->seconds_, state->one_norm_);
+    try {
+        operation.compute(eliminate, pivots.rows, pivots.info, state->seconds_, state->one_norm_);
+    } catch (const Error& error) {
+        if (error.status() != Status::singular || pivots.info == 0) throw;
+        throw internals::ZeroPivot(error, pivots.info);
+    }
     state->begin_use();
     return state;
 }
