@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string_view>
 #include <vector>
 
 #include "lusolve/matrix.hpp"
@@ -46,6 +47,34 @@ Ballot count(const std::vector<Ballot>& ballots, const std::vector<GlobalArgumen
     return result;
 }
 
+/// Collective. The root counts all ballots, and every rank gets the result.
+Ballot hold_vote(Context& context, Ballot mine, const std::vector<GlobalArgument>& arguments) {
+    const Index rows = ballot_length * context.grid().rows;
+    auto box = Matrix<double>::wrap(context, rows, context.grid().cols, {ballot_length, 1},
+                                    reinterpret_cast<double*>(&mine), ballot_length);
+    std::vector<Ballot> all(context.rank() == 0 ? context.size() : 0);
+    box.gather(reinterpret_cast<double*>(all.data()), rows);
+    if (!all.empty()) std::ranges::fill(all, count(all, arguments));
+    box.scatter(reinterpret_cast<double*>(all.data()), rows);
+    return mine;
+}
+
+/// Collective, and a quarter of the cost of a vote. The library refuses a call whose arguments
+/// differ between ranks, so this makes an empty matrix whose block sizes are the ballot's digest.
+bool is_unanimous(Context& context, const Ballot& mine) {
+    const std::uint64_t digest =
+        std::hash<std::string_view>{}({reinterpret_cast<const char*>(&mine), sizeof mine});
+    constexpr std::uint64_t blocks = 1U << 30U;
+    try {
+        const Matrix<double> token(
+            context, 0, 0, {Index(1 + digest % blocks), Index(1 + digest / blocks % blocks)});
+        return true;
+    } catch (const Error& error) {
+        if (error.status() != Status::invalid_input) throw;
+        return false;
+    }
+}
+
 }  // namespace
 
 Agreement agree(Context& context, const Call& call, const Grid& grid, BackendKind wanted) {
@@ -56,18 +85,11 @@ Agreement agree(Context& context, const Call& call, const Grid& grid, BackendKin
                 .backend = double(wanted)};
     for (std::size_t k = 0; k < arguments.size(); ++k) mine.arguments.at(k) = arguments[k].value;
 
-    const Index rows = ballot_length * grid.shape.rows;
-    auto box = Matrix<double>::wrap(context, rows, grid.shape.cols, {ballot_length, 1},
-                                    reinterpret_cast<double*>(&mine), ballot_length);
-    std::vector<Ballot> all(context.rank() == 0 ? context.size() : 0);
-    box.gather(reinterpret_cast<double*>(all.data()), rows);
-    if (!all.empty()) std::ranges::fill(all, count(all, arguments));
-    box.scatter(reinterpret_cast<double*>(all.data()), rows);
-
-    if (mine.mixed != 0) {
+    const Ballot result = is_unanimous(context, mine) ? mine : hold_vote(context, mine, arguments);
+    if (result.mixed != 0) {
         throw Error(Status::invalid_input, "the ranks of the grid called different routines");
     }
-    return {int(mine.info), BackendKind(int(mine.backend))};
+    return {int(result.info), BackendKind(int(result.backend))};
 }
 
 }  // namespace lusolve::scalapack

@@ -22,16 +22,22 @@ auto with_scalar(char type, const Work& work) {
 template <class T>
 Matrix<T> wrap(Context& context, const Submatrix& part) {
     const Descriptor& whole = part.whole;
-    // ScaLAPACK does not look at the LLD of a rank that has no columns.
     const Distribution blocks{whole.row_block, whole.col_block, whole.source_row, whole.source_col};
-    const Index ld = std::max<Index>(whole.ld, context.local_rows(whole.rows, blocks));
-    return Matrix<T>::wrap(context, whole.rows, whole.cols, blocks, static_cast<T*>(part.local), ld)
+    return Matrix<T>::wrap(context, whole.rows, whole.cols, blocks, static_cast<T*>(part.local),
+                           whole.ld)
         .submatrix(part.first_row - 1, part.first_col - 1, part.rows, part.cols);
 }
 
 /// ScaLAPACK looks at no entry beforehand, and completes the factors of a singular matrix.
-FactorOptions like_scalapack(Index block = 0) {
-    return {.precheck = false, .measure_norm = false, .stop_at_zero_pivot = false, .block = block};
+FactorOptions like_scalapack() {
+    return {.precheck = false, .measure_norm = false, .stop_at_zero_pivot = false};
+}
+
+template <class T>
+Lu<T> adopt(const Matrix<T>& A, const Call& call, const Grid& grid) try {
+    return Lu<T>::adopt(A, read_pivots(call, grid));
+} catch (const Error& error) {
+    throw Setback(error);
 }
 
 /// What a call has computed, before the caller sees any of it.
@@ -44,8 +50,7 @@ struct Copies {
 template <class T>
 Copies<T> make_copies(Context& context, const Call& call, const Grid& grid) try {
     const Matrix<T> A = wrap<T>(context, call.A);
-    Copies<T> copies{call.factors() ? Lu<T>(A, like_scalapack())
-                                    : Lu<T>::adopt(A, read_pivots(call, grid))};
+    Copies<T> copies{call.factors() ? Lu<T>(A, like_scalapack()) : adopt(A, call, grid)};
     if (copies.lu.info() != 0) return copies;
     if (call.routine == Routine::getri) {
         copies.lu.invert(copies.X.emplace(context, A.rows(), A.rows()));
@@ -77,8 +82,8 @@ int compute_on_copies(Context& context, const Call& call, const Grid& grid) {
 int compute_in_place(Context& context, const Call& call, const Grid& grid) {
     return with_scalar(call.type, [&]<class T>(T /*zero*/) {
         Matrix<T> A = wrap<T>(context, call.A);
-        const Lu<T> lu = call.factors() ? Lu<T>::in_place(A, like_scalapack(call.A.whole.row_block))
-                                        : Lu<T>::adopt(A, read_pivots(call, grid));
+        const Lu<T> lu =
+            call.factors() ? Lu<T>::in_place(A, like_scalapack()) : adopt(A, call, grid);
         if (call.factors()) write_pivots(call, grid, lu.pivots());
         if (lu.info() == 0 && call.B && call.right_sides() > 0) {
             Matrix<T> B = wrap<T>(context, *call.B);

@@ -16,7 +16,7 @@ public:
 /// Works on copies in the back end's memory and blocks, and writes to the caller's arrays last.
 int compute_on_copies(Context& context, const Call& call, const Grid& grid);
 
-/// Works in the caller's arrays and blocks. Not for P?GETRI.
+/// Works in the caller's arrays. Not for P?GETRI.
 int compute_in_place(Context& context, const Call& call, const Grid& grid);
 
 /// Collective. Sets the sub-matrix to NaN.

@@ -64,10 +64,9 @@ private:
     }
 
     Outcome compute_on_cpu(const std::string& why) {
-        const std::string route = fmt::format("on cpu ({})", why);
-        if (runs_in_place(call_)) return {compute_in_place(session_.cpu(), call_, grid_), route};
+        const auto work = runs_in_place(call_, grid_) ? compute_in_place : compute_on_copies;
         try {
-            return {compute_on_copies(session_.cpu(), call_, grid_), route};
+            return {work(session_.cpu(), call_, grid_), fmt::format("on cpu ({})", why)};
         } catch (const Setback& setback) {
             void* const original = dlsym(RTLD_NEXT, (call_.name() + '_').c_str());
             if (setback.status() != Status::resource || original == nullptr) throw;

@@ -62,10 +62,10 @@ double Policy::saving(const Call& call) const {
     return on_cores - (gpu_call_seconds + on_one_gpu / gpus_);
 }
 
-bool runs_in_place(const Call& call) {
+bool runs_in_place(const Call& call, const Grid& grid) {
     if (!call.factors()) return call.routine == Routine::getrs;
     const int block = call.A.whole.row_block;
-    return block >= 32 && block <= 512;
+    return grid.shape == GridShape{1, 1} || (block >= 32 && block <= 512);
 }
 
 }  // namespace lusolve::scalapack

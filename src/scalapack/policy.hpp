@@ -25,7 +25,7 @@ private:
     double start_seconds_;  ///< That remain to be earned.
 };
 
-/// Whether the CPU should work in the caller's own arrays and blocks, and not on a copy.
-bool runs_in_place(const Call& call);
+/// Whether the CPU should work in the caller's own arrays, and not on a copy in better blocks.
+bool runs_in_place(const Call& call, const Grid& grid);
 
 }  // namespace lusolve::scalapack

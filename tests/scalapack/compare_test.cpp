@@ -26,6 +26,15 @@ struct System {
         return shape;
     }
 
+    /// ScaLAPACK leaves scratch in the entries of IPIV that hold no pivot.
+    Ipiv pivots_alone() const {
+        Ipiv pivots = make_ipiv(A);
+        for (Index i = 0; i < A.local_rows(); ++i) {
+            if (A.has_pivot(i)) pivots[i] = ipiv[i];
+        }
+        return pivots;
+    }
+
     Array A;
     Array B;
     Ipiv ipiv;
@@ -44,7 +53,7 @@ protected:
         EXPECT_EQ(real.getrf(expected.A, expected.ipiv), info);
         EXPECT_EQ(ours.getrf(system.A, system.ipiv), info);
         system.A.expect_like(expected.A);
-        EXPECT_EQ(system.ipiv, expected.ipiv);
+        EXPECT_EQ(system.ipiv, expected.pivots_alone());
         return expected;
     }
 
@@ -52,12 +61,11 @@ protected:
     void compare_gesv(System system, int info = 0) const {
         System expected = system;
         EXPECT_EQ(real.getrf(expected.A, expected.ipiv), info);
-        Ipiv scratch = expected.ipiv;
-        if (info == 0) real.getrs("N", expected.A, scratch, expected.B);
+        if (info == 0) real.getrs("N", expected.A, expected.ipiv, expected.B);
         EXPECT_EQ(ours.gesv(system.A, system.ipiv, system.B), info);
         system.A.expect_like(expected.A);
         system.B.expect_like(expected.B);
-        EXPECT_EQ(system.ipiv, expected.ipiv);
+        EXPECT_EQ(system.ipiv, expected.pivots_alone());
     }
 
     void compare_getrs(const System& factored, const char* trans) const {

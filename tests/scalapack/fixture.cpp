@@ -118,6 +118,11 @@ bool Array::is_inside(Index at) const {
     return i >= 0 && i < m && j >= 0 && j < n;
 }
 
+bool Array::has_pivot(Index local_row) const {
+    const Index i = layout_.rows.global(local_row) - (ia - 1);
+    return i >= 0 && i < std::min(m, n);
+}
+
 void Array::transform(const std::function<Complex(Index, Index, Complex)>& change) {
     for (Index at = 0; at < count(); ++at) {
         if (!is_inside(at)) continue;

@@ -61,6 +61,9 @@ public:
     /// This rank's entries of the sub-matrix.
     std::vector<Complex> entries() const;
 
+    /// Whether a local row is one of the sub-matrix's first min(m, n).
+    bool has_pivot(Index local_row) const;
+
     /// Of the whole array: LOCr(M_A).
     Index local_rows() const { return layout_.rows.local_size(); }
 
