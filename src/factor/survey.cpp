@@ -19,7 +19,7 @@ std::vector<Sizes> combine(Engine& engine, const Axis& axis, Scope across,
     const ProcessGrid& grid = engine.grid();
     std::vector<Sizes> folded(axis.max_local_size());
     for (const auto& part : all_gather(engine.team(), grid.members(across), std::move(partial))) {
-        std::transform(part.begin(), part.end(), folded.begin(), folded.begin(), joined);
+        std::ranges::transform(part, folded, folded.begin(), joined);
     }
     const Scope along = across == Scope::row ? Scope::column : Scope::row;
     const auto parts = all_gather(engine.team(), grid.members(along), std::move(folded));

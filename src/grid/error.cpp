@@ -1,6 +1,8 @@
 #include "grid/error.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <new>
 
 namespace lusolve {
@@ -35,9 +37,8 @@ Error to_error(const std::exception_ptr& exception) {
 std::string format_bytes(double bytes) {
     constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     if (bytes < 1024) return fmt::format("{:.0f} bytes", bytes);
-    std::size_t unit = 0;
-    for (bytes /= 1024; bytes >= 1024 && unit + 1 < units.size(); bytes /= 1024) ++unit;
-    return fmt::format("{:.2f} {}", bytes, units.at(unit));
+    const int unit = std::min(std::ilogb(bytes) / 10, static_cast<int>(units.size()));
+    return fmt::format("{:.2f} {}", std::ldexp(bytes, -10 * unit), units.at(unit - 1));
 }
 
 }  // namespace lusolve

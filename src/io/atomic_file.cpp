@@ -23,10 +23,10 @@ Error unwritable(const fs::path& path, int code) {
 /// The status of the file that `path` would replace, if there is one and it may be replaced.
 fs::file_status check_replaceable(const fs::path& path) {
     if (path.empty()) throw failure(Status::invalid_input, "the output file's name is empty");
-    std::error_code failure;
-    const fs::file_status status = fs::status(path, failure);
+    std::error_code trouble;
+    const fs::file_status status = fs::status(path, trouble);
     if (status.type() == fs::file_type::not_found) return status;
-    if (failure) throw unwritable(path, failure.value());
+    if (trouble) throw unwritable(path, trouble.value());
     if (!fs::is_regular_file(status)) {
         throw failure(Status::invalid_input, "{}: is {}; the output must be a regular file",
                       path.string(), describe_special(status.type()));

@@ -12,7 +12,7 @@
 #include "grid/index.hpp"
 #include "io/input_file.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's
 
 namespace lusolve {
 

@@ -73,7 +73,8 @@ private:
     }
 
     std::string_view take_string() {
-        const char quote = accept("'") ? '\'' : accept("\"") ? '"' : '\0';
+        char quote = accept("'") ? '\'' : '\0';
+        if (quote == '\0' && accept("\"")) quote = '"';
         const std::size_t length = rest_.find(quote);
         if (quote == '\0' || length == std::string_view::npos) throw expected("a string");
         const std::string_view text = rest_.substr(0, length);

@@ -13,9 +13,8 @@ namespace {
 /// std::from_chars, for which leaving a part of the word unread is a trouble.
 template <class Number>
 std::errc read_whole(std::string_view word, Number& value) {
-    const char* end = word.data() + word.size();
-    const auto [stop, trouble] = std::from_chars(word.data(), end, value);
-    return stop == end ? trouble : std::errc::invalid_argument;
+    const auto [stop, trouble] = std::from_chars(word.data(), word.data() + word.size(), value);
+    return stop == word.data() + word.size() ? trouble : std::errc::invalid_argument;
 }
 
 std::string_view without_plus(std::string_view word) {

@@ -22,7 +22,8 @@ template <class T>
 void compare_part_with_whole(const std::string& path, const Layout& layout) {
     const std::vector<T> expected = part_of(read_whole<T>(path), layout);
     const std::vector<T> part = read_part<T>(path, layout);
-    const auto same = [](T a, T b) { return a == b || (a != a && b != b); };
+    const auto has_nan = [](T x) { return std::isnan(std::real(x)) || std::isnan(std::imag(x)); };
+    const auto same = [&](T a, T b) { return a == b || (has_nan(a) && has_nan(b)); };
     require(std::equal(part.begin(), part.end(), expected.begin(), expected.end(), same));
 }
 
@@ -51,7 +52,7 @@ void exercise_readers(std::string_view contents, unsigned choice) {
     } catch (const Error& error) {
         const std::string_view message = error.what();
         require(error.status() == Status::invalid_input && message.starts_with(path + ':'));
-        require(std::all_of(message.begin(), message.end(), [](char c) { return c >= ' '; }));
+        require(std::ranges::all_of(message, [](char c) { return c >= ' '; }));
     }
 }
 

@@ -46,13 +46,15 @@ inline std::string contents_of(const fs::path& path) {
 
 /// Gives each test an empty folder and the same random numbers on every run.
 class FileTest : public ::testing::Test {
+public:
+    ~FileTest() override { fs::remove_all(folder); }
+
 protected:
     FileTest() {
         std::string name = fs::temp_directory_path() / "lusolve-test-XXXXXX";
         if (::mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
         folder = name;
     }
-    ~FileTest() override { fs::remove_all(folder); }
 
     fs::path file_with(std::string_view contents, std::string_view name = "input") const {
         fs::remove(folder / name);  // ext4 syncs a file that is rewritten in place

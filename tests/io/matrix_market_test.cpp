@@ -14,7 +14,7 @@ R number(std::string_view word) {
 }
 
 TEST(Numbers, OrdinarySpellingsAreRead) {
-    const std::pair<const char*, double> cases[] = {
+    const std::vector<std::pair<const char*, double>> cases{
         {"+1.5", 1.5},       {".45", .45},          {"-.45", -.45},          {"12.", 12},
         {"007", 7},          {"1E3", 1000},         {"1.5D+02", 150},        {"-15d-1", -1.5},
         {"1.5Q0", 1.5},      {"1.5-300", 1.5e-300}, {"-.5+300", -.5e300},    {"5e-324", 5e-324},
@@ -115,7 +115,7 @@ TEST_F(MatrixMarket, EachRankKeepsItsPart) {
 }
 
 TEST_F(MatrixMarket, BadInputIsRefusedWithLineAndCause) {
-    const std::pair<const char*, const char*> cases[] = {
+    const std::vector<std::pair<const char*, const char*>> cases{
         {"array real general x\n", ":1: unexpected 'x' at the end of the banner"},
         {"array real general\r1 1\r5\r", ":1: lines end in a lone CR"},
         {"array pattern general\n1 1\n", ":1: a pattern needs the coordinate format"},

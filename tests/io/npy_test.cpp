@@ -97,7 +97,8 @@ TEST_F(Npy, OverflowIsNamedAndInfinityPasses) {
 
 TEST_F(Npy, AnyTileOfAnyLayoutHoldsItsEntries) {
     // Long lines reach the direct reads, the skipped gaps and the end of the scratch buffer.
-    const std::pair<Index, Index> shapes[] = {{1, 9}, {9, 1}, {17, 23}, {9000, 8}, {2, 40000}};
+    const std::vector<std::pair<Index, Index>> shapes{
+        {1, 9}, {9, 1}, {17, 23}, {9000, 8}, {2, 40000}};
     for (int trial = 0; trial < 40; ++trial) {
         const auto [m, n] = shapes[trial % 5];
         const bool row_major = trial / 5 % 2 == 1;
@@ -140,7 +141,7 @@ TEST_F(Npy, HeadersOfOtherWritersAndVersionsAreRead) {
 }
 
 TEST_F(Npy, BadHeadersAreRefused) {
-    const std::pair<const char*, const char*> cases[] = {
+    const std::vector<std::pair<const char*, const char*>> cases{
         {"{'descr': [('x', '<f8')]}", ": cannot read a structured array"},
         {"{'descr': '|O'}", ": cannot read an object array"},
         {"{'descr': '<f16'}", ": cannot read the dtype '<f16'"},

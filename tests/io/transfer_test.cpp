@@ -16,13 +16,15 @@ using namespace lusolve::testing;
 
 /// All ranks use the folder of rank 0.
 class Transfers : public FileTest {
+public:
+    ~Transfers() override { sleepy_barrier(); }
+
 protected:
     Transfers() {
         std::string name = folder;  // of one length on all ranks
         MPI_Bcast(name.data(), narrow(std::ssize(name)), MPI_CHAR, 0, MPI_COMM_WORLD);
         shared = name;
     }
-    ~Transfers() override { sleepy_barrier(); }
 
     template <class T>
     void check_round_trip(const char* name, Index m, Index n, Index block) {
