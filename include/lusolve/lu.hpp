@@ -44,8 +44,8 @@ public:
     explicit Lu(const Matrix<T>& A, const FactorOptions& options = {});
 
     /// Collective. Overwrites A with L and U, and makes no copy if A's distribution and location
-    /// suit the back end. A lack of device memory, or a failed pre-check, leaves A as it was. A
-    /// must not change while the result is in use.
+    /// suit the back end. A failed pre-check leaves A as it was, and so does a lack of device
+    /// memory, unless A is being equilibrated. A must not change while the result is in use.
     static Lu in_place(Matrix<T>& A, const FactorOptions& options = {});
 
     /// Collective. Takes factors from elsewhere, which must not change while the result is in use.

@@ -148,6 +148,12 @@ Index Rig::free_device_memory() {
     return free;
 }
 
+Index most_cases() {
+    const char* const chosen = std::getenv("LUSOLVE_TEST_CASES");
+    if (chosen != nullptr) return std::stoll(chosen);
+    return on_gpu() ? 1 : std::numeric_limits<Index>::max();
+}
+
 ::testing::AssertionResult caused_by(const Fault& fault, const Outcome& outcome) {
     const auto is = [&](Status status, const std::string& cause) {
         return outcome.is(status, {rank_name(fault.rank) + ": " + cause});

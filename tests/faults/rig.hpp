@@ -80,6 +80,9 @@ private:
     Index clean_free_memory_ = 0;
 };
 
+/// LUSOLVE_TEST_CASES limits each test to a seeded sample of that many cases.
+Index most_cases();
+
 /// Whether `outcome` is what `fault` causes, from the rank that it struck.
 ::testing::AssertionResult caused_by(const Fault& fault, const Outcome& outcome);
 

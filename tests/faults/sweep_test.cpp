@@ -1,5 +1,4 @@
 // Each kind of fault, at the points of a whole solve, on each rank of a 2x2 grid.
-#include <cstdlib>
 #include <random>
 
 #include "faults/faulty_backend.hpp"
@@ -7,13 +6,6 @@
 
 namespace lusolve::testing {
 namespace {
-
-/// LUSOLVE_TEST_CASES limits each test to a seeded sample of that many cases.
-Index most_cases() {
-    const char* const chosen = std::getenv("LUSOLVE_TEST_CASES");
-    if (chosen != nullptr) return std::stoll(chosen);
-    return on_gpu() ? 1 : std::numeric_limits<Index>::max();
-}
 
 class Sweep : public ::testing::Test {
 protected:

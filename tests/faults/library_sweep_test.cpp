@@ -1,0 +1,208 @@
+// Sampled faults in each operation of the public interface, on a caller's arrays that must be
+// moved.
+#include <map>
+#include <random>
+
+#include "api/contexts.hpp"
+#include "api/internals.hpp"
+#include "faults/faulty_backend.hpp"
+#include "faults/rig.hpp"
+
+namespace lusolve::testing {
+namespace {
+
+using Values = std::vector<double>;
+
+constexpr Index n = 12;
+constexpr Distribution callers_blocks{3};
+
+/// A context on a faulty back end, with a system and its factors. Collective over a world of four.
+class Library {
+public:
+    struct Action {
+        std::string name;
+        std::function<Values()> run;  ///< Returns all that it gave this rank.
+    };
+
+    explicit Library(int computing)
+        : context_(
+              internals::make_context(team_, find_placement(team_, on_gpu()), options(computing),
+                                      [&](const Backend&) { return faulty_backend(injector_); })) {}
+
+    std::vector<Action> actions() {
+        const auto on = [this](const Dense<double>& start, const auto& work) {
+            return [this, start, work] {
+                Wrapped<double> X(context_, start, callers_blocks);
+                work(X.matrix);
+                return X.array.entries;
+            };
+        };
+        const Matrix<double>& A = A_.matrix;
+        return {
+            {"redistribution", [this] { return move_large_matrix(); }},
+            {"scaling",
+             on(a_, [](auto& X) { Lu<double>::in_place(X, {.equilibrate = true, .block = 4}); })},
+            {"transposed solve", on(b_, [this](auto& X) { lu_.solve(X, Op::transpose); })},
+            {"refinement", on(b_, [this, &A](auto& X) { lu_.refine(A, X, B_.matrix); })},
+            {"inverse", on(a_, [this](auto& X) { lu_.invert(X); })},
+            {"adoption",
+             on(b_, [this, &A](auto& X) { Lu<double>::adopt(A, lu_.pivots()).solve(X); })},
+            {"condition", [this] { return Values{lu_.rcond()}; }},
+            {"determinant", [this] { return Values{lu_.log_determinant().log_abs}; }},
+            {"residual",
+             [this, &A] { return Values{check_solution(A, B_.matrix, B_.matrix).residual}; }},
+        };
+    }
+
+    /// Each of `kinds` at each point of `site` that a clean run of `action` passes.
+    Faults faults_in(const Action& action, Site site, const std::vector<Kind>& kinds) {
+        injector_.arm({});
+        action.run();
+        const Index mine = injector_.passed(site);
+        std::array<Index, Rig::ranks> points{};
+        MPI_Allgather(&mine, 1, MPI_INT64_T, points.data(), 1, MPI_INT64_T, MPI_COMM_WORLD);
+        Faults faults;
+        for (int rank = 0; rank < Rig::ranks; ++rank) {
+            for (Index point = 0; point < points.at(rank); ++point) {
+                for (const Kind kind : kinds) faults.push_back({kind, site, rank, point});
+            }
+        }
+        return faults;
+    }
+
+    /// Checks that all ranks soon report `fault`, and that all memory is returned.
+    void inject(const Fault& fault, const Action& action) {
+        const Trace trace(fmt::format("{}: {}", action.name, fault.text()));
+        const Index allocations = injector_.allocations;
+        injector_.arm({fault});
+        const Stopwatch clock;
+        const Outcome outcome = outcome_of([&] {
+            action.run();
+            team_.call(Signature("the next call"),
+                       [] {});  // a signal may come too late for its own
+        });
+        injector_.arm({});
+        EXPECT_TRUE(caused_by(fault, outcome));
+        EXPECT_LT(clock.seconds(), 5);
+        EXPECT_EQ(injector_.allocations, allocations);
+    }
+
+    /// Factors in place, and checks that a failure has left A as it was.
+    Action factoring(Index block) {
+        return {fmt::format("factoring in blocks of {}", block), [this, block] {
+                    Wrapped<double> A(context_, a_, callers_blocks);
+                    try {
+                        Lu<double>::in_place(A.matrix, {.block = block});
+                    } catch (const Error&) {
+                        EXPECT_TRUE(A.holds(a_));
+                        throw;
+                    }
+                    return A.array.entries;
+                }};
+    }
+
+private:
+    static ContextOptions options(int computing) {
+        ContextOptions chosen = test_options();
+        chosen.grid = {2, 2};
+        chosen.order = GridOrder::by_row;
+        chosen.max_computing_ranks = computing;
+        return chosen;
+    }
+
+    /// Its messages are too large to be sent eagerly: a send ends only if it is drained.
+    Values move_large_matrix() {
+        const Wrapped<double> from(context_, large_, callers_blocks);
+        Matrix<double> between(context_, large_.rows, large_.cols, {16});
+        between.copy_from(from.matrix);
+        Values whole(large_.entries.size());
+        between.gather(whole.data(), large_.rows, 3);
+        return whole;
+    }
+
+    Injector injector_;
+    Team team_{MPI_COMM_WORLD, {.timeout = 60, .signal = &injector_.signal}};
+    Context context_;
+    Dense<double> a_ = random_matrix<double>(n, n, 1);
+    Dense<double> b_ = random_matrix<double>(n, 2, 2);
+    Dense<double> large_ = random_matrix<double>(200, 200, 3);
+    Wrapped<double> A_{context_, a_, callers_blocks};
+    Wrapped<double> B_{context_, b_, callers_blocks};
+    Lu<double> lu_{A_.matrix, {.equilibrate = true, .block = 4}};
+};
+
+class LibrarySweep : public ::testing::Test {
+protected:
+    struct Case {
+        Library::Action action;
+        Fault fault;
+    };
+
+    void add(Faults faults, const Library::Action& action, Index count) {
+        std::ranges::shuffle(faults, random_);
+        faults.resize(std::min(std::ssize(faults), count));
+        for (const Fault& fault : faults) cases_.push_back({action, fault});
+    }
+
+    /// After each fault, the action must give the bits of a clean run.
+    void run_cases(Library& library) {
+        EXPECT_FALSE(cases_.empty());
+        std::ranges::shuffle(cases_, random_);
+        cases_.erase(cases_.begin() + std::min(std::ssize(cases_), most_cases()), cases_.end());
+        std::map<std::string, Values> clean;
+        for (const auto& [action, fault] : cases_) {
+            if (!clean.contains(action.name)) clean[action.name] = action.run();
+            library.inject(fault, action);
+            EXPECT_TRUE(action.run() == clean[action.name]) << action.name << ": " << fault.text();
+            if (failed_anywhere()) return;
+        }
+        if (world_rank() == 0) fmt::print("{} cases\n", cases_.size());
+    }
+
+    void sweep(int computing, Index per_site) {
+        const std::vector<Kind> failures{Kind::error, Kind::late_error, Kind::bad_alloc,
+                                         Kind::foreign, Kind::signal};
+        const std::map<Site, std::vector<Kind>> kinds{{Site::transfer, failures},
+                                                      {Site::kernel, failures},
+                                                      {Site::allocation, {Kind::no_memory}},
+                                                      {Site::setup, {Kind::error}},
+                                                      {Site::message, {Kind::signal}}};
+        Library library(computing);
+        for (const Library::Action& action : library.actions()) {
+            for (const auto& [site, its_kinds] : kinds) {
+                // Messages are the only points within a redistribution.
+                const Index count = site == Site::message ? 3 * per_site : per_site;
+                add(library.faults_in(action, site, its_kinds), action, count);
+            }
+        }
+        run_cases(library);
+    }
+
+    std::vector<Case> cases_;
+    std::mt19937 random_{20260101};  // the same on all ranks
+};
+
+TEST_F(LibrarySweep, WhenAllRanksCompute) {
+    sweep(4, 4);
+}
+
+TEST_F(LibrarySweep, WhenTwoRanksCompute) {
+    sweep(2, 3);
+}
+
+TEST_F(LibrarySweep, WhenOneRankComputes) {
+    sweep(1, 2);
+}
+
+/// Where it lies, and through a copy.
+TEST_F(LibrarySweep, NoFailedAllocationTouchesA) {
+    Library library(4);
+    for (const Index block : {callers_blocks.row_block, Index{4}}) {
+        const Library::Action action = library.factoring(block);
+        add(library.faults_in(action, Site::allocation, {Kind::no_memory}), action, 1000);
+    }
+    run_cases(library);
+}
+
+}  // namespace
+}  // namespace lusolve::testing
