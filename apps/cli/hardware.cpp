@@ -6,26 +6,27 @@
 
 #include <sched.h>
 
-#include "cli/defaults.hpp"
+#include "api/internals.hpp"
 #include "cli/values.hpp"
+#include "comm/defaults.hpp"
 #include "comm/gather.hpp"
 #include "device/host/host_device.hpp"
 
 namespace lusolve::cli {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, BackendChoice>, 3> backend_choices{{
-    {"auto", BackendChoice::automatic},
-    {"cuda", BackendChoice::cuda},
-    {"cpu", BackendChoice::cpu},
+constexpr std::array<std::pair<std::string_view, BackendKind>, 3> backend_choices{{
+    {"auto", BackendKind::automatic},
+    {"cuda", BackendKind::cuda},
+    {"cpu", BackendKind::cpu},
 }};
 
-bool choose_gpus(Session& session, const Placement& placement, BackendChoice choice) {
-    if (choice == BackendChoice::cpu) return false;
+bool choose_gpus(Session& session, const Placement& placement, BackendKind choice) {
+    if (choice == BackendKind::cpu) return false;
     const auto& seats = placement.seats;
     const auto without = std::ranges::find_if(seats, [](const Seat& seat) { return !seat.gpu; });
     if (without == seats.end()) {
-        if (choice == BackendChoice::automatic) {
+        if (choice == BackendKind::automatic) {
             session.console().note("using the cuda back end, since every rank has a GPU");
         }
         return true;
@@ -33,22 +34,18 @@ bool choose_gpus(Session& session, const Placement& placement, BackendChoice cho
     const std::string reason = fmt::format(
         "{} has no GPU: {}", session.team().roster().name(narrow(without - seats.begin())),
         without->why_no_gpu);
-    if (choice == BackendChoice::cuda) {
+    if (choice == BackendKind::cuda) {
         throw failure(Status::resource, "{}; give every rank a GPU, or use --backend cpu", reason);
     }
     session.console().note("using the cpu back end, since " + reason);
     return false;
 }
 
-Backend set_up_gpus(Session& session, const Placement& placement) {
-    Team& team = session.team();
-    const Seat& seat = placement.seats.at(team.rank());
-    if (placement.shares_a_gpu()) {
-        let_nccl_share_a_gpu(seat.host, team.rank());
-        session.console().warn("ranks share a GPU, which is slow; start one rank for each GPU");
-    }
-    return team.call(Signature("choosing a GPU"),
-                     [&] { return cuda_backend(seat.gpu.value().ordinal); });
+void prepare_gpus(Session& session, const Placement& placement) {
+    if (!placement.shares_a_gpu()) return;
+    const int rank = session.team().rank();
+    let_nccl_share_a_gpu(placement.seats.at(rank).host, rank);
+    session.console().warn("ranks share a GPU, which is slow; start one rank for each GPU");
 }
 
 /// How many ranks of this host, itself included, may run on any of this rank's cores.
@@ -63,11 +60,20 @@ int ranks_on_my_cores(Team& team) {
     }));
 }
 
-Backend set_up_cores(Team& team, const Placement& placement) {
+void prepare_cores(Team& team, const Placement& placement) {
     const int rivals =
         team.call(Signature("sharing out the cores"), [&] { return ranks_on_my_cores(team); });
     limit_blas_threads(placement.seats.at(team.rank()).cores / rivals);
-    return cpu_backend();
+}
+
+Context& open_context(Session& session, const Placement& placement, bool on_gpus, GridShape grid) {
+    if (on_gpus) {
+        prepare_gpus(session, placement);
+    } else {
+        prepare_cores(session.team(), placement);
+    }
+    const BackendKind backend = on_gpus ? BackendKind::cuda : BackendKind::cpu;
+    return session.open_context(placement, {.backend = backend, .grid = grid, .share_gpus = true});
 }
 
 }  // namespace
@@ -83,11 +89,11 @@ void HardwareOptions::declare(Options& declared) {
 
 Hardware::Hardware(Session& session, const HardwareOptions& options)
     : options_(options),
-      placement_(find_placement(session.team(), options.backend != BackendChoice::cpu)),
+      placement_(find_placement(session.team(), options.backend != BackendKind::cpu)),
       on_gpus_(choose_gpus(session, placement_, options.backend)),
-      engine_(session.open_engine(options.grid.value_or(default_grid(placement_)),
-                                  on_gpus_ ? set_up_gpus(session, placement_)
-                                           : set_up_cores(session.team(), placement_))) {}
+      context_(open_context(session, placement_, on_gpus_,
+                            options.grid.value_or(default_grid(placement_)))),
+      engine_(internals::engine_of(context_)) {}
 
 int Hardware::ranks_on_device() const {
     const int rank = engine_.team().rank();

@@ -1,19 +1,17 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "cli/options.hpp"
 #include "cli/session.hpp"
+#include "comm/engine.hpp"
 #include "comm/placement.hpp"
 
 namespace lusolve::cli {
 
-enum class BackendChoice : std::uint8_t { automatic, cuda, cpu };
-
 /// The options of every subcommand that computes.
 struct HardwareOptions {
-    BackendChoice backend = BackendChoice::automatic;
+    BackendKind backend = BackendKind::automatic;
     std::optional<GridShape> grid;
     std::optional<Index> block;
     std::optional<double> memory;  ///< The most bytes that a rank may take.
@@ -24,9 +22,11 @@ struct HardwareOptions {
 /// The devices that a run computes on, ready for use.
 class Hardware {
 public:
-    /// Collective. Chooses the back end and the grid, says why, and opens the session's engine.
+    /// Collective. Chooses the back end and the grid, says why, and opens the session's context,
+    /// in which every rank computes.
     Hardware(Session& session, const HardwareOptions& options);
 
+    Context& context() const { return context_; }
     Engine& engine() const { return engine_; }
     const Placement& placement() const { return placement_; }
     const HardwareOptions& options() const { return options_; }
@@ -42,6 +42,7 @@ private:
     HardwareOptions options_;
     Placement placement_;
     bool on_gpus_;
+    Context& context_;
     Engine& engine_;
 };
 

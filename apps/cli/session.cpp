@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "api/internals.hpp"
 #include "cli/launcher.hpp"
 #include "cli/signals.hpp"
 #include "cli/versions.hpp"
@@ -76,8 +77,12 @@ void Session::run_command() {
     if (!reported_) commit();
 }
 
+void Session::close_context() {
+    if (context_) guarded("the device did not shut down", [&] { context_.reset(); });
+}
+
 void Session::shut_down() {
-    guarded("the device did not shut down", [&] { engine_.reset(); });
+    close_context();
     team_->close();
     guarded("MPI did not shut down", [] { MPI_Finalize(); });
 }
@@ -90,13 +95,14 @@ void Session::guarded(std::string_view trouble, const std::function<void()>& ste
     step();
 }
 
-Engine& Session::open_engine(GridShape shape, const Backend& backend) {
-    report_.backend = backend.name;
-    report_.transport = team_->size() > 1 ? backend.transport : "none";
-    report_.grid = shape.text();
-    if (engine_) guarded("the device did not shut down", [&] { engine_.reset(); });
-    engine_ = std::make_unique<Engine>(*team_, shape, backend);
-    return *engine_;
+Context& Session::open_context(const Placement& placement, const ContextOptions& options) {
+    const bool on_gpus = options.backend == BackendKind::cuda;
+    report_.backend = on_gpus ? "cuda" : "cpu";
+    report_.transport = on_gpus ? "nccl" : "mpi";
+    if (team_->size() == 1) report_.transport = "none";
+    report_.grid = options.grid.value_or(GridShape{}).text();
+    close_context();
+    return context_.emplace(internals::make_context(*team_, placement, options));
 }
 
 void Session::print(std::string_view text) {

@@ -7,8 +7,9 @@
 
 #include "cli/console.hpp"
 #include "cli/invocation.hpp"
-#include "comm/engine.hpp"
+#include "comm/placement.hpp"
 #include "io/report.hpp"
+#include "lusolve/context.hpp"
 
 namespace lusolve::cli {
 
@@ -32,8 +33,8 @@ public:
     /// writes the report while its body may still run.
     Report& report() { return report_; }
 
-    /// Collective. Replaces any earlier engine.
-    Engine& open_engine(GridShape shape, const Backend& backend);
+    /// Collective. Replaces any earlier context. The options must name the back end and the grid.
+    Context& open_context(const Placement& placement, const ContextOptions& options);
 
     /// Collective. Writes rank 0's `text` to stdout.
     void print(std::string_view text);
@@ -48,6 +49,7 @@ private:
     void start();
     void agree_on_invocation();
     void run_command();
+    void close_context();
     void shut_down();
 
     /// Runs a step that cannot poll, under a watchdog.
@@ -63,7 +65,7 @@ private:
     int rank_;
     bool reported_ = false;  ///< Whether the report has its final form.
     std::unique_ptr<Team> team_;
-    std::unique_ptr<Engine> engine_;
+    std::optional<Context> context_;
 };
 
 }  // namespace lusolve::cli

@@ -1,7 +1,7 @@
 #include "info/info_command.hpp"
 
-#include "cli/defaults.hpp"
 #include "cli/session.hpp"
+#include "comm/defaults.hpp"
 #include "comm/placement.hpp"
 
 namespace lusolve::cli {

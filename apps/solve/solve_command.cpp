@@ -1,64 +1,74 @@
 #include "solve/solve_command.hpp"
 
-#include "solve/solver.hpp"
+#include <array>
+
+#include "api/internals.hpp"
+#include "cli/values.hpp"
+#include "solve/factoring_command.hpp"
+#include "solve/multiply.hpp"
 
 namespace lusolve::cli {
 namespace {
 
-/// From the report of a solve that succeeded.
-std::string summary(const Report& report, const System& system,
-                    const std::filesystem::path& output) {
-    const Report::Seconds& seconds = report.seconds;
-    std::string text;
-    const auto line = [&](std::string_view name, std::string_view value) {
-        text += fmt::format("{:<9} {}\n", name, value);
-    };
-    line("solved", system.description());
-    line("on", fmt::format("{}: a {} grid, blocks of {}", report.backend.value_or(""),
-                           report.grid.value_or(""), report.block.value_or(0)));
-    line("residual", fmt::format("{:.2e} (scaled as in HPL)", report.residual.value_or(0)));
-    line("seconds",
-         fmt::format("read {:.3f}, factor {:.3f} ({:.3g} TFLOP/s), solve {:.3f}", seconds.read,
-                     seconds.factor, report.tflops.value_or(0), seconds.solve));
-    if (!output.empty()) line("wrote", output.string());
-    return text;
+constexpr std::array<std::pair<std::string_view, Op>, 3> operators{{
+    {"n", Op::none},
+    {"t", Op::transpose},
+    {"c", Op::adjoint},
+}};
+
+/// Collective. Without a source, b = op(A) 1, so that x should be all ones.
+template <class T>
+void read_b(const Task& task, Factorization<T>& A, Matrix<T>& B, Op op) {
+    if (task.system.B) return A.read(*task.system.B, B, "reading B");
+    DeviceMatrix<T> sums = internals::device_matrix_of(B);
+    sum_columns(task.hardware.engine(), internals::device_matrix_of(A.original()), sums, op);
 }
 
-class SolveCommand final : public Command {
+class SolveCommand final : public FactoringCommand {
 public:
+    SolveCommand() : FactoringCommand("solved") { system_options().takes_rhs = true; }
+
     void declare(Options& options) override {
-        options.output("-o,--output", output_, "Write X, as .npy, .mtx or .mtx.gz");
-        system_.declare(options);
-        hardware_.declare(options);
-        options.flag("--no-precheck", solver_.no_precheck,
-                     "Skip the scan for zero rows, zero columns, NaN and Inf");
-        options.output("--trace", solver_.trace, "Write a timeline that Perfetto opens");
-    }
-
-    void run(Session& session) override {
-        const System system = describe_system(session.team(), system_);
-        Report& report = session.report();
-        report.n = system.n;
-        report.nrhs = system.nrhs;
-        report.type = std::string{letter_of(system.type)};
-
-        std::optional<MatrixOutput> output;
-        if (!output_.empty()) output.emplace(session.team(), output_);
-        const Hardware hardware(session, hardware_);
-        solve_system(session, hardware, system, solver_, output ? &*output : nullptr);
-
-        report.message = "solved " + system.description();
-        session.commit([&] {
-            if (output) output->commit();
-        });
-        session.print(summary(report, system, output_));
+        FactoringCommand::declare(options);
+        options.value("--trans", "LETTER", op_, one_of(operators),
+                      "Solve with A (n), its transpose (t) or its conjugate transpose (c)");
+        options.flag("--refine", refine_, "Improve X by iteration, and bound its error");
     }
 
 private:
-    SystemOptions system_;
-    HardwareOptions hardware_;
-    SolverOptions solver_;
-    std::filesystem::path output_;
+    void compute(const Task& task) override {
+        task.session.report().trans = op_;
+        with_scalar(task.system.type, [&]<class T>(T) { solve<T>(task); });
+    }
+
+    template <class T>
+    void solve(const Task& task) const {
+        Report& report = task.session.report();
+        const Index nrhs = task.system.nrhs.value_or(0);
+        const double b_and_x = 2 * DeviceMatrix<T>::bytes_needed(
+                                       task.hardware.layout(task.system.n).with_columns(nrhs));
+
+        Factorization<T> A(task, b_and_x);
+        Matrix<T> B = A.new_matrix(nrhs);
+        Matrix<T> X = A.new_matrix(nrhs);
+        if (refine_) A.insist_on_original("--refine");
+        A.read();
+        read_b(task, A, B, op_);
+        A.keep_original(b_and_x);
+
+        const Lu<T>& lu = A.factor();
+        X.copy_from(B);
+        report.seconds.solve = A.time([&] {
+            lu.solve(X, op_);
+            if (refine_) report.error_bounds = lu.refine(A.original(), X, B, op_);
+        });
+        A.assess();
+        A.check(X, B, op_);
+        A.write(X, task.system.is_vector);
+    }
+
+    Op op_ = Op::none;
+    bool refine_ = false;
 };
 
 }  // namespace

@@ -13,6 +13,10 @@ void require_usage(bool holds, std::string_view otherwise) {
     if (!holds) throw failure(Status::invalid_input, "{}; see 'lusolve --help'", otherwise);
 }
 
+std::optional<Index> default_nrhs(const SystemOptions& options) {
+    return options.takes_rhs ? std::optional<Index>(1) : std::nullopt;
+}
+
 System generated_system(Generator::Kind kind, const SystemOptions& options) {
     require_usage(options.matrix.empty() && options.rhs.empty(),
                   "give either files or --generate, not both");
@@ -20,11 +24,12 @@ System generated_system(Generator::Kind kind, const SystemOptions& options) {
     const auto seed = static_cast<std::uint64_t>(options.seed.value_or(0));
     System system{.A = {"the generated matrix", Generator{kind, seed}},
                   .n = options.n.value_or(0),
+                  .nrhs = default_nrhs(options),
                   .type = options.type.value_or(ScalarType::d)};
     if (options.nrhs) {
         // No --seed gives this seed to A.
         system.B = {"the generated right-hand side", Generator{Generator::Kind::random, ~seed}};
-        system.nrhs = *options.nrhs;
+        system.nrhs = options.nrhs;
         system.is_vector = false;
     }
     return system;
@@ -57,6 +62,7 @@ System system_in_files(Team& team, const SystemOptions& options) {
     }
     System system{.A = {options.matrix.string(), options.matrix},
                   .n = a.rows,
+                  .nrhs = default_nrhs(options),
                   .type = options.type.value_or(a.type)};
     if (options.rhs.empty()) return system;
 
@@ -77,13 +83,14 @@ System system_in_files(Team& team, const SystemOptions& options) {
 
 void SystemOptions::declare(Options& declared) {
     declared.input("matrix", matrix, "A, as .npy, .mtx or .mtx.gz");
-    declared.input("rhs", rhs, "B, in any of those formats (A times a vector of ones)");
     declared.value("--generate", "KIND", generate, one_of(generator_kinds),
                    "Generate A: " + names_in(generator_kinds));
     declared.value("-n", "N", n, read_count, "The order of the generated A");
-    declared.value("--nrhs", "K", nrhs, read_count, "Generate K random right-hand sides too");
     declared.value("--seed", "S", seed, read_count, "The seed of the generator (0)");
     declared.value("--type", "LETTER", type, read_type, "s, d, c or z (from the files, or d)");
+    if (!takes_rhs) return;
+    declared.input("rhs", rhs, "B, in any of those formats (A times a vector of ones)");
+    declared.value("--nrhs", "K", nrhs, read_count, "Generate K random right-hand sides too");
 }
 
 template <class T>
@@ -98,8 +105,8 @@ void Source::fill(Engine& engine, DeviceMatrix<T>& A,
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 std::string System::description() const {
-    return fmt::format("{} ({}x{} in type {}, with {})", A.name, n, n, letter_of(type),
-                       count_of(nrhs, "right-hand side"));
+    return fmt::format("{} ({}x{} in type {}{})", A.name, n, n, letter_of(type),
+                       nrhs ? ", with " + count_of(*nrhs, "right-hand side") : "");
 }
 
 /// The ranks have agreed on the options and on each header, so all throw alike.

@@ -13,6 +13,7 @@ namespace lusolve::cli {
 
 /// The options that say which system to solve.
 struct SystemOptions {
+    bool takes_rhs = false;  ///< The subcommand's to say, before `declare`.
     std::filesystem::path matrix;
     std::filesystem::path rhs;
     std::optional<Generator::Kind> generate;
@@ -37,12 +38,12 @@ struct Source {
               const std::function<void(double)>& progress) const;
 };
 
-/// A X = B, as far as it is known before any entry is read.
+/// A X = B, or A alone, as far as it is known before any entry is read.
 struct System {
     Source A;
     std::optional<Source> B;  ///< Without one, b = A 1.
     Index n = 0;
-    Index nrhs = 1;
+    std::optional<Index> nrhs;  ///< Nothing for A alone.
     ScalarType type = ScalarType::d;
     bool is_vector = true;  ///< Whether B, and so X, has one dimension.
 

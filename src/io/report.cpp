@@ -12,6 +12,26 @@ Json or_null(const std::optional<T>& value) {
     return value ? Json(*value) : Json();
 }
 
+Json or_null(const std::optional<LogDeterminant>& determinant) {
+    if (!determinant) return {};
+    return {{"sign", Json::array({determinant->sign.real(), determinant->sign.imag()})},
+            {"log_abs", determinant->log_abs}};
+}
+
+Json or_null(const std::optional<std::vector<ErrorBounds>>& columns) {
+    if (!columns) return {};
+    Json list = Json::array();
+    for (const auto& [forward, backward, steps] : *columns) {
+        list.push_back({{"forward", forward}, {"backward", backward}, {"steps", steps}});
+    }
+    return list;
+}
+
+std::string_view status_of(const Report& report) {
+    const bool warns = report.status == Status::ok && report.ill_conditioned;
+    return warns ? "ill_conditioned" : name_of(report.status);
+}
+
 std::string text_of(const Json& json) {
     return json.dump(2, ' ', false, Json::error_handler_t::replace);
 }
@@ -20,15 +40,15 @@ std::string text_of(const Json& json) {
 
 std::string to_json(const Report& report) {
     const Json seconds{
-        {"read", report.seconds.read},   {"factor", report.seconds.factor},
-        {"solve", report.seconds.solve}, {"write", report.seconds.write},
-        {"total", report.seconds.total},
+        {"read", report.seconds.read},           {"factor", report.seconds.factor},
+        {"condition", report.seconds.condition}, {"solve", report.seconds.solve},
+        {"write", report.seconds.write},         {"total", report.seconds.total},
     };
     Json versions = Json::object();
     for (const auto& [name, version] : report.versions) versions[name] = version;
 
     const Json whole{
-        {"status", name_of(report.status)},
+        {"status", status_of(report)},
         {"message", report.message},
         {"n", or_null(report.n)},
         {"nrhs", or_null(report.nrhs)},
@@ -40,9 +60,13 @@ std::string to_json(const Report& report) {
         {"block", or_null(report.block)},
         {"pivot", report.pivot},
         {"precision", report.precision},
+        {"trans", std::string{static_cast<char>(report.trans)}},
+        {"equilibrate", report.equilibrate},
         {"info", or_null(report.info)},
         {"residual", or_null(report.residual)},
         {"rcond", or_null(report.rcond)},
+        {"log_determinant", or_null(report.log_determinant)},
+        {"error_bounds", or_null(report.error_bounds)},
         {"seconds", seconds},
         {"tflops", or_null(report.tflops)},
         {"versions", versions},

@@ -17,12 +17,14 @@ struct Report {
     struct Seconds {
         double read = 0;
         double factor = 0;
+        double condition = 0;
         double solve = 0;
         double write = 0;
         double total = 0;
     };
 
     Status status = Status::ok;
+    bool ill_conditioned = false;  ///< A warning, which shows only while `status` is ok.
     std::string message;
     std::optional<Index> n;
     std::optional<Index> nrhs;
@@ -34,9 +36,13 @@ struct Report {
     std::optional<Index> block;
     std::string pivot = "partial";
     std::string precision = "native";
+    Op trans = Op::none;
+    bool equilibrate = false;
     std::optional<Index> info;
     std::optional<double> residual;
     std::optional<double> rcond;
+    std::optional<LogDeterminant> log_determinant;
+    std::optional<std::vector<ErrorBounds>> error_bounds;
     Seconds seconds;
     std::optional<double> tflops;
     std::vector<std::pair<std::string, std::string>> versions;

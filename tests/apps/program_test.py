@@ -110,22 +110,27 @@ class ProgramTest(unittest.TestCase):
         self.addCleanup(job.kill)
         return job
 
-    def start_solve(self, *arguments, grid=None, logs=None, **how):
-        """Starts a solve with a report, on the back end under test."""
+    def start_solve(self, *arguments, command="solve", grid=None, logs=None, **how):
+        """Starts a solve or an inversion with a report, on the back end under test."""
         logs = logs or self.new_logs()
         options = ["--backend", BACKEND, "--report", logs / "report.json"]
         if grid:
             rows, cols = grid.split("x")
             how = {"ranks": int(rows) * int(cols)} | how
             options += ["--grid", grid]
-        return self.start("solve", *options, *arguments, logs=logs, **how)
+        return self.start(command, *options, *arguments, logs=logs, **how)
 
     def solve(self, *arguments, **how):
         return self.start_solve(*arguments, **how).finish()
 
-    def assert_solved(self, outcome):
+    def invert(self, *arguments, **how):
+        return self.solve(*arguments, command="invert", **how)
+
+    def assert_solved(self, outcome, status="ok"):
         self.assertEqual((outcome.code, outcome.errors), (0, []), outcome.stderr)
-        self.assertEqual((outcome.report["status"], outcome.report["info"]), ("ok", 0))
+        self.assertEqual((outcome.report["status"], outcome.report["info"]), (status, 0))
+        warnings = outcome.stderr.count("is ill-conditioned")
+        self.assertEqual(warnings, int(status == "ill_conditioned"), outcome.stderr)
         self.assertLess(outcome.report["residual"], 16)
         self.assertEqual(outcome.stdout.count("residual"), 1, outcome.stdout)
 

@@ -28,6 +28,9 @@ class Usage(ProgramTest):
             (["--block"], "--block"),
             (["--grid", "2x"], "--grid: expected a grid such as 2x4, not '2x'"),
             (["--type", "q"], "--type: expected one of s, d, c, z"),
+            (["--trans", "h"], "--trans: expected one of n, t, c"),
+            (["--pivot", "rook"], "--pivot: expected one of partial"),
+            (["--precision", "half"], "--precision: expected one of native"),
             (["--timeout", "nan"], "--timeout: expected a number of seconds"),
             (["--memory", "1 parsec"], "--memory: expected a size"),
         ]:

@@ -10,6 +10,7 @@ import numpy as np
 from program_test import ProgramTest, read_matrix, scaled_residual
 
 DATA = os.environ.get("LUSOLVE_TEST_DATA") and Path(os.environ["LUSOLVE_TEST_DATA"]).resolve()
+EPSILON = 2**-53
 GRIDS = ["2x2", "1x2", "2x1", "1x1"]
 
 
@@ -22,18 +23,27 @@ class PublicFiles(ProgramTest):
         self.assertGreater(len(chosen), 0)
         return chosen
 
+    def check_condition(self, outcome, expected):
+        rcond = outcome.report["rcond"]
+        if expected > EPSILON:
+            self.assert_solved(outcome)
+            self.assertTrue(expected / 10 <= rcond <= 10 * expected, f"{rcond} for {expected}")
+        else:
+            self.assert_solved(outcome, "ill_conditioned")
+            self.assertLess(rcond, EPSILON)
+
     def check_system(self, entry, grid):
         path, info = DATA / entry["file"], int(entry["getrf_info"])
         if info > 0:
             self.assert_failed(self.solve(path, grid=grid), "singular")
             outcome = self.solve(path, "--no-precheck", grid=grid)
             self.assert_failed(outcome, "singular", f"column {info} ")
-            self.assertEqual(outcome.report["info"], info)
+            self.assertEqual((outcome.report["info"], outcome.report["rcond"]), (info, 0))
             return
         a = read_matrix(path)
         b = np.hstack([a.sum(axis=1, keepdims=True), a @ self.random((len(a), 1))])
         outcome = self.solve(path, self.put("B.npy", b), "-o", "X.npy", grid=grid)
-        self.assert_solved(outcome)
+        self.check_condition(outcome, float(entry["rcond_1"]))
         self.assertEqual("{n}x{n}".format(**outcome.report), entry["shape"])
         # Every residual in the index is below 0.05.
         self.assertLess(outcome.report["residual"], 0.2)

@@ -136,12 +136,14 @@ class Report(ProgramTest):
         self.assert_solved(outcome)
         report = outcome.report
         seconds, versions = report.pop("seconds"), report.pop("versions")
-        self.assertEqual(list(seconds), ["read", "factor", "solve", "write", "total"])
+        self.assertEqual(list(seconds), ["read", "factor", "condition", "solve", "write", "total"])
         self.assertGreater(min(seconds.values()), 0)
         self.assertGreater(2 * seconds["total"], sum(seconds.values()))
         self.assertLessEqual({"lusolve", "mpi", "blas"}, set(versions))
         self.assertAlmostEqual(report.pop("tflops") * 1e12 * seconds["factor"] / 200**3, 8 / 3)
         self.assertGreater(report.pop("residual"), 0)
+        self.assertGreater(report.pop("rcond"), 0)
+        self.assertEqual(list(report.pop("log_determinant")), ["sign", "log_abs"])
         self.assertIn("200x200", report.pop("message"))
         expected = {
             "status": "ok",
@@ -155,8 +157,10 @@ class Report(ProgramTest):
             "block": 32,
             "pivot": "partial",
             "precision": "native",
+            "trans": "n",
+            "equilibrate": False,
             "info": 0,
-            "rcond": None,
+            "error_bounds": None,
         }
         self.assertEqual(report, expected)
 

@@ -1,0 +1,174 @@
+#include "solve/factorization.hpp"
+
+#include <array>
+#include <limits>
+
+#include "api/internals.hpp"
+#include "cli/timing.hpp"
+#include "cli/trace.hpp"
+#include "cli/values.hpp"
+#include "factor/survey.hpp"
+#include "solve/residual.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+using internals::device_matrix_of;
+
+using Name = std::pair<std::string_view, std::string_view>;
+constexpr std::array pivot_rules{Name{"partial", "partial"}};
+constexpr std::array precisions{Name{"native", "native"}};
+
+/// The host's arrays with a value for each row or column: pivots, norms and so on.
+constexpr double bookkeeping_bytes = 64;
+
+}  // namespace
+
+void FactorizationOptions::declare(Options& declared) {
+    declared.value("--pivot", "RULE", pivot, one_of(pivot_rules), "partial, as in LAPACK");
+    declared.value("--precision", "NAME", precision, one_of(precisions), "native: that of --type");
+    declared.flag("--equilibrate", equilibrate, "Scale the rows and columns of A first");
+    declared.flag("--no-precheck", no_precheck,
+                  "Skip the scan for zero rows, zero columns, NaN and Inf");
+    declared.output("--trace", trace, "Write a timeline that Perfetto opens");
+}
+
+template <class T>
+Factorization<T>::Factorization(const Task& task, double other_bytes)
+    : task_(task),
+      engine_(task.hardware.engine()),
+      report_(task.session.report()),
+      layout_(task.hardware.layout(task.system.n)),
+      budget_(task.hardware) {
+    const System& system = task.system;
+    report_.block = layout_.rows.block;
+    budget_.require(DeviceMatrix<T>::bytes_needed(layout_) + other_bytes +
+                        bookkeeping_bytes * (double(system.n) + double(system.nrhs.value_or(0))),
+                    system.description());
+    A_ = new_matrix(system.n);
+    reserved_.emplace(engine_, layout_);
+    budget_.require(other_bytes, system.description() + " with its workspace");
+}
+
+template <class T>
+Matrix<T> Factorization<T>::new_matrix(Index cols) const {
+    return Matrix<T>(task_.hardware.context(), task_.system.n, cols, {layout_.rows.block});
+}
+
+template <class T>
+void Factorization<T>::read() {
+    fill(task_.system.A, *A_, "reading A");
+    if (task_.options.no_precheck) return;
+    noting_singularity(
+        [&] { precheck(survey(engine_, device_matrix_of(*A_)), task_.system.A.name); });
+}
+
+template <class T>
+void Factorization<T>::read(const Source& source, Matrix<T>& matrix, const char* activity) {
+    fill(source, matrix, activity);
+    if (task_.options.no_precheck) return;
+    require_finite(survey(engine_, device_matrix_of(matrix)), source.name);
+}
+
+template <class T>
+void Factorization<T>::insist_on_original(std::string_view option) {
+    budget_.require(DeviceMatrix<T>::bytes_needed(layout_),
+                    fmt::format("{} with a copy of A for {}", task_.system.description(), option));
+    copy_ = new_matrix(task_.system.n);
+}
+
+template <class T>
+void Factorization<T>::keep_original(double bytes_to_spare) {
+    Console& console = task_.session.console();
+    if (copy_ || budget_.has_room_for(DeviceMatrix<T>::bytes_needed(layout_) + bytes_to_spare)) {
+        console.note("keeping a copy of A for the residual check");
+        if (!copy_) copy_ = new_matrix(task_.system.n);
+        copy_->copy_from(*A_);
+    } else {
+        console.note(
+            fmt::format("no room for a copy of A: it will be {} again for the residual check",
+                        task_.system.A.is_file() ? "read" : "generated"));
+    }
+}
+
+template <class T>
+const Lu<T>& Factorization<T>::factor() {
+    engine_.call(Signature("freeing the workspace"), [&] { reserved_.reset(); });
+    if (!task_.options.trace.empty()) start_trace(engine_);
+    const FactorOptions options{.precheck = false,
+                                .equilibrate = task_.options.equilibrate,
+                                .block = layout_.rows.block,
+                                .progress = task_.session.console().progress("factoring")};
+    const Stopwatch clock;
+    try {
+        noting_singularity([&] { lu_ = Lu<T>::in_place(*A_, options); });
+    } catch (const internals::ZeroPivot& stop) {
+        report_.info = stop.info;
+        report_.seconds.factor = clock.seconds();
+        throw;
+    }
+    report_.info = lu_->info();
+    report_.seconds.factor = lu_->seconds();
+    report_.tflops = lu_tflops(task_.system.n, task_.system.type, lu_->seconds());
+    return *lu_;
+}
+
+template <class T>
+void Factorization<T>::assess() {
+    if (!task_.options.trace.empty()) write_trace(engine_, task_.options.trace);
+    report_.seconds.condition = time([&] { report_.rcond = lu_->rcond(); });
+    report_.ill_conditioned = *report_.rcond < unit_roundoff<T>;
+    report_.log_determinant = lu_->log_determinant();
+}
+
+template <class T>
+const Matrix<T>& Factorization<T>::original() {
+    if (!lu_) return *A_;
+    if (copy_) return *copy_;
+    lu_.reset();
+    fill(task_.system.A, *A_, "reading A again");
+    return *A_;
+}
+
+template <class T>
+void Factorization<T>::check(const Matrix<T>& X, const Matrix<T>& B, Op op) {
+    const Accuracy accuracy = check_solution(original(), X, B, op);
+    report_.residual = accuracy.residual;
+    const double limit = std::min(16 * double(X.rows()) * unit_roundoff<T>, 1e-3);
+    require_accurate({accuracy.backward_error, accuracy.residual, limit});
+}
+
+template <class T>
+void Factorization<T>::write(const Matrix<T>& X, bool is_vector) {
+    if (task_.output == nullptr) return;
+    report_.seconds.write =
+        time([&] { task_.output->write(engine_, device_matrix_of(X), is_vector); });
+}
+
+template <class T>
+double Factorization<T>::time(const std::function<void()>& work) const {
+    return timed(engine_.team(), work);
+}
+
+template <class T>
+void Factorization<T>::fill(const Source& source, Matrix<T>& matrix, const char* activity) {
+    DeviceMatrix<T> entries = device_matrix_of(matrix);
+    report_.seconds.read +=
+        time([&] { source.fill(engine_, entries, task_.session.console().progress(activity)); });
+}
+
+template <class T>
+void Factorization<T>::noting_singularity(const std::function<void()>& step) try {
+    step();
+} catch (const Error& error) {
+    if (error.status() == Status::singular) {
+        report_.rcond = 0;
+        report_.log_determinant = {0, -std::numeric_limits<double>::infinity()};
+    }
+    throw;
+}
+
+#define INSTANTIATE(T) template class Factorization<T>;
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve::cli
