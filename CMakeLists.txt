@@ -50,6 +50,11 @@ if(LUSOLVE_PROGRAM)
   add_subdirectory(apps)
 endif()
 
+if(LUSOLVE_EXAMPLES)
+  enable_language(C)
+  add_subdirectory(examples)
+endif()
+
 if(LUSOLVE_INSTALL)
   include(cmake/Install.cmake)
 endif()

@@ -10,7 +10,7 @@
 /// all, or no communicator, is refused alone. All other functions are local.
 ///
 /// Indices count from 0, and arrays are column-major. A function that fails sets the handle that it
-/// would have made to NULL. Callbacks may run on another thread, one at a time, and must call
+/// would have made to NULL. Callbacks may run on another thread, and must call
 /// neither lusolve nor MPI.
 
 #include <mpi.h>

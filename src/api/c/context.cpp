@@ -44,6 +44,13 @@ bool mpi_is_running() {
     return started != 0 && finished == 0;
 }
 
+bool reaches_the_others(MPI_Comm comm) {
+    if (!mpi_is_running() || comm == MPI_COMM_NULL) return false;
+    int is_inter = 0;
+    MPI_Comm_test_inter(comm, &is_inter);
+    return is_inter == 0;
+}
+
 Context& context_of(const lusolve_context* handle) {
     return given(handle, "the context").ranks->context.value();
 }
@@ -66,7 +73,7 @@ lusolve_status lusolve_context_create(MPI_Comm comm, const lusolve_context_optio
             ranks->context.emplace(comm, chosen);
             result = new lusolve_context{ranks};
         } catch (const Refusal& refusal) {
-            if (mpi_is_running() && comm != MPI_COMM_NULL) share_refusal(comm, refusal);
+            if (reaches_the_others(comm)) share_refusal(comm, refusal);
             throw;
         }
     });

@@ -1,0 +1,27 @@
+# This folder is also a project of its own, for an installed lusolve:
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=/where/lusolve/is
+cmake_minimum_required(VERSION 3.22)
+project(lusolve_examples LANGUAGES C CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+  endif()
+  find_package(lusolve 0.1 REQUIRED)
+endif()
+
+add_executable(example_solve solve.cpp)
+target_link_libraries(example_solve PRIVATE lusolve::lusolve)
+
+add_executable(example_scattering scattering.cpp)
+target_link_libraries(example_scattering PRIVATE lusolve::lusolve)
+
+add_executable(example_own_arrays own_arrays.c)
+target_link_libraries(example_own_arrays PRIVATE lusolve::lusolve m)
+
+if(TARGET lusolve::fortran AND CMAKE_Fortran_COMPILER_LOADED)
+  add_executable(example_integral_equation integral_equation.f90)
+  target_link_libraries(example_integral_equation PRIVATE lusolve::fortran)
+endif()
