@@ -3,7 +3,8 @@ add_library(lusolve SHARED $<TARGET_OBJECTS:lusolve_api> $<TARGET_OBJECTS:lusolv
 add_library(lusolve::lusolve ALIAS lusolve)
 target_link_libraries(lusolve PRIVATE lusolve_api INTERFACE $<BUILD_INTERFACE:MPI::MPI_CXX>)
 target_include_directories(lusolve INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(lusolve INTERFACE cxx_std_20)
+# CMake refuses a C++ feature in a parent project that has not enabled C++.
+target_compile_features(lusolve INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 
 # Before 1.0, each minor version has an ABI of its own.
 set(exports ${CMAKE_CURRENT_LIST_DIR}/lusolve.map)
