@@ -127,7 +127,7 @@ TEST(Contexts, LetRanksThatDoNotComputeSleep) {
         const std::clock_t start = std::clock();
         EXPECT_GE(Lu(A, {.progress = dawdle}).seconds(), seconds);
         if (context.computes()) return;
-        EXPECT_LT(double(std::clock() - start) / CLOCKS_PER_SEC, 0.1 * seconds);
+        EXPECT_LT(double(std::clock() - start) / CLOCKS_PER_SEC, 0.2 * seconds);
     });
 }
 

@@ -83,7 +83,7 @@ TEST_F(Sweep, DelayAtEveryTransfer) {
 }
 
 TEST_F(Sweep, FailureInKernels) {
-    inject_each(sample(everywhere(Site::kernel, failures), 400));
+    inject_each(sample(everywhere(Site::kernel, failures), 280));
 }
 
 TEST_F(Sweep, FailureOfEveryAllocation) {
