@@ -18,7 +18,8 @@ struct Case {
 };
 
 template <class T>
-Dense<T> solved(Engine& engine, const Dense<T>& A, const Dense<T>& B, Index block, int source = 0) {
+Dense<T> solution_of(Engine& engine, const Dense<T>& A, const Dense<T>& B, Index block,
+                     int source = 0) {
     const auto [P, Q] = engine.grid().shape;
     DeviceMatrix<T> LU = distribute(engine, A, block, source % P, source % Q);
     DeviceMatrix<T> X = distribute(engine, B, block, source % P, (source + 1) % Q);
@@ -50,7 +51,7 @@ TYPED_TEST(Solve, FindsARandomXAsWellAsLapack) {
             const auto A = random_matrix<TypeParam>(n, n, 1);
             const auto X = random_matrix<TypeParam>(n, nrhs, 2);
             const auto B = product(A, X);
-            const auto found = solved(engine, A, B, block, source++);
+            const auto found = solution_of(engine, A, B, block, source++);
             const double slack = 4 * unit_roundoff<TypeParam> * norm(B);
             EXPECT_LE(norm(minus_product(B, A, found)),
                       3 * norm(minus_product(B, A, lapack_solve(A, B))) + slack);
@@ -66,7 +67,7 @@ TYPED_TEST(Solve, DividesBySubnormalPivots) {
         A(0, 1) = A(1, 0) = a;
         Dense<TypeParam> B(2, 1, a);
         B(1, 0) = 2 * a;
-        const auto X = solved(engine, A, B, 2);
+        const auto X = solution_of(engine, A, B, 2);
         EXPECT_EQ(X.entries, (std::vector<TypeParam>{2, 1}));
         EXPECT_TRUE(residual_of(engine, A, X, B).acceptable());
         EXPECT_FALSE(residual_of(engine, A, Dense<TypeParam>(2, 1, 1), B).acceptable());
@@ -140,7 +141,7 @@ TEST(SolveArguments, SingularFactorsAndWrongShapesAreRefused) {
     on_grid(test_grids().back(), [](Engine& engine) {
         const auto status_of = [&](const Dense<double>& A, const Dense<double>& B) {
             try {
-                solved(engine, A, B, 2);
+                solution_of(engine, A, B, 2);
             } catch (const Error& error) {
                 return error.status();
             }

@@ -32,8 +32,12 @@ TYPED_TEST(Kernel, PanelsAreLapacks) {
 TYPED_TEST(Kernel, SubtractsAProduct) {
     using T = TypeParam;
     in_a_body([](Engine& engine) {
-        for (const auto [m, n, k] :
-             {std::array{5, 3, 0}, {0, 3, 2}, {1, 1, 1}, {700, 1, 131}, {67, 45, 130}}) {
+        for (const auto [m, n, k] : {std::array{5, 3, 0},
+                                     {0, 3, 2},
+                                     {1, 1, 1},
+                                     {700, 1, 131},
+                                     {70, 3, 300},
+                                     {67, 45, 130}}) {
             const Dense<T> A = random_matrix<T>(m, k, 1);
             const Dense<T> B = random_matrix<T>(k, n, 2);
             Dense<T> C = random_matrix<T>(m, n, 3);
@@ -79,14 +83,17 @@ TYPED_TEST(Kernel, SolvesWithATriangle) {
             lapack_factor(LU);
             const Dense<T> B = random_matrix<T>(n, columns, 2);
             for (const Triangle triangle : {Triangle::unit_lower, Triangle::upper}) {
-                const Framed<T> a(engine, LU);
-                const Framed<T> b(engine, B);
-                engine.kernels<T>().solve_triangle(engine.queue(Lane::lead), triangle, a.view(),
-                                                   b.view());
-                const Dense<T> A = triangle_of(LU, triangle);
-                const Dense<T> X = b.fetch();
-                EXPECT_LE(norm(minus_product(B, A, X)), 4 * unit_roundoff<T> * norm(A) * norm(X))
-                    << n << "x" << columns;
+                for (const Op op : {Op::none, Op::transpose, Op::adjoint}) {
+                    const Framed<T> a(engine, LU);
+                    const Framed<T> b(engine, B);
+                    engine.kernels<T>().solve_triangle(engine.queue(Lane::lead), triangle,
+                                                       {a.view(), op}, b.view());
+                    const Dense<T> A = applied(op, triangle_of(LU, triangle));
+                    const Dense<T> X = b.fetch();
+                    EXPECT_LE(norm(minus_product(B, A, X)),
+                              4 * unit_roundoff<T> * norm(A) * norm(X))
+                        << n << "x" << columns << ", op " << static_cast<char>(op);
+                }
             }
         }
     });
@@ -161,24 +168,53 @@ TYPED_TEST(Kernel, TransposesAndAdds) {
 
 TYPED_TEST(Kernel, SurveysRowsAndColumns) {
     using T = TypeParam;
-    constexpr double infinity = std::numeric_limits<double>::infinity();
+    static constexpr double infinity = std::numeric_limits<double>::infinity();
     in_a_body([](Engine& engine) {
         Dense<T> A(300, 40, -2);
         A(299, 5) = 7;
         A(17, 39) = std::numeric_limits<Real<T>>::quiet_NaN();
         const Framed<T> a(engine, A);
-        const Framed<double> sums(engine, Dense<double>(300, 1, -1));
-        const Framed<double> maxima(engine, Dense<double>(40, 1, -1));
-        engine.kernels<T>().survey(engine.queue(Lane::lead), a.view(), sums.view().data,
-                                   maxima.view().data);
-        std::vector<double> expected(300, 80);
-        expected[299] = 85;
-        expected[17] = infinity;
-        EXPECT_EQ(sums.fetch().entries, expected);
-        expected.assign(40, 2);
-        expected[5] = 7;
-        expected[39] = infinity;
-        EXPECT_EQ(maxima.fetch().entries, expected);
+        const Framed<double> halves(engine, Dense<double>(300, 1, 0.5));
+        const auto sizes = engine.memory().allocate<Sizes>(340, "sizes");
+        engine.kernels<T>().survey(engine.queue(Lane::lead), a.view(), halves.view().data,
+                                   sizes.get(), sizes.get() + 300);
+
+        std::vector<std::pair<double, double>> expected(300, {40, 1});
+        expected.resize(340, {300, 1});
+        expected[299] = {42.5, 3.5};
+        expected[300 + 5] = {302.5, 3.5};
+        expected[17] = expected[300 + 39] = {infinity, infinity};
+        std::vector<std::pair<double, double>> found;
+        for (const Sizes line : download(engine, Lane::lead, dense_view(sizes.get(), 340, 1))) {
+            found.emplace_back(line.sum, line.largest);
+        }
+        EXPECT_EQ(found, expected);
+    });
+}
+
+TYPED_TEST(Kernel, ScalesBeyondTheRangeOfItsType) {
+    using T = TypeParam;
+    in_a_body([](Engine& engine) {
+        Dense<T> A = random_matrix<T>(300, 9, 1);
+        Dense<double> rows(300, 1, 0x1p200);
+        Dense<double> columns(9, 1, 0x1p-199);
+        rows(299, 0) = 0x1p198;
+        columns(4, 0) = 0x1p-202;
+        const Framed<double> r(engine, rows);
+        const Framed<double> c(engine, columns);
+        const Framed<T> a(engine, A);
+        const Framed<Single<T>> b(engine, Dense<Single<T>>(300, 9));
+        const Scales scales{r.view().data, c.view().data};
+        engine.kernels<T>().demote(engine.queue(Lane::lead), scales, a.view(), b.view());
+        engine.kernels<T>().scale(engine.queue(Lane::lead), scales, a.view());
+
+        Dense<Single<T>> rounded(300, 9);
+        for (Index j = 0; j < 9; ++j) {
+            for (Index i = 0; i < 300; ++i)
+                rounded(i, j) = Single<T>(A(i, j) *= Real<T>(rows(i, 0) * columns(j, 0)));
+        }
+        EXPECT_TRUE(same_bits(a.fetch(), A));
+        EXPECT_TRUE(same_bits(b.fetch(), rounded));
     });
 }
 

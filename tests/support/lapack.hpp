@@ -56,6 +56,18 @@ Dense<T> lapack_solve(Dense<T> A, Dense<T> B) {
     return B;
 }
 
+/// op(A).
+template <class T>
+Dense<T> applied(Op op, const Dense<T>& A) {
+    if (op == Op::none) return A;
+    Dense<T> flipped(A.cols, A.rows);
+    for (Index j = 0; j < A.cols; ++j) {
+        for (Index i = 0; i < A.rows; ++i)
+            flipped(j, i) = op == Op::adjoint ? conjugate(A(i, j)) : A(i, j);
+    }
+    return flipped;
+}
+
 /// The Frobenius norm.
 template <class T>
 double norm(const Dense<T>& A) {
