@@ -1,5 +1,5 @@
 lusolve_library(bench
-  SOURCES bench_command.cpp contest.cpp results.cpp
+  SOURCES bench_command.cpp contest.cpp lusolve_contender.cpp results.cpp
   USES lusolve_cli lusolve_solve)
 
 if(LUSOLVE_HAS_CUDA)

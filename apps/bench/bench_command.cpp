@@ -21,12 +21,18 @@ public:
                       "The kind of matrix (random)");
         options.value("--seed", "S", rules_.generator.seed, read_count, "Its seed (0)");
         options.value("--repeats", "R", rules_.repeats, read_positive, "Timed runs of each (5)");
+        options.value("--precision", "NAME", rules_.precision, one_of(precisions),
+                      "native or mixed, for lusolve (native)");
+        options.flag("--irs", rules_.irs, "Take cuSOLVER's mixed-precision IRSXgesv as the peer");
         options.flag("--no-peer", rules_.no_peer, "Leave cuSOLVER and ScaLAPACK out");
         options.output("--json", json_, "Write all timings as JSON");
         hardware_.declare(options);
     }
 
     void run(Session& session) override {
+        if (rules_.irs && rules_.nrhs != std::vector<Index>{1}) {
+            throw Error(Status::invalid_input, "--irs takes only --nrhs 1");
+        }
         const Hardware hardware(session, hardware_);
         if (sizes_.empty()) {
             sizes_ = hardware.on_gpus() ? std::vector<Index>{2048, 8192, 32768}
@@ -55,6 +61,7 @@ private:
                                              [](const auto& entry) { return entry.second; });
         std::vector<std::pair<std::string, std::string>> facts{
             {"device", hardware.on_gpus() && gpu ? gpu->name : "CPU"},
+            {"precision", rules_.precision == Precision::mixed ? "mixed" : "native"},
             {"matrix", fmt::format("{}, seed {}", kind->first, rules_.generator.seed)}};
         std::ranges::copy(session.report().versions, std::back_inserter(facts));
         return facts;

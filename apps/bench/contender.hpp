@@ -22,9 +22,13 @@ public:
     virtual void solve(DeviceMatrix<T>& B) = 0;
 };
 
-/// cusolverDnXgetrf and cusolverDnXgetrs, for one rank. Null in a build without CUDA.
 template <class T>
-std::unique_ptr<Contender<T>> make_cusolver(Engine& engine, DeviceMatrix<T>& A);
+std::unique_ptr<Contender<T>> make_lusolve(Engine& engine, DeviceMatrix<T>& A, Precision precision);
+
+/// For one rank: cusolverDnXgetrf and cusolverDnXgetrs, or with `irs` cusolverDnIRSXgesv, which
+/// does all in one `solve`. Null in a build without CUDA.
+template <class T>
+std::unique_ptr<Contender<T>> make_cusolver(Engine& engine, DeviceMatrix<T>& A, bool irs);
 
 /// P?GETRF and P?GETRS, which are all of P?GESV, on a grid of their own. Null in a build without
 /// ScaLAPACK.

@@ -3,34 +3,10 @@
 #include "bench/contender.hpp"
 #include "cli/memory_budget.hpp"
 #include "cli/timing.hpp"
-#include "factor/lu.hpp"
 #include "solve/residual.hpp"
-#include "solve/solve.hpp"
 
 namespace lusolve::bench {
 namespace {
-
-template <class T>
-class Lusolve final : public Contender<T> {
-public:
-    Lusolve(Engine& engine, DeviceMatrix<T>& A)
-        : engine_(engine), A_(A), plan_(engine, A.layout()) {}
-
-    std::string name() const override {
-        return fmt::format("lusolve ({}, block {})", engine_.grid().shape.text(),
-                           A_.layout().rows.block);
-    }
-    Engine& engine() override { return engine_; }
-    DeviceMatrix<T>& matrix() override { return A_; }
-    void factor() override { pivots_ = plan_.factor(A_); }
-    void solve(DeviceMatrix<T>& B) override { lu_solve(engine_, A_, pivots_, B); }
-
-private:
-    Engine& engine_;
-    DeviceMatrix<T>& A_;
-    LuPlan<T> plan_;
-    Pivots pivots_;
-};
 
 template <class T>
 DeviceMatrix<T> right_hand_sides(Contender<T>& contender, const Rules& rules, Index nrhs) {
@@ -99,7 +75,8 @@ std::unique_ptr<Contender<T>> find_peer(const cli::Hardware& hardware, const Rul
     const int ranks = hardware.engine().team().size();
     if (rules.no_peer) return nullptr;
     if (!hardware.on_gpus()) return best_scalapack<T>(rules, ranks, A.rows());
-    return ranks == 1 ? make_cusolver(hardware.engine(), A) : nullptr;
+    if (ranks > 1) return nullptr;
+    return make_cusolver(hardware.engine(), A, rules.irs);
 }
 
 /// The rate of all ranks together on an update of their own, within the memory of A, kept up for
@@ -144,12 +121,12 @@ Result hold_contest_in(const cli::Hardware& hardware, const Rules& rules, Index 
     cli::MemoryBudget(hardware).require(bytes, fmt::format("a benchmark of order {}", n));
 
     DeviceMatrix<T> A(engine, layout, "A");
-    Lusolve<T> ours(engine, A);
-    Result result{.type = type_of<T>, .n = n, .ours = warm_up(ours, rules)};
+    const auto ours = make_lusolve(engine, A, rules.precision);
+    Result result{.type = type_of<T>, .n = n, .ours = warm_up(*ours, rules)};
     const auto peer = find_peer(hardware, rules, A);
     if (peer) result.peer = warm_up(*peer, rules);
     for (Index repeat = 0; repeat < rules.repeats; ++repeat) {
-        add_run(ours, rules, result.ours);
+        add_run(*ours, rules, result.ours);
         if (result.peer) add_run(*peer, rules, *result.peer);
     }
     result.gemm_tflops = gemm_tflops(engine, A);

@@ -12,7 +12,9 @@ struct Rules {
     Generator generator;
     std::vector<Index> nrhs{1};  ///< Each is one solve.
     Index repeats = 5;
+    Precision precision = Precision::native;
     bool no_peer = false;
+    bool irs = false;  ///< The peer on a GPU is cuSOLVER's own mixed-precision solver.
 };
 
 /// Collective. Times lusolve and its peer on one matrix, in turns, after one untimed run each.

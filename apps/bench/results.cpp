@@ -18,7 +18,7 @@ double tflops(const Result& result, const Showing& showing) {
 
 /// One contender's figures for one task.
 struct Cell {
-    const Timings& timings;
+    Timings timings;
     std::string remark;
 
     std::string text() const {
@@ -77,6 +77,12 @@ std::string to_table(const Result& result) {
             return Cell{solve.timings, fmt::format("residual {:.1e}", solve.residual)};
         });
     }
+    text += line(result, "both", [](const Showing& showing) {
+        Timings sum = showing.factor;
+        std::ranges::transform(sum.seconds, showing.solves.at(0).timings.seconds,
+                               sum.seconds.begin(), std::plus{});
+        return Cell{sum, "the first two"};
+    });
     return text;
 }
 

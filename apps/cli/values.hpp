@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -23,6 +24,9 @@ double read_bytes(std::string_view text);  ///< "512M", "1.5GiB": units are powe
 GridShape read_grid(std::string_view text);
 ScalarType read_type(std::string_view text);
 std::filesystem::path read_path(std::string_view text);
+
+inline constexpr std::array<std::pair<std::string_view, Precision>, 2> precisions{
+    {{"native", Precision::native}, {"mixed", Precision::mixed}}};
 
 /// "a, b, c", from a table of (name, value) pairs.
 template <class Table>

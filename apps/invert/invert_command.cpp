@@ -58,7 +58,7 @@ void invert(const Task& task) {
     A.keep_original(0);
 
     const Lu<T>& lu = A.factor();
-    task.session.report().seconds.solve = A.time([&] { lu.invert(X); });
+    A.solve([&] { lu.invert(X); });
     A.assess();
     check_inverse(task.hardware.engine(), A, X);
     A.write(X, false);

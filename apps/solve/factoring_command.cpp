@@ -33,7 +33,7 @@ void FactoringCommand::declare(Options& options) {
 void FactoringCommand::run(Session& session) {
     Report& report = session.report();
     report.pivot = factorization_.pivot;
-    report.precision = factorization_.precision;
+    report.precision = factorization_.precision == Precision::mixed ? "mixed" : "native";
     report.equilibrate = factorization_.equilibrate;
     const System system = describe_system(session.team(), system_);
     report.n = system.n;
@@ -63,12 +63,17 @@ std::string FactoringCommand::summary(const Report& report, const System& system
     line("on", fmt::format("{}: a {} grid, blocks of {}", report.backend.value_or(""),
                            report.grid.value_or(""), report.block.value_or(0)));
     line("residual", fmt::format("{:.2e} (scaled as in HPL)", report.residual.value_or(0)));
-    line("rcond", fmt::format("{:.2e}", report.rcond.value_or(0)));
+    line("rcond", fmt::format("{:.2e}{}", report.rcond.value_or(0),
+                              report.rcond_is_rough ? " (rough)" : ""));
+    if (report.iterations) {
+        line("mixed", report.fallback ? "fell back: " + *report.fallback
+                                      : count_of(*report.iterations, "iteration"));
+    }
     if (report.error_bounds && !report.error_bounds->empty()) {
         const auto worst = std::ranges::max(*report.error_bounds, {}, &ErrorBounds::forward);
         line("error", fmt::format("at most {:.2e} of a column's largest entry", worst.forward));
     }
-    line("det", text_of(report.log_determinant.value_or(LogDeterminant{}), system.type));
+    if (report.log_determinant) line("det", text_of(*report.log_determinant, system.type));
     line("seconds",
          fmt::format("read {:.3f}, factor {:.3f} ({:.3g} TFLOP/s), solve {:.3f}", seconds.read,
                      seconds.factor, report.tflops.value_or(0), seconds.solve));

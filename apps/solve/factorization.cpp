@@ -17,7 +17,6 @@ using internals::device_matrix_of;
 
 using Name = std::pair<std::string_view, std::string_view>;
 constexpr std::array pivot_rules{Name{"partial", "partial"}};
-constexpr std::array precisions{Name{"native", "native"}};
 
 /// The host's arrays with a value for each row or column: pivots, norms and so on.
 constexpr double bookkeeping_bytes = 64;
@@ -26,7 +25,8 @@ constexpr double bookkeeping_bytes = 64;
 
 void FactorizationOptions::declare(Options& declared) {
     declared.value("--pivot", "RULE", pivot, one_of(pivot_rules), "partial, as in LAPACK");
-    declared.value("--precision", "NAME", precision, one_of(precisions), "native: that of --type");
+    declared.value("--precision", "NAME", precision, one_of(precisions),
+                   "native, or mixed: single-precision factors from the tensor cores, refined");
     declared.flag("--equilibrate", equilibrate, "Scale the rows and columns of A first");
     declared.flag("--no-precheck", no_precheck,
                   "Skip the scan for zero rows, zero columns, NaN and Inf");
@@ -42,12 +42,12 @@ Factorization<T>::Factorization(const Task& task, double other_bytes)
       budget_(task.hardware) {
     const System& system = task.system;
     report_.block = layout_.rows.block;
-    budget_.require(DeviceMatrix<T>::bytes_needed(layout_) + other_bytes +
+    budget_.require(DeviceMatrix<T>::bytes_needed(layout_) + mixed_bytes() + other_bytes +
                         bookkeeping_bytes * (double(system.n) + double(system.nrhs.value_or(0))),
                     system.description());
     A_ = new_matrix(system.n);
     reserved_.emplace(engine_, layout_);
-    budget_.require(other_bytes, system.description() + " with its workspace");
+    budget_.require(other_bytes + mixed_bytes(), system.description() + " with its workspace");
 }
 
 template <class T>
@@ -80,6 +80,7 @@ void Factorization<T>::insist_on_original(std::string_view option) {
 template <class T>
 void Factorization<T>::keep_original(double bytes_to_spare) {
     Console& console = task_.session.console();
+    bytes_to_spare += 1.5 * mixed_bytes();  // with its workspace
     if (copy_ || budget_.has_room_for(DeviceMatrix<T>::bytes_needed(layout_) + bytes_to_spare)) {
         console.note("keeping a copy of A for the residual check");
         if (!copy_) copy_ = new_matrix(task_.system.n);
@@ -98,12 +99,13 @@ const Lu<T>& Factorization<T>::factor() {
     const FactorOptions options{.precheck = false,
                                 .equilibrate = task_.options.equilibrate,
                                 .block = layout_.rows.block,
-                                .progress = task_.session.console().progress("factoring")};
+                                .progress = task_.session.console().progress("factoring"),
+                                .precision = task_.options.precision,
+                                .right_hand_sides = task_.system.nrhs.value_or(task_.system.n)};
     const Stopwatch clock;
     try {
         noting_singularity([&] { lu_ = Lu<T>::in_place(*A_, options); });
-    } catch (const internals::ZeroPivot& stop) {
-        report_.info = stop.info;
+    } catch (const internals::ZeroPivot&) {
         report_.seconds.factor = clock.seconds();
         throw;
     }
@@ -114,17 +116,46 @@ const Lu<T>& Factorization<T>::factor() {
 }
 
 template <class T>
+void Factorization<T>::solve(const std::function<void()>& work) {
+    try {
+        noting_singularity([&] { report_.seconds.solve = time(work); });
+    } catch (const Error&) {
+        note_precision();
+        throw;
+    }
+    note_precision();
+}
+
+template <class T>
+void Factorization<T>::note_precision() {
+    if (task_.options.precision == Precision::native) return;
+    report_.iterations = lu_->iterations();
+    if (lu_->fallback().empty()) return;
+    report_.fallback = lu_->fallback();
+    task_.session.console().note("fell back to native precision: " + lu_->fallback());
+}
+
+/// Of the single-precision copy.
+template <class T>
+double Factorization<T>::mixed_bytes() const {
+    const bool copies = task_.options.precision == Precision::mixed && !holds_single(type_of<T>);
+    return copies ? DeviceMatrix<Single<T>>::bytes_needed(layout_) : 0;
+}
+
+template <class T>
 void Factorization<T>::assess() {
     if (!task_.options.trace.empty()) write_trace(engine_, task_.options.trace);
     report_.seconds.condition = time([&] { report_.rcond = lu_->rcond(); });
     report_.ill_conditioned = *report_.rcond < unit_roundoff<T>;
-    report_.log_determinant = lu_->log_determinant();
+    report_.rcond_is_rough = lu_->precision() == Precision::mixed;
+    if (!report_.rcond_is_rough) report_.log_determinant = lu_->log_determinant();
 }
 
 template <class T>
 const Matrix<T>& Factorization<T>::original() {
     if (!lu_) return *A_;
     if (copy_) return *copy_;
+    if (mixed_bytes() > 0 && lu_->precision() == Precision::mixed) return *A_;
     lu_.reset();
     fill(task_.system.A, *A_, "reading A again");
     return *A_;
@@ -161,6 +192,8 @@ template <class T>
 void Factorization<T>::noting_singularity(const std::function<void()>& step) try {
     step();
 } catch (const Error& error) {
+    if (const auto* stop = dynamic_cast<const internals::ZeroPivot*>(&error))
+        report_.info = stop->info;
     if (error.status() == Status::singular) {
         report_.rcond = 0;
         report_.log_determinant = {0, -std::numeric_limits<double>::infinity()};

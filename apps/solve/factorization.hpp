@@ -17,7 +17,7 @@ namespace lusolve::cli {
 /// The options of every subcommand that factors a matrix.
 struct FactorizationOptions {
     std::string_view pivot = "partial";
-    std::string_view precision = "native";
+    Precision precision = Precision::native;
     bool equilibrate = false;
     bool no_precheck = false;
     std::filesystem::path trace;
@@ -58,6 +58,9 @@ public:
     /// Factors A, and starts the trace before that.
     const Lu<T>& factor();
 
+    /// Times work with the factors, which may find them singular after all.
+    void solve(const std::function<void()>& work);
+
     /// Writes the trace, and then measures the condition and the determinant.
     void assess();
 
@@ -74,6 +77,8 @@ public:
 
 private:
     void fill(const Source& source, Matrix<T>& matrix, const char* activity);
+    void note_precision();
+    double mixed_bytes() const;
     void noting_singularity(const std::function<void()>& step);
 
     const Task& task_;

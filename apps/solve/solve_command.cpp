@@ -58,7 +58,7 @@ private:
 
         const Lu<T>& lu = A.factor();
         X.copy_from(B);
-        report.seconds.solve = A.time([&] {
+        A.solve([&] {
             lu.solve(X, op_);
             if (refine_) report.error_bounds = lu.refine(A.original(), X, B, op_);
         });

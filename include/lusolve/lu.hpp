@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "lusolve/matrix.hpp"
@@ -34,6 +35,15 @@ struct FactorOptions {
 
     /// Told the fraction of the arithmetic that is done, on the ranks that compute.
     std::function<void(double)> progress{};
+
+    /// With `mixed`, a square A is equilibrated and factored in single precision, on the tensor
+    /// cores. For double types those are factors of a copy: A stays as it is, `solve` refines to
+    /// the accuracy of native factors, and if it cannot, or another function needs native factors,
+    /// A is factored after all.
+    Precision precision = Precision::native;
+
+    /// How many are to come, if known. For many, `mixed` falls back at once.
+    Index right_hand_sides = 1;
 };
 
 /// P A = L U with partial pivoting, for an m x n matrix A. All that uses the factors needs m = n.
@@ -64,7 +74,17 @@ public:
     Index info() const;
 
     /// What the elimination alone took on the slowest rank, without moving, scanning or scaling A.
+    /// For mixed precision it includes the scaling and the conversion.
     double seconds() const;
+
+    /// Of the factors as they are now. Mixed ones give a rough `rcond`, and no determinant.
+    Precision precision() const;
+
+    /// Why mixed precision was given up. Empty if it was not.
+    const std::string& fallback() const;
+
+    /// Of GMRES, in the last solve that tried mixed factors.
+    int iterations() const;
 
     /// Collective. Writes L below the diagonal of `to` and U on and above it, as LAPACK does.
     void copy_factors(Matrix<T>& to) const;

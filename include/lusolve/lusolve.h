@@ -200,6 +200,9 @@ lusolve_status lusolve_matrix_refuse(const lusolve_matrix* matrix, const char* r
 
 // Factors
 
+/// docs/mixed-precision.md says what mixed factors can do.
+enum { LUSOLVE_PRECISION_NATIVE = 0, LUSOLVE_PRECISION_MIXED = 1 };
+
 /// Begin with `lusolve_factor_defaults()`. A NULL pointer to options stands for the defaults.
 typedef struct lusolve_factor_options {
     int precheck;            ///< 1: refuses a NaN, an infinity, and a zero row or column.
@@ -209,6 +212,8 @@ typedef struct lusolve_factor_options {
     lusolve_index block;     ///< 0 keeps A's if it suits the back end, or else chooses one.
     void (*progress)(double fraction, void* data);
     void* progress_data;
+    int precision;                   ///< LUSOLVE_PRECISION_NATIVE.
+    lusolve_index right_hand_sides;  ///< 1. For many, mixed precision falls back at once.
     int64_t reserved[8];  ///< Zeros. Later options take their place, with 0 as the default.
 } lusolve_factor_options;
 
@@ -216,7 +221,10 @@ typedef struct lusolve_lu_info {
     lusolve_index info;           ///< The first column with a zero pivot, from 1; or 0.
     const lusolve_index* pivots;  ///< Row i was swapped with row pivots[i]. The factors own them.
     lusolve_index pivot_count;
-    double seconds;  ///< What the elimination alone took on the slowest rank.
+    double seconds;        ///< What the elimination alone took on the slowest rank.
+    int precision;         ///< Of the factors as they are now.
+    int iterations;        ///< Of the last solve that tried mixed factors.
+    const char* fallback;  ///< Why mixed precision was given up, or "". Valid until the next call.
     int64_t reserved[8];
 } lusolve_lu_info;
 

@@ -50,6 +50,21 @@ double Lu<T>::seconds() const {
 }
 
 template <class T>
+Precision Lu<T>::precision() const {
+    return Access::state(*this)->precision();
+}
+
+template <class T>
+const std::string& Lu<T>::fallback() const {
+    return Access::state(*this)->fallback();
+}
+
+template <class T>
+int Lu<T>::iterations() const {
+    return Access::state(*this)->iterations();
+}
+
+template <class T>
 void Lu<T>::copy_factors(Matrix<T>& to) const {
     Access::state(*this)->copy_factors(state_of(to));
 }

@@ -33,6 +33,11 @@ double time_of(Engine& engine, const std::function<void()>& work) {
     return std::ranges::max(from_members(engine, clock.seconds())).front();
 }
 
+/// In a form that can be told to the ranks that do not compute.
+std::vector<char> letters_of(const Fallback& reason) {
+    return reason ? std::vector(reason->begin(), reason->end()) : std::vector<char>{};
+}
+
 /// Collective, for bodies on the computing ranks. LAPACK's `info` for these factors.
 template <class T>
 Index first_zero_pivot(Engine& engine, const DeviceMatrix<T>& LU) {
@@ -67,7 +72,9 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
                                          .with("measure_norm", options.measure_norm)
                                          .with("equilibrate", options.equilibrate)
                                          .with("stop_at_zero_pivot", options.stop_at_zero_pivot)
-                                         .with("the block size", options.block));
+                                         .with("the block size", options.block)
+                                         .with("the precision", static_cast<int>(options.precision))
+                                         .with("right_hand_sides", options.right_hand_sides));
     Engine& engine = operation.engine();
     std::unique_ptr<LuState> state;
     std::optional<LuPlan<T>> plan;
@@ -75,40 +82,119 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
         const Layout layout = factoring_layout(A, options.block, in_place);
         state = std::make_unique<LuState>(
             A, operation.stage(A, layout, in_place ? Use::update : Use::consume, "the factors"));
-        if (engine.computes()) plan.emplace(engine, layout);
+        state->options_ = options;
+        state->choose_precision();
+        if (!engine.computes()) return;
+        if constexpr (is_double) {
+            if (state->refines()) return void(state->mixed_.emplace(engine, state->LU_));
+        }
+        plan.emplace(engine, layout, state->precision_);
     });
-
-    Pivots& pivots = state->factors_.pivots;
-    const auto eliminate = [&] {
-        state->scan_and_scale(options);
-        state->seconds_ = time_of(engine, [&] {
-            pivots =
-                plan.value().factor(state->LU_, {options.stop_at_zero_pivot, options.progress});
-        });
-        if (options.stop_at_zero_pivot) require_nonsingular(pivots);
-    };
-    try {
-        operation.compute(eliminate, pivots.rows, pivots.info, state->seconds_, state->one_norm_);
-    } catch (const Error& error) {
-        if (error.status() != Status::singular || pivots.info == 0) throw;
-        throw internals::ZeroPivot(error, pivots.info);
+    if (state->refines()) {
+        state->factor_copy(operation);
+    } else {
+        state->eliminate(operation, plan);
     }
+    state->options_.progress = nullptr;  // it need not outlive this call
     state->begin_use();
     return state;
 }
 
 template <class T>
-void LuState<T>::scan_and_scale(const FactorOptions& options) {
-    Engine& engine = staged_.context()->engine();
-    if (options.precheck || (options.measure_norm && !options.equilibrate)) {
-        const Survey found = survey(engine, LU_);
-        if (options.precheck) (LU_.rows() == LU_.cols() ? precheck : require_finite)(found, "A");
-        if (options.measure_norm) one_norm_ = found.one_norm();
+void LuState<T>::choose_precision() {
+    if (options_.precision == Precision::native) return;
+    if (options_.precision != Precision::mixed || LU_.rows() != LU_.cols()) {
+        throw Error(Status::invalid_input, "the precision must be native, or mixed for a square A");
     }
-    if (!options.equilibrate) return;
+    if (is_double) fallback_ = check_columns(order(), options_.right_hand_sides).value_or("");
+    if (fallback_.empty()) precision_ = Precision::mixed;
+}
+
+template <class T>
+void LuState<T>::eliminate(Operation& operation, std::optional<LuPlan<T>>& plan) {
+    Engine& engine = operation.engine();
+    Pivots& pivots = factors_.pivots;
+    const auto body = [&] {
+        scan();
+        if (precision_ == Precision::mixed) seconds_ += time_of(engine, [&] { equilibrate(); });
+        if (precision_ == Precision::native && options_.equilibrate) equilibrate();
+        seconds_ += time_of(engine, [&] {
+            pivots = plan.value().factor(LU_, {options_.stop_at_zero_pivot, options_.progress});
+        });
+        if (options_.stop_at_zero_pivot) require_nonsingular(pivots);
+    };
+    try {
+        operation.compute(body, pivots.rows, pivots.info, seconds_, one_norm_);
+    } catch (const Error& error) {
+        if (error.status() != Status::singular || pivots.info == 0) throw;
+        throw internals::ZeroPivot(error, pivots.info);
+    }
+}
+
+template <class T>
+void LuState<T>::scan() {
+    if (!options_.precheck && !options_.measure_norm) return;
+    const Survey found = survey(staged_.context()->engine(), LU_);
+    if (options_.precheck) (LU_.rows() == LU_.cols() ? precheck : require_finite)(found, "A");
+    if (options_.measure_norm) one_norm_ = found.one_norm();
+}
+
+template <class T>
+void LuState<T>::equilibrate() {
+    Engine& engine = staged_.context()->engine();
     factors_.scaling = find_scaling(engine, LU_);
     scale(engine, factors_.scaling, LU_);
-    if (options.measure_norm) one_norm_ = survey(engine, LU_).one_norm();
+    if (options_.measure_norm) one_norm_ = survey(engine, LU_).one_norm();
+}
+
+template <class T>
+void LuState<T>::factor_copy(Operation& operation) {
+    std::vector<char> reason;
+    const auto body = [&] {
+        if constexpr (is_double) {
+            scan();
+            seconds_ = time_of(operation.engine(), [&] {
+                reason = letters_of(mixed_.value().factor(options_.progress));
+            });
+            factors_.pivots.rows = mixed_.value().pivots().rows;
+        }
+    };
+    operation.compute(body, reason, factors_.pivots.rows, seconds_, one_norm_);
+    if (!reason.empty()) fall_back({reason.begin(), reason.end()});
+}
+
+template <class T>
+bool LuState<T>::refine_into(const MatrixState& B, Op op) {
+    std::vector<char> reason;
+    with_right_hand_sides(
+        B, op,
+        [&](DeviceMatrix<T>& X) {
+            if constexpr (is_double) {
+                reason = letters_of(mixed_.value().solve(X, op));
+                iterations_ = mixed_.value().iterations();
+            }
+        },
+        reason, iterations_);
+    if (!reason.empty()) fall_back({reason.begin(), reason.end()});
+    return reason.empty();
+}
+
+template <class T>
+void LuState<T>::fall_back(std::string reason) {
+    if (!refines()) return;
+    Operation operation(staged_.context(), signature("the fallback to native precision"));
+    std::optional<LuPlan<T>> plan;
+    operation.writes("A", staged_).prepare([&] { require_intact(); });
+    precision_ = Precision::native;
+    fallback_ = std::move(reason);
+    is_ruined_ = true;
+    operation.run([&] {
+        if constexpr (is_double) mixed_.reset();
+        if (operation.engine().computes()) plan.emplace(operation.engine(), LU_.layout());
+    });
+    eliminate(operation, plan);
+    is_ruined_ = false;
+    if (lender_) watch_ = lender_->watch();
 }
 
 template <class T>
@@ -143,6 +229,9 @@ Signature LuState<T>::signature(std::string_view call) const {
 
 template <class T>
 void LuState<T>::require_intact(const MatrixState* written) const {
+    if (is_ruined_) {
+        throw Error(Status::invalid_input, "the fallback to native precision failed; factor again");
+    }
     if (watch_ && watch_->written) {
         throw Error(Status::invalid_input,
                     "the matrix that held the factors has been overwritten; factor again");
@@ -165,7 +254,8 @@ void LuState<T>::require_solvable(const MatrixState* written) const {
 }
 
 template <class T>
-void LuState<T>::copy_factors(const MatrixState& to) const {
+void LuState<T>::copy_factors(const MatrixState& to) {
+    fall_back("the factors were asked for");
     Operation operation(staged_.context(), signature("copying the factors"));
     const bool there_already = lender_ && lender_->is(to);
     operation.writes("the copy", to).prepare([&] {
@@ -177,7 +267,9 @@ void LuState<T>::copy_factors(const MatrixState& to) const {
 }
 
 template <class T>
-void LuState<T>::solve(const MatrixState& B, Op op) const {
+template <class Solver, class... Results>
+void LuState<T>::with_right_hand_sides(const MatrixState& B, Op op, const Solver& solver,
+                                       Results&... results) {
     Operation operation(staged_.context(),
                         signature("the solve").with("op", static_cast<char>(op)));
     std::optional<MatrixState> staged;
@@ -187,15 +279,26 @@ void LuState<T>::solve(const MatrixState& B, Op op) const {
         require_shape(B, "B", order(), B.cols());
         staged = operation.stage(B, solving_layout(LU_.layout(), B), Use::update, "B");
     });
-    operation.compute([&] {
-        DeviceMatrix<T> X = staged.value().on_device<T>();
-        lusolve::solve(operation.engine(), factors_, X, op);
+    operation.compute(
+        [&] {
+            DeviceMatrix<T> X = staged.value().on_device<T>();
+            solver(X);
+        },
+        results...);
+}
+
+template <class T>
+void LuState<T>::solve(const MatrixState& B, Op op) {
+    if (refines() && refine_into(B, op)) return;
+    with_right_hand_sides(B, op, [&](DeviceMatrix<T>& X) {
+        lusolve::solve(staged_.context()->engine(), factors_, X, op);
     });
 }
 
 template <class T>
 std::vector<ErrorBounds> LuState<T>::refine(const MatrixState& A, const MatrixState& X,
-                                            const MatrixState& B, Op op) const {
+                                            const MatrixState& B, Op op) {
+    fall_back("error bounds need native factors");
     Operation operation(staged_.context(),
                         signature("the refinement").with("op", static_cast<char>(op)));
     std::optional<MatrixState> a;
@@ -226,7 +329,8 @@ std::vector<ErrorBounds> LuState<T>::refine(const MatrixState& A, const MatrixSt
 }
 
 template <class T>
-void LuState<T>::invert(const MatrixState& X) const {
+void LuState<T>::invert(const MatrixState& X) {
+    fall_back("native precision is faster for an inverse");
     Operation operation(staged_.context(), signature("the inverse"));
     std::optional<MatrixState> staged;
     operation.writes("the inverse", X).prepare([&] {
@@ -257,16 +361,26 @@ double LuState<T>::rcond(std::optional<double> one_norm) const {
         if (*one_norm < 0) throw failure(Status::invalid_input, "a norm cannot be {}", *one_norm);
     });
     double estimate = 0;
-    operation.compute(
-        [&] { estimate = reciprocal_condition(operation.engine(), factors_, one_norm.value()); },
-        estimate);
+    const auto body = [&] {
+        if constexpr (is_double) {
+            if (mixed_) return void(estimate = mixed_->reciprocal_condition());
+        }
+        estimate = reciprocal_condition(operation.engine(), factors_, one_norm.value());
+    };
+    operation.compute(body, estimate);
     return estimate;
 }
 
 template <class T>
 LogDeterminant LuState<T>::log_determinant() const {
     Operation operation(staged_.context(), signature("the determinant"));
-    operation.prepare([&] { require_square(); });
+    operation.prepare([&] {
+        require_square();
+        if (precision_ == Precision::mixed) {
+            throw Error(Status::invalid_input,
+                        "mixed factors are too rough for a determinant; use native precision");
+        }
+    });
     LogDeterminant determinant;
     operation.compute([&] { determinant = lusolve::log_determinant(operation.engine(), factors_); },
                       determinant);

@@ -2,10 +2,11 @@
 
 #include <memory>
 #include <optional>
+#include <variant>
 
 #include "api/operation.hpp"
 #include "lusolve/lu.hpp"
-#include "solve/factors.hpp"
+#include "solve/mixed.hpp"
 
 namespace lusolve::detail {
 
@@ -28,19 +29,45 @@ public:
     const Pivots& pivots() const { return factors_.pivots; }
     double seconds() const { return seconds_; }
     std::optional<double> one_norm() const { return one_norm_; }
+    Precision precision() const { return precision_; }
+    const std::string& fallback() const { return fallback_; }
+    int iterations() const { return iterations_; }
 
     // Collective.
-    void copy_factors(const MatrixState& to) const;
-    void solve(const MatrixState& B, Op op) const;
+    void copy_factors(const MatrixState& to);
+    void solve(const MatrixState& B, Op op);
     std::vector<ErrorBounds> refine(const MatrixState& A, const MatrixState& X,
-                                    const MatrixState& B, Op op) const;
-    void invert(const MatrixState& X) const;
+                                    const MatrixState& B, Op op);
+    void invert(const MatrixState& X);
     double rcond(std::optional<double> one_norm) const;
     LogDeterminant log_determinant() const;
 
 private:
+    static constexpr bool is_double = !std::is_same_v<T, Single<T>>;
+
+    /// Whether the matrix still holds A, and solves refine from the factors of a copy.
+    bool refines() const { return is_double && precision_ == Precision::mixed; }
+
+    void choose_precision();
+
+    /// Collective. Each runs the prepared `operation`.
+    void eliminate(Operation& operation, std::optional<LuPlan<T>>& plan);
+    void factor_copy(Operation& operation);
+
+    /// Collective. Runs `solver` on what stands for B, with `results` as in `Operation::compute`.
+    template <class Solver, class... Results>
+    void with_right_hand_sides(const MatrixState& B, Op op, const Solver& solver,
+                               Results&... results);
+
+    /// Collective. Returns whether it has solved.
+    bool refine_into(const MatrixState& B, Op op);
+
+    /// Collective. Turns to native factors, if `refines`.
+    void fall_back(std::string reason);
+
     /// For bodies on the computing ranks.
-    void scan_and_scale(const FactorOptions& options);
+    void scan();
+    void equilibrate();
 
     /// Once the factors are complete.
     void begin_use();
@@ -64,6 +91,13 @@ private:
     Factors<T> factors_{LU_};  ///< Ranks that do not compute have only the pivots.
     std::optional<double> one_norm_;
     double seconds_ = 0;
+
+    FactorOptions options_;
+    Precision precision_ = Precision::native;
+    std::conditional_t<is_double, std::optional<MixedLu<T>>, std::monostate> mixed_;
+    std::string fallback_;
+    int iterations_ = 0;
+    bool is_ruined_ = false;  ///< By a fallback that failed part of the way.
 };
 
 }  // namespace lusolve::detail

@@ -153,6 +153,7 @@ public:
 
     void run() {
         source_.download(engine_.queue(Lane::side), 0);
+        receive(0);
         for (Index step = 0; step <= steps_; ++step) {
             if (step + 1 < steps_) source_.download(engine_.queue(Lane::side), step + 1);
             if (step < steps_) send(step);
@@ -165,7 +166,7 @@ private:
     std::byte* outbox(Index step) const { return owner_.leaving_.mail.at(step % 2).get(); }
     std::byte* inbox(Index step) const { return owner_.arriving_.mail.at(step % 2).get(); }
 
-    /// Packs a step's messages, and starts their exchange.
+    /// Packs a step's messages, and starts to send them.
     void send(Index step) {
         engine_.wait(source_.fence(step));
         Transfer transfer;
@@ -179,20 +180,29 @@ private:
                                  copies.push_back({columns[j], &message(0, j), &runs});
                              }
                          });
+        run_copies(owner_.crew_, copies, bytes);
+        sent_.at(step % 2) = engine_.team().post(std::move(transfer));
+    }
+
+    /// Within a host, MPI copies messages on the thread that calls it. So this comes just before
+    /// the crew unpacks the step before, and the two overlap.
+    void receive(Index step) {
+        Transfer transfer;
         for_each_message(from_, unpacking_, target_.addresses(step), inbox(step),
                          [&](int rank, View<std::byte> message, auto& /*columns*/, auto& /*runs*/) {
                              transfer.receive(rank, message.bytes());
                          });
-        run_copies(owner_.crew_, copies, bytes);
-        tickets_.at(step % 2) = engine_.team().post(std::move(transfer));
+        received_ = engine_.team().post(std::move(transfer));
     }
 
     /// Puts in their places what arrived in a step, and what stays on this rank.
     void deliver(Index step) {
-        const Transport::Ticket& ticket = *tickets_.at(step % 2);
-        engine_.team().wait(
-            [&] { return ticket.done ? Team::Attempt::done : Team::Attempt::nothing; });
+        engine_.team().wait([&] {
+            const bool done = sent_.at(step % 2)->done && received_->done;
+            return done ? Team::Attempt::done : Team::Attempt::nothing;
+        });
         engine_.wait(target_.fence(step));
+        if (step + 1 < steps_) receive(step + 1);
 
         const auto targets = target_.addresses(step);
         std::vector<ColumnCopy> copies;
@@ -225,7 +235,8 @@ private:
     std::vector<Runs> packing_;    ///< By process row of the target.
     std::vector<Runs> unpacking_;  ///< By process row of the source.
     Runs staying_;
-    std::array<std::shared_ptr<const Transport::Ticket>, 2> tickets_;
+    std::array<std::shared_ptr<const Transport::Ticket>, 2> sent_;
+    std::shared_ptr<const Transport::Ticket> received_;
 };
 
 Redistributor::Redistributor(Engine& engine, int threads, Index step_bytes)

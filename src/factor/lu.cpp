@@ -11,9 +11,12 @@
 namespace lusolve {
 namespace {
 
-Tuning tuning_for(Precision precision, Tuning tuning) {
-    if (precision == Precision::mixed && !tuning.split_tiers.empty())
+Tuning tuning_for(Precision precision, bool is_complex, Tuning tuning) {
+    if (precision == Precision::mixed && !tuning.split_tiers.empty()) {
         tuning.tiers = tuning.split_tiers;
+    } else if (is_complex) {
+        tuning.tiers.front().width /= 2;  // a complex product is a real one of twice the depth
+    }
     return tuning;
 }
 
@@ -29,7 +32,7 @@ public:
         : engine_(engine),
           layout_(layout),
           precision_(precision),
-          tuning_(tuning_for(precision, engine.device().tuning())),
+          tuning_(tuning_for(precision, is_complex<T>, engine.device().tuning())),
           steps_(plan_steps(layout, tuning_)),
           widest_(widest_step(layout, tuning_)),
           panels_(engine, layout, widest_),

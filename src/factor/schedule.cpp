@@ -11,7 +11,8 @@ std::vector<Range> plan_steps(const Layout& layout, const Tuning& tuning) {
     for (Index first = 0; first < end; first = steps.back().end) {
         while (layout.cols.size - first <= tier->columns_left) ++tier;
         const Index block_end = layout.cols.rest_of_block(first).end;
-        steps.push_back({first, std::min({first + tier->width, block_end, end})});
+        const Index width = (first == 0 ? tuning.tiers.back() : *tier).width;
+        steps.push_back({first, std::min({(first / width + 1) * width, block_end, end})});
     }
     return steps;
 }

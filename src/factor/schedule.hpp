@@ -8,7 +8,8 @@
 namespace lusolve {
 
 /// The diagonal blocks that elimination steps through. None crosses a block of the layout, and
-/// they narrow toward the end, where less update is left to hide a panel behind.
+/// they narrow toward the end, where less update is left to hide a panel behind. Nothing hides the
+/// first, so it is narrow too.
 std::vector<Range> plan_steps(const Layout& layout, const Tuning& tuning);
 
 /// No step of `plan_steps` is wider than this.

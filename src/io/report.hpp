@@ -41,6 +41,9 @@ struct Report {
     std::optional<Index> info;
     std::optional<double> residual;
     std::optional<double> rcond;
+    bool rcond_is_rough = false;
+    std::optional<int> iterations;
+    std::optional<std::string> fallback;
     std::optional<LogDeterminant> log_determinant;
     std::optional<std::vector<ErrorBounds>> error_bounds;
     Seconds seconds;

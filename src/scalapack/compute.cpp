@@ -48,16 +48,25 @@ struct Copies {
 };
 
 template <class T>
-Copies<T> make_copies(Context& context, const Call& call, const Grid& grid) try {
+Copies<T> make_copies(Context& context, const Call& call, const Grid& grid,
+                      Precision precision) try {
     const Matrix<T> A = wrap<T>(context, call.A);
-    Copies<T> copies{call.factors() ? Lu<T>(A, like_scalapack()) : adopt(A, call, grid)};
+    FactorOptions options = like_scalapack();
+    options.precision = precision;
+    options.right_hand_sides = call.B ? call.right_sides() : 0;
+    Copies<T> copies{call.factors() ? Lu<T>(A, options) : adopt(A, call, grid)};
     if (copies.lu.info() != 0) return copies;
     if (call.routine == Routine::getri) {
         copies.lu.invert(copies.X.emplace(context, A.rows(), A.rows()));
     } else if (call.B && call.right_sides() > 0) {
         Matrix<T>& X = copies.X.emplace(context, A.rows(), call.right_sides());
         X.copy_from(wrap<T>(context, *call.B));
-        copies.lu.solve(X, call.op);
+        try {
+            copies.lu.solve(X, call.op);
+        } catch (const Error& error) {
+            if (error.status() != Status::singular) throw;
+            copies.X.reset();  // a fallback from mixed precision has met a zero pivot
+        }
     }
     return copies;
 } catch (const Error& error) {
@@ -66,10 +75,12 @@ Copies<T> make_copies(Context& context, const Call& call, const Grid& grid) try 
 
 }  // namespace
 
-int compute_on_copies(Context& context, const Call& call, const Grid& grid) {
+int compute_on_copies(Context& context, const Call& call, const Grid& grid, Precision precision) {
     return with_scalar(call.type, [&]<class T>(T /*zero*/) {
-        const auto [lu, X] = make_copies<T>(context, call, grid);
-        if (call.factors()) {
+        const auto [lu, X] = make_copies<T>(context, call, grid, precision);
+        if (lu.precision() == Precision::mixed) {
+            write_pivots(call, grid, std::vector<Index>(call.A.rows, -1));
+        } else if (call.factors()) {
             Matrix<T> A = wrap<T>(context, call.A);
             lu.copy_factors(A);
             write_pivots(call, grid, lu.pivots());

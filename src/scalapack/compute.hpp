@@ -14,7 +14,9 @@ public:
 };
 
 /// Works on copies in the back end's memory and blocks, and writes to the caller's arrays last.
-int compute_on_copies(Context& context, const Call& call, const Grid& grid);
+/// Mixed factors, which only P?GESV may ask for, stay inside: A is left as it was, and IPIV gets
+/// entries that are refused if they come back.
+int compute_on_copies(Context& context, const Call& call, const Grid& grid, Precision precision);
 
 /// Works in the caller's arrays. Not for P?GETRI.
 int compute_in_place(Context& context, const Call& call, const Grid& grid);

@@ -54,7 +54,7 @@ private:
         Context* const gpus = session_.gpus_for(call_, backend, why_not);
         if (gpus == nullptr) return compute_on_cpu(why_not);
         try {
-            return {compute_on_copies(*gpus, call_, grid_),
+            return {compute_on_copies(*gpus, call_, grid_, precision()),
                     fmt::format("on cuda ({} GPU grid)", gpus->computing_grid().text())};
         } catch (const Setback& setback) {
             warn_once(fmt::format("leaving the GPUs for the CPU: {}", setback.what()));
@@ -64,15 +64,22 @@ private:
     }
 
     Outcome compute_on_cpu(const std::string& why) {
-        const auto work = runs_in_place(call_, grid_) ? compute_in_place : compute_on_copies;
+        const bool in_place = precision() == Precision::native && runs_in_place(call_, grid_);
         try {
-            return {work(session_.cpu(), call_, grid_), fmt::format("on cpu ({})", why)};
+            return {in_place ? compute_in_place(session_.cpu(), call_, grid_)
+                             : compute_on_copies(session_.cpu(), call_, grid_, precision()),
+                    fmt::format("on cpu ({})", why)};
         } catch (const Setback& setback) {
             void* const original = dlsym(RTLD_NEXT, (call_.name() + '_').c_str());
             if (setback.status() != Status::resource || original == nullptr) throw;
             warn_once(fmt::format("leaving the call to ScaLAPACK: {}", setback.what()));
             return {forward_(original), "by ScaLAPACK (no memory for a copy)"};
         }
+    }
+
+    Precision precision() const {
+        const bool solves = call_.routine == Routine::gesv && call_.right_sides() > 0;
+        return session_.settings().mixed && solves ? Precision::mixed : Precision::native;
     }
 
     /// For what all ranks know.

@@ -53,7 +53,8 @@ Settings read_settings() {
     return {.backend = read_backend(Variable("LUSOLVE_BACKEND")),
             .timeout = read_seconds(Variable("LUSOLVE_TIMEOUT")),
             .logs_calls = read_switch(Variable("LUSOLVE_LOG"), "warning", "info"),
-            .share_gpus = read_switch(Variable("LUSOLVE_SHARE_GPUS"), "0", "1")};
+            .share_gpus = read_switch(Variable("LUSOLVE_SHARE_GPUS"), "0", "1"),
+            .mixed = read_switch(Variable("LUSOLVE_PRECISION"), "native", "mixed")};
 }
 
 }  // namespace lusolve::scalapack

@@ -10,6 +10,7 @@ struct Settings {
     double timeout = 0;                            ///< LUSOLVE_TIMEOUT
     bool logs_calls = false;                       ///< LUSOLVE_LOG
     bool share_gpus = false;                       ///< LUSOLVE_SHARE_GPUS
+    bool mixed = false;                            ///< LUSOLVE_PRECISION
 };
 
 /// Throws `invalid_input` for a value that it does not know. An empty variable counts as unset.

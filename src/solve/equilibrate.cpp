@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "comm/replicate.hpp"
-#include "factor/survey.hpp"
 
 namespace lusolve {
 namespace {
@@ -22,8 +21,8 @@ std::vector<double> normalizers(const std::vector<Sizes>& lines) {
 }  // namespace
 
 template <class T>
-Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A) {
-    Scaling scaling{normalizers(survey(engine, A).rows)};
+Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A, const Survey& of_a) {
+    Scaling scaling{normalizers(of_a.rows)};
     scaling.columns = normalizers(survey(engine, A, scaling.rows).columns);
     return scaling;
 }
@@ -38,8 +37,8 @@ void scale(Engine& engine, const Scaling& scaling, DeviceMatrix<T>& A) {
     });
 }
 
-#define INSTANTIATE(T)                                              \
-    template Scaling find_scaling(Engine&, const DeviceMatrix<T>&); \
+#define INSTANTIATE(T)                                                             \
+    template Scaling find_scaling(Engine&, const DeviceMatrix<T>&, const Survey&); \
     template void scale(Engine&, const Scaling&, DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "factor/survey.hpp"
 #include "solve/factors.hpp"
 
 namespace lusolve {
@@ -7,7 +8,12 @@ namespace lusolve {
 /// Collective. R and C such that the largest entry of each row and column of R A C is near 1
 /// (GEEQUB). Rows and columns that are zero or not finite keep their scale.
 template <class T>
-Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A);
+Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A, const Survey& of_a);
+
+template <class T>
+Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A) {
+    return find_scaling(engine, A, survey(engine, A));
+}
 
 /// Collective. Overwrites A with R A C.
 template <class T>

@@ -56,6 +56,32 @@ TEST(Factors, SolveInEveryType) {
     });
 }
 
+TEST(Factors, InMixedPrecisionServeUntilTheyMustFallBack) {
+    on_each_context([](Context& context) {
+        const auto a = random_matrix<Complex>(n, n, 1);
+        Wrapped<Complex> A(context, a, {16});
+        const auto lu = Lu<Complex>::in_place(A.matrix, {.precision = Precision::mixed});
+        const auto expect_solution = [&](Index nrhs) {
+            const auto b = random_matrix<Complex>(n, nrhs, 2);
+            Matrix<Complex> X = owned(context, b);
+            lu.solve(X);
+            EXPECT_LT(distance(gathered(context, X), lapack_solve(a, b)), 1e-12);
+        };
+        expect_solution(2);
+        EXPECT_EQ(lu.precision(), Precision::mixed);
+        EXPECT_GT(lu.iterations(), 0);
+        EXPECT_GT(lu.rcond(), 1e-6);
+        EXPECT_TRUE(A.holds(a));
+        EXPECT_TRUE(throws(invalid, "too rough", [&] { lu.log_determinant(); }));
+
+        expect_solution(20);
+        EXPECT_EQ(lu.precision(), Precision::native);
+        EXPECT_TRUE(lu.fallback().ends_with("right-hand sides"));
+        EXPECT_NEAR(lu.log_determinant().log_abs, Lu(owned(context, a)).log_determinant().log_abs,
+                    1e-10);
+    });
+}
+
 TEST(Factors, AreLapacksInTheCallersArrayWhateverItsLayout) {
     struct Case {
         Distribution how;

@@ -54,6 +54,16 @@ class PublicFiles(ProgramTest):
             with self.subTest(entry["file"]):
                 self.check_system(entry, GRIDS[number % len(GRIDS)])
 
+    def test_systems_in_mixed_precision(self):
+        for entry in self.entries("systems/"):
+            with self.subTest(entry["file"]):
+                outcome = self.solve(DATA / entry["file"], "--precision", "mixed")
+                if int(entry["getrf_info"]) > 0:
+                    self.assert_failed(outcome, "singular")
+                else:
+                    self.assertEqual(outcome.code, 0, outcome.stderr)
+                    self.assertLess(outcome.report["residual"], 0.2)
+
     def test_a_sparse_and_a_complex_system_on_2x2(self):
         for name in ["west0479.mtx", "maxwell_electric_field_boundary.npy"]:
             with self.subTest(name):

@@ -198,6 +198,13 @@ static void test_factor_options(void) {
     EXPECT(lusolve_lu_inquire(lu, &info) == LUSOLVE_OK && info.info == 1);
     lusolve_lu_destroy(lu);
 
+    options.precision = LUSOLVE_PRECISION_MIXED;
+    OK(lusolve_lu_factor(A, &options, &lu));
+    OK(lusolve_lu_inquire(lu, &info));
+    EXPECT(info.precision == LUSOLVE_PRECISION_MIXED && info.fallback[0] == '\0');
+    lusolve_lu_destroy(lu);
+    options.precision = LUSOLVE_PRECISION_NATIVE;
+
     options.equilibrate = 1;
     options.block = 2;
     options.progress = note_progress;

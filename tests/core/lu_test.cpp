@@ -3,6 +3,7 @@
 #include <limits>
 #include <random>
 
+#include "factor/schedule.hpp"
 #include "factor/survey.hpp"
 #include "support/lapack.hpp"
 #include "support/world.hpp"
@@ -138,7 +139,10 @@ TEST(LuSingular, AZeroColumnIsInfoOnEveryRank) {
             DeviceMatrix<double> again = distribute(engine, A, 32);
             const Pivots early = lu_factor(engine, again, {.stop_at_zero_pivot = true});
             EXPECT_EQ(early.info, column);
-            EXPECT_EQ(std::ssize(early.rows), column < 137 ? 32 : 137);
+            const std::vector<Range> steps = plan_steps(again.layout(), small_tuning());
+            const auto step =
+                std::ranges::find_if(steps, [&](Range s) { return s.contains(column - 1); });
+            EXPECT_EQ(std::ssize(early.rows), step->end);
         }
     });
 }

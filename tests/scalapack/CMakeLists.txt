@@ -9,8 +9,10 @@ target_link_libraries(lusolve_test_scalapack PUBLIC
 
 add_executable(scalapack_test arguments_test.cpp compare_test.cpp)
 target_link_libraries(scalapack_test PRIVATE lusolve_test_scalapack lusolve_test_main)
-lusolve_mpi_test(scalapack.compare RANKS 6 COMMAND scalapack_test
+lusolve_mpi_test(scalapack.compare RANKS 6 COMMAND scalapack_test --gtest_filter=-Mixed.*
   ENVIRONMENT LUSOLVE_TEST_THREADS=single)
+lusolve_mpi_test(scalapack.mixed RANKS 6 COMMAND scalapack_test --gtest_filter=Mixed.*
+  ENVIRONMENT LUSOLVE_TEST_THREADS=single LUSOLVE_PRECISION=mixed)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 function(scalapack_script_test name)

@@ -116,6 +116,28 @@ TEST_F(Beside, EveryTypeAndRoutine) {
     }
 }
 
+/// For LUSOLVE_PRECISION=mixed.
+using Mixed = Beside;
+
+TEST_F(Mixed, GesvLeavesAAloneUnlessItFallsBack) {
+    const BlacsGrid grid(MPI_COMM_WORLD, 2, 3);
+    for (const char type : types) {
+        const System system(grid, type, awkward(23, 4));
+        System expected = compare_getrf(system);
+        real.getrs("N", expected.A, expected.ipiv, expected.B);
+        System got = system;
+        EXPECT_EQ(ours.gesv(got.A, got.ipiv, got.B), 0);
+        got.B.expect_like(expected.B);
+        EXPECT_TRUE(got.A.bytes == system.A.bytes);
+        EXPECT_LT(ours.getrs("N", got.A, got.ipiv, got.B), 0);
+        take_complaints();
+    }
+    compare_gesv(System(grid, 'd', awkward(23, 4), 12));
+    System singular(grid, 'z', awkward(23, 4));
+    singular.A.transform([](Index, Index j, Complex a) { return j == 5 ? 0 : a; });
+    compare_gesv(singular, 6);
+}
+
 TEST_F(Beside, BlocksFromOneToMoreThanTheOrder) {
     const BlacsGrid grid(MPI_COMM_WORLD, 2, 2);
     for (const auto& [n, block] : {std::pair{9, 1}, {70, 32}, {66, 33}, {30, 99}, {5, 600}}) {

@@ -15,7 +15,7 @@ void check(cusolverStatus_t status) {
 
 /// Calls cuSOLVER directly, so that it pays for nothing of ours.
 template <class T>
-class CusolverPeer final : public Contender<T> {
+class CusolverPeer : public Contender<T> {
 public:
     CusolverPeer(Engine& engine, DeviceMatrix<T>& A) : engine_(engine), A_(A) {
         engine.device().bind();
@@ -56,7 +56,9 @@ public:
                                 a.data, a.ld, pivots_.get(), type, b.data, b.ld, info_.get()));
     }
 
-private:
+protected:
+    cusolverDnHandle_t handle() { return handle_.get(); }
+
     static constexpr cudaDataType type = cublas::data_type<T>;
 
     cudaStream_t stream() { return CudaQueue::from(engine_.queue(Lane::lead)).stream(); }
@@ -66,6 +68,7 @@ private:
         check_cuda(cudaStreamSynchronize(stream()), "running cuSOLVER");
     }
 
+private:
     Engine& engine_;
     DeviceMatrix<T>& A_;
     CudaHandle<cusolverDnContext, cusolverDnDestroy> handle_;
@@ -77,15 +80,60 @@ private:
     Buffer<int> info_;
 };
 
+/// Refines by GMRES from TF32 factors, for one right-hand side.
+template <class T>
+class IrsPeer final : public CusolverPeer<T> {
+public:
+    IrsPeer(Engine& engine, DeviceMatrix<T>& A) : CusolverPeer<T>(engine, A), n_(narrow(A.rows())) {
+        cusolverDnIRSParams_t parameters = nullptr;
+        check(cusolverDnIRSParamsCreate(&parameters));
+        parameters_.reset(parameters);
+        check(cusolverDnIRSParamsSetRefinementSolver(parameters, CUSOLVER_IRS_REFINE_GMRES));
+        check(cusolverDnIRSParamsSetSolverPrecisions(
+            parameters, pick<T>(CUSOLVER_R_32F, CUSOLVER_R_64F, CUSOLVER_C_32F, CUSOLVER_C_64F),
+            is_complex<T> ? CUSOLVER_C_TF32 : CUSOLVER_R_TF32));
+        cusolverDnIRSInfos_t infos = nullptr;
+        check(cusolverDnIRSInfosCreate(&infos));
+        infos_.reset(infos);
+        check(cusolverDnIRSXgesv_bufferSize(this->handle(), parameters, n_, 1, &work_bytes_));
+        work_ = engine.memory().allocate<std::byte>(static_cast<Index>(work_bytes_), "cuSOLVER");
+        x_ = engine.memory().allocate<T>(n_, "cuSOLVER");
+        info_ = engine.memory().allocate<int>(1, "cuSOLVER");
+    }
+
+    std::string name() const override { return "cuSOLVER IRSXgesv, all in the solve"; }
+    void factor() override {}
+
+    void solve(DeviceMatrix<T>& B) override {
+        const View<T> a = this->matrix().local();
+        int iterations = 0;
+        check(cusolverDnIRSXgesv(this->handle(), parameters_.get(), infos_.get(), n_, 1, a.data,
+                                 narrow(a.ld), B.local().data, n_, x_.get(), n_, work_.get(),
+                                 work_bytes_, &iterations, info_.get()));
+        this->engine().queue(Lane::lead).copy(dense_view(x_.get(), n_, 1), B.local());
+        this->finish(CUSOLVER_STATUS_SUCCESS);
+    }
+
+private:
+    int n_;
+    CudaHandle<cusolverDnIRSParams, cusolverDnIRSParamsDestroy> parameters_;
+    CudaHandle<cusolverDnIRSInfos, cusolverDnIRSInfosDestroy> infos_;
+    std::size_t work_bytes_ = 0;
+    Buffer<std::byte> work_;
+    Buffer<T> x_;
+    Buffer<int> info_;
+};
+
 }  // namespace
 
 template <class T>
-std::unique_ptr<Contender<T>> make_cusolver(Engine& engine, DeviceMatrix<T>& A) {
+std::unique_ptr<Contender<T>> make_cusolver(Engine& engine, DeviceMatrix<T>& A, bool irs) {
+    if (irs) return std::make_unique<IrsPeer<T>>(engine, A);
     return std::make_unique<CusolverPeer<T>>(engine, A);
 }
 
 #define INSTANTIATE(T) \
-    template std::unique_ptr<Contender<T>> make_cusolver(Engine&, DeviceMatrix<T>&);
+    template std::unique_ptr<Contender<T>> make_cusolver(Engine&, DeviceMatrix<T>&, bool);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::bench

@@ -10,11 +10,14 @@ namespace {
 FactorOptions factor_options_from(const lusolve_factor_options* chosen) {
     if (chosen == nullptr) return {};
     require_unused(chosen->reserved);
-    FactorOptions options{.precheck = chosen->precheck != 0,
-                          .measure_norm = chosen->measure_norm != 0,
-                          .equilibrate = chosen->equilibrate != 0,
-                          .stop_at_zero_pivot = chosen->stop_at_zero_pivot != 0,
-                          .block = chosen->block};
+    FactorOptions options{
+        .precheck = chosen->precheck != 0,
+        .measure_norm = chosen->measure_norm != 0,
+        .equilibrate = chosen->equilibrate != 0,
+        .stop_at_zero_pivot = chosen->stop_at_zero_pivot != 0,
+        .block = chosen->block,
+        .precision = one_of(chosen->precision, {Precision::native, Precision::mixed}, "precision"),
+        .right_hand_sides = chosen->right_hand_sides};
     if (chosen->progress != nullptr) {
         options.progress = [tell = chosen->progress, data = chosen->progress_data](double done) {
             tell(done, data);
@@ -52,7 +55,8 @@ lusolve_factor_options lusolve_factor_defaults() {
             .measure_norm = int(defaults.measure_norm),
             .equilibrate = int(defaults.equilibrate),
             .stop_at_zero_pivot = int(defaults.stop_at_zero_pivot),
-            .block = defaults.block};
+            .block = defaults.block,
+            .right_hand_sides = defaults.right_hand_sides};
 }
 
 lusolve_status lusolve_lu_factor(const lusolve_matrix* A, const lusolve_factor_options* options,
@@ -91,7 +95,10 @@ lusolve_status lusolve_lu_inquire(const lusolve_lu* lu, lusolve_lu_info* info) {
             given(info, "info") = {.info = factors.info(),
                                    .pivots = factors.pivots().data(),
                                    .pivot_count = std::ssize(factors.pivots()),
-                                   .seconds = factors.seconds()};
+                                   .seconds = factors.seconds(),
+                                   .precision = static_cast<int>(factors.precision()),
+                                   .iterations = factors.iterations(),
+                                   .fallback = factors.fallback().c_str()};
         });
     });
 }

@@ -59,6 +59,8 @@ module lusolve_binding
         integer(c_int64_t) :: block
         type(c_funptr) :: progress
         type(c_ptr) :: progress_data
+        integer(c_int) :: precision
+        integer(c_int64_t) :: right_hand_sides
         integer(c_int64_t) :: reserved(8)
     end type
 
@@ -67,6 +69,8 @@ module lusolve_binding
         type(c_ptr) :: pivots = c_null_ptr
         integer(c_int64_t) :: pivot_count = 0
         real(c_double) :: seconds = 0
+        integer(c_int) :: precision = 0, iterations = 0
+        type(c_ptr) :: fallback = c_null_ptr
         integer(c_int64_t) :: reserved(8) = 0
     end type
 

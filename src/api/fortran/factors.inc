@@ -27,11 +27,11 @@ contains
 
     ! Factors a copy of `a`, unless `in_place` is true.
     subroutine lusolve_factor(lu, a, in_place, precheck, measure_norm, equilibrate, &
-                              stop_at_zero_pivot, block, progress, stat)
+                              stop_at_zero_pivot, block, progress, mixed, stat)
         type(lusolve_lu), intent(out) :: lu
         type(lusolve_matrix), intent(in) :: a
         logical, intent(in), optional :: in_place, precheck, measure_norm, equilibrate
-        logical, intent(in), optional :: stop_at_zero_pivot
+        logical, intent(in), optional :: stop_at_zero_pivot, mixed
         integer, intent(in), optional :: block
         procedure(observer), optional :: progress
         integer, intent(out), optional :: stat
@@ -43,6 +43,7 @@ contains
         call set_switch(options%measure_norm, measure_norm)
         call set_switch(options%equilibrate, equilibrate)
         call set_switch(options%stop_at_zero_pivot, stop_at_zero_pivot)
+        call set_switch(options%precision, mixed)
         if (present(block)) options%block = block
         if (present(progress)) then
             options%progress = c_funloc(relay_progress)
@@ -79,9 +80,10 @@ contains
     end subroutine
 
     ! `info` and `pivots` are GETRF's.
-    subroutine inquire(lu, info, pivots, seconds, stat)
+    subroutine inquire(lu, info, pivots, seconds, mixed, iterations, stat)
         type(lusolve_lu), intent(in) :: lu
-        integer, intent(out), optional :: info, stat
+        integer, intent(out), optional :: info, iterations, stat
+        logical, intent(out), optional :: mixed
         integer, allocatable, intent(out), optional :: pivots(:)
         real(c_double), intent(out), optional :: seconds
         type(lu_info) :: found
@@ -90,6 +92,8 @@ contains
         call finish(lu_inquire(lu%handle, found), stat)
         if (present(info)) info = int(found%info)
         if (present(seconds)) seconds = found%seconds
+        if (present(mixed)) mixed = found%precision /= 0
+        if (present(iterations)) iterations = found%iterations
         if (.not. present(pivots)) return
         allocate (pivots(found%pivot_count))
         if (found%pivot_count == 0) return

@@ -29,7 +29,8 @@ gpu::Limits open(int ordinal) {
 Tuning cuda_tuning() {
     return {.tiers = {{20000, 2048}, {12000, 1024}, {0, 512}},
             .min_strip = 2048,
-            .update_scratch = GiB};
+            .update_scratch = GiB,
+            .split_tiers = {{12000, 1024}, {0, 512}}};
 }
 
 // Row swaps wait on memory, not on arithmetic: beside an update they get a few multiprocessors.

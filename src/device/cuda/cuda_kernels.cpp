@@ -34,6 +34,12 @@ void CudaKernels<T>::warm_up(Queue& queue) {
     const Range right{left.end, order};
     solve_triangle(queue, Triangle::unit_lower, A.block(left, left), A.block(left, right));
     subtract_product(queue, A.block(right, left), A.block(left, right), A.block(right, right));
+    if constexpr (std::is_same_v<T, Single<T>>) {
+        const Range top{0, order / 2};
+        subtract_split_product(queue, A.block(top, left), A.block(left, left),
+                               A.block(top, {256, 512}),
+                               std::span(&A(0, order / 2), order * order / 2));
+    }
     const View<Real<T>> R = real_view(A);
     cublas::subtract_product(CudaQueue::from(queue).blas(), R.block(right, left),
                              {R.block(right, left), Op::transpose}, R.block(right, right));
@@ -49,6 +55,16 @@ void CudaKernels<T>::subtract_large_product(Queue& queue, View<const T> A, View<
                                             View<T> C, std::span<T> scratch) {
     if (subtract_repacked_product(CudaQueue::from(queue), limits_, A, B, C, scratch)) return;
     subtract_product(queue, A, B, C);
+}
+
+template <class T>
+void CudaKernels<T>::subtract_split_product(Queue& queue, View<const T> A, View<const T> B,
+                                            View<T> C, std::span<T> scratch) {
+    if constexpr (std::is_same_v<T, Single<T>>) {
+        if (lusolve::subtract_split_product(CudaQueue::from(queue), limits_, A, B, C, scratch))
+            return;
+    }
+    subtract_large_product(queue, A, B, C, scratch);
 }
 
 template <class T>
@@ -87,8 +103,18 @@ void CudaKernels<T>::factor_panel(Queue& queue, View<T> A, Index* pivots) {
 template <class T>
 void CudaKernels<T>::move_rows(Queue& queue, View<T> A, const Index* from, const Index* to,
                                View<T> scratch) {
-    gpu::move_rows(stream_of(queue), limits_, CudaQueue::from(queue).swap_blocks(), A, from, to,
-                   scratch);
+    const Index column_bytes = scratch.rows * size_of<T>;
+    if (column_bytes <= limits_.shared_bytes) {
+        return gpu::move_rows(stream_of(queue), limits_, CudaQueue::from(queue).swap_blocks(), A,
+                              from, to, scratch.rows);
+    }
+    // Pieces that stay in L2 between their two passes.
+    const Index width = std::clamp<Index>(16 * MiB / column_bytes, 1, scratch.cols);
+    for_each_piece({0, A.cols}, width, [&](Range columns) {
+        const View<T> held = scratch.column_range({0, columns.size()});
+        gather_rows(queue, A.column_range(columns), from, held);
+        scatter_rows(queue, held, to, A.column_range(columns));
+    });
 }
 
 template <class T>

@@ -15,6 +15,8 @@ public:
     void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) override;
     void subtract_large_product(Queue&, View<const T> A, View<const T> B, View<T> C,
                                 std::span<T> scratch) override;
+    void subtract_split_product(Queue&, View<const T> A, View<const T> B, View<T> C,
+                                std::span<T> scratch) override;
     void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) override;
     void factor_panel(Queue&, View<T> A, Index* pivots) override;
     void move_rows(Queue&, View<T> A, const Index* from, const Index* to, View<T> scratch) override;

@@ -44,7 +44,8 @@ struct Limits {
     /// A panel that fits this many blocks runs as one cluster. None before Hopper.
     int cluster_blocks = 0;
 
-    /// Updates with fewer rows use their operands as they lie.
+    /// Complex updates with fewer rows use their operands as they lie. The other thresholds for
+    /// rearranging a product are multiples of this.
     Index least_repacked_rows = 8192;
 };
 
@@ -86,11 +87,10 @@ constexpr Index thin_triangle = sizeof(T) > 8 ? 256 : 512;
 template <class T>
 void solve_column_by_column(cudaStream_t, Triangle, Operand<T> A, View<T> B);
 
-/// Uses at most `blocks` blocks. `scratch` needs memory only if a column of it exceeds what a
-/// block can share.
+/// Uses at most `blocks` blocks. One column's moving entries must fit a block's shared memory.
 template <class T>
 void move_rows(cudaStream_t, const Limits&, int blocks, View<T> A, const Index* from,
-               const Index* to, View<T> scratch);
+               const Index* to, Index moves);
 
 template <class T>
 void gather_rows(cudaStream_t, View<const T> A, const Index* rows, View<T> packed);

@@ -25,15 +25,13 @@ __device__ void copy_in_batches(int count, Read read, Write write) {
 }
 
 /// A block takes `group` columns at a time, and reads all their moving entries before it writes
-/// any. It holds them in shared memory, or in its column of `scratch` if there is one.
+/// any. It holds them in shared memory.
 template <class N>
 __global__ void __launch_bounds__(threads)
     move_rows_kernel(View<N> A, const Index* __restrict__ from, const Index* __restrict__ to,
-                     View<N> scratch, int group) {
+                     unsigned moves, int group) {
     extern __shared__ Complex<double> shared[];
-    N* const held =
-        scratch.data != nullptr ? &scratch(0, blockIdx.x) : reinterpret_cast<N*>(shared);
-    const auto moves = static_cast<unsigned>(scratch.rows);
+    N* const held = reinterpret_cast<N*>(shared);
     for (Index first = Index{blockIdx.x} * group; first < A.cols;
          first += Index{gridDim.x} * group) {
         const auto count = static_cast<int>(moves * min(Index{group}, A.cols - first));
@@ -58,29 +56,24 @@ __global__ void __launch_bounds__(threads)
 
 template <class T>
 void move_rows(cudaStream_t stream, const Limits& limits, int blocks, View<T> A, const Index* from,
-               const Index* to, View<T> scratch) {
-    if (scratch.rows == 0 || A.empty()) return;
+               const Index* to, Index moves) {
+    if (moves == 0 || A.empty()) return;
     const auto kernel = move_rows_kernel<Number<T>>;
-    const Index column_bytes = Index{narrow(scratch.rows)} * size_of<T>;
-    if (column_bytes > limits.shared_bytes) {
-        return launch(stream, {std::min({Index{blocks}, A.cols, scratch.cols}), threads}, kernel,
-                      numbers(A), from, to, numbers(scratch), 1);
-    }
+    const Index column_bytes = Index{narrow(moves)} * size_of<T>;
     const Index group = std::clamp<Index>(32 * KiB / column_bytes, 1, ceil_div(A.cols, blocks));
     if (column_bytes > 32 * KiB) {
         check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                         limits.shared_bytes),
                    "reserving shared memory");
     }
-    scratch.data = nullptr;
     launch(stream,
            {std::min<Index>(blocks, ceil_div(A.cols, group)), threads, group * column_bytes},
-           kernel, numbers(A), from, to, numbers(scratch), narrow(group));
+           kernel, numbers(A), from, to, narrow(moves), narrow(group));
 }
 
 #define INSTANTIATE(T)                                                                             \
     template void move_rows(cudaStream_t, const Limits&, int, View<T>, const Index*, const Index*, \
-                            View<T>);
+                            Index);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::gpu

@@ -85,8 +85,7 @@ void factor_slab(cudaStream_t stream, const Limits& limits, PanelScratch& scratc
         return factor_tall_slab(stream, panel, columns, pivots);
     }
     scratch.elections += columns.size();
-    move_rows<T>(stream, limits, limits.multiprocessors, panel, from, to,
-                 {nullptr, 2 * columns.size(), 1});
+    move_rows<T>(stream, limits, limits.multiprocessors, panel, from, to, 2 * columns.size());
 }
 
 #define INSTANTIATE(T) \

@@ -1,0 +1,244 @@
+#include "solve/mixed.hpp"
+
+#include <algorithm>
+
+#include "comm/replicate.hpp"
+#include "solve/condition.hpp"
+#include "solve/equilibrate.hpp"
+#include "solve/gmres.hpp"
+#include "solve/multiply.hpp"
+#include "solve/solve.hpp"
+
+namespace lusolve {
+namespace {
+
+constexpr int most_iterations = 50;
+constexpr Index longest_cycle = 25;
+
+/// A singular matrix meets any backward error with a large enough x. So the probe's residual must
+/// also shrink to this fraction of its right-hand side.
+constexpr double probe_reduction = 1e-3;
+
+/// Within a factor of sqrt(2) of |x|, and infinite for a NaN.
+template <class T>
+double rough_size(T x) {
+    const double size = std::max(std::abs(std::real(x)), std::abs(std::imag(x)));
+    return is_finite(x) ? size : std::numeric_limits<double>::infinity();
+}
+
+/// The largest |x[i] weight(i)|.
+template <class T, class Weight>
+double largest(std::span<const T> x, const Weight& weight) {
+    double found = 0;
+    for (std::size_t i = 0; i < x.size(); ++i)
+        found = std::max(found, rough_size(x[i]) * weight(i));
+    return found;
+}
+
+template <class T>
+Dense<T> scaled(const std::vector<double>& rows, Dense<T> X, double sign = 1) {
+    for (Index j = 0; j < X.cols; ++j) {
+        for (Index i = 0; i < X.rows; ++i) X(i, j) *= sign * rows[i];
+    }
+    return X;
+}
+
+}  // namespace
+
+// The saving grows with n^3, and a column's cost on the host with n.
+Fallback check_columns(Index n, Index nrhs) {
+    const auto most = static_cast<Index>(std::clamp(double(n) * double(n) * 0x1p-27, 8.0, 64.0));
+    if (nrhs <= most) return std::nullopt;
+    return fmt::format("native precision is faster for more than {} right-hand sides", most);
+}
+
+/// Solves (R op(A) C) Y = B, in which no row or column drowns the others. X is C Y.
+template <class T>
+class MixedLu<T>::Refinement {
+public:
+    /// B is scaled already. With `probe`, its last column is random.
+    Refinement(MixedLu& lu, Op op, Dense<T> B, bool probe)
+        : lu_(lu),
+          op_(op),
+          rows_(op == Op::none ? lu.scaling_.rows : lu.scaling_.columns),
+          columns_(op == Op::none ? lu.scaling_.columns : lu.scaling_.rows),
+          probe_(probe ? B.cols - 1 : -1),
+          B_(std::move(B)),
+          Y_(preconditioned(B_)) {}
+
+    /// Returns X, or nothing if some column stalls.
+    std::optional<Dense<T>> run() {
+        // A native solve ends between these. Rounding in the residual can hide the first.
+        const double root = std::sqrt(double(B_.rows));
+        const double goal = unit_roundoff<T> * std::max(root / 16, 1.0);
+        const double tolerable = unit_roundoff<T> * std::max(root / 4, 2.0);
+
+        std::vector<double> last(B_.cols, std::numeric_limits<double>::infinity());
+        std::vector<bool> is_stuck(B_.cols);
+        for (;;) {
+            const Dense<T> residual = plus_product(B_, Y_, -1);
+            std::vector<Cycle> cycles;
+            for (Index j = 0; j < B_.cols; ++j) {
+                const double error = error_of(residual, j, goal);
+                const bool is_falling = 2 * error < std::exchange(last[j], error);
+                is_stuck[j] = is_stuck[j] || !is_falling || lu_.iterations_ >= most_iterations;
+                if (is_stuck[j] && !(error <= tolerable)) return std::nullopt;
+                if (is_stuck[j] || error <= goal) continue;
+                cycles.push_back({j, Gmres<T>(residual.column(j)), goal / error / 2});
+            }
+            if (cycles.empty()) return scaled(columns_, Y_);
+            advance(cycles, is_stuck);
+        }
+    }
+
+private:
+    struct Cycle {
+        Index column;
+        Gmres<T> gmres;
+        double wanted;  ///< The reduction that would reach the goal.
+    };
+
+    /// Runs the cycles side by side to their ends, and adds their corrections to Y.
+    void advance(std::vector<Cycle>& cycles, std::vector<bool>& is_stuck) {
+        while (!cycles.empty()) {
+            Dense<T> V(B_.rows, std::ssize(cycles));
+            for (Index c = 0; c < V.cols; ++c)
+                std::ranges::copy(cycles[c].gmres.direction(), V.column(c).begin());
+            const Dense<T> Z = preconditioned(V);
+            const Dense<T> W = plus_product(Dense<T>(V.rows, V.cols), Z, 1);
+            ++lu_.iterations_;
+            for (Index c = 0; c < V.cols; ++c) cycles[c].gmres.extend(Z.column(c), W.column(c));
+
+            std::erase_if(cycles, [&](const Cycle& cycle) {
+                const Index step = cycle.gmres.steps();
+                const double now = cycle.gmres.reduction(step);
+                const bool crawls = step >= 3 && !(2 * now < cycle.gmres.reduction(step - 3));
+                if (now > cycle.wanted && !crawls && step < longest_cycle) return false;
+                is_stuck[cycle.column] = crawls;
+                cycle.gmres.add_solution_to(Y_.column(cycle.column));
+                return true;
+            });
+        }
+    }
+
+    /// The larger of the backward errors in the scaled and in the original system.
+    double error_of(const Dense<T>& residual, Index j, double goal) const {
+        const auto as_is = [](std::size_t) { return 1.0; };
+        const auto by_row = [&](std::size_t i) { return 1 / rows_[i]; };
+        const auto by_column = [&](std::size_t i) { return columns_[i]; };
+        const auto error = [&](const Survey& A, const auto& left, const auto& right) {
+            const long double norm = op_ == Op::none ? A.infinity_norm() : A.one_norm();
+            const double x = largest(Y_.column(j), right);
+            const double r = largest(residual.column(j), left);
+            if (std::isinf(x + r)) return x + r;
+            return r == 0 ? 0 : double(r / (norm * x + largest(B_.column(j), left)));
+        };
+        const double in_scaled = error(lu_.scaled_, as_is, as_is);
+        if (j != probe_) return std::max(in_scaled, error(lu_.original_, by_row, by_column));
+        return std::max(in_scaled, largest(residual.column(j), as_is) / probe_reduction * goal);
+    }
+
+    /// B + sign R op(A) C Y.
+    Dense<T> plus_product(Dense<T> B, const Dense<T>& Y, double sign) const {
+        const Dense<T> product = minus_product(lu_.engine_, Dense<T>(Y.rows, Y.cols), lu_.A_,
+                                               scaled(columns_, Y, -sign), {op_});
+        for (Index j = 0; j < B.cols; ++j) {
+            for (Index i = 0; i < B.rows; ++i) B(i, j) += rows_[i] * product(i, j);
+        }
+        return B;
+    }
+
+    /// Each column is brought into the range of single precision, and back.
+    Dense<T> preconditioned(Dense<T> V) const {
+        Dense<Single<T>> rounded(V.rows, V.cols);
+        std::vector<double> sizes(V.cols);
+        for (Index j = 0; j < V.cols; ++j) {
+            sizes[j] = largest<T>(V.column(j), [](std::size_t) { return 1.0; });
+            for (Index i = 0; i < V.rows && sizes[j] > 0; ++i)
+                rounded(i, j) = Single<T>(V(i, j) / sizes[j]);
+        }
+        rounded = solved(lu_.engine_, lu_.factors_, rounded, op_);
+        for (Index j = 0; j < V.cols; ++j) {
+            for (Index i = 0; i < V.rows; ++i) V(i, j) = T(rounded(i, j)) * sizes[j];
+        }
+        return V;
+    }
+
+    MixedLu& lu_;
+    Op op_;
+    const std::vector<double>& rows_;
+    const std::vector<double>& columns_;
+    Index probe_;
+    Dense<T> B_;
+    Dense<T> Y_;
+};
+
+template <class T>
+MixedLu<T>::MixedLu(Engine& engine, const DeviceMatrix<T>& A)
+    : engine_(engine),
+      A_(A),
+      LU_(engine, A.layout(), "a single-precision copy of A"),
+      plan_(engine, A.layout(), Precision::mixed) {}
+
+template <class T>
+Fallback MixedLu<T>::factor(const std::function<void(double)>& progress) {
+    const auto signature = signature_for<T>("the mixed factorization").with("A", A_.layout());
+    return engine_.call(signature, [&]() -> Fallback {
+        check_system(A_.layout(), A_.layout());
+        original_ = survey(engine_, A_);
+        if (original_.not_finite) return "A is not finite";
+        scaling_ = find_scaling(engine_, A_, original_);
+        {
+            const auto rows = upload_share(engine_, A_.layout().rows, scaling_.rows);
+            const auto columns = upload_share(engine_, A_.layout().cols, scaling_.columns);
+            engine_.kernels<T>().demote(engine_.queue(Lane::lead), {rows.get(), columns.get()},
+                                        A_.local(), LU_.local());
+        }
+        scaled_ = survey(engine_, LU_);
+        factors_.pivots = plan_.factor(LU_, {.stop_at_zero_pivot = true, .progress = progress});
+        is_proven_ = false;
+        if (factors_.pivots.info == 0) return std::nullopt;
+        return fmt::format("the single-precision copy has a zero pivot in column {}",
+                           factors_.pivots.info);
+    });
+}
+
+template <class T>
+Fallback MixedLu<T>::solve(DeviceMatrix<T>& B, Op op) {
+    const auto signature = signature_for<T>("the mixed solve")
+                               .with("B", B.layout())
+                               .with("the transposition", static_cast<char>(op));
+    return engine_.call(signature, [&]() -> Fallback {
+        check_system(A_.layout(), B.layout());
+        iterations_ = 0;
+        if (B.rows() == 0 || B.cols() == 0) return std::nullopt;
+        if (Fallback reason = check_columns(B.rows(), B.cols())) return reason;
+
+        // A consistent right-hand side converges even where A is singular, and a random one does
+        // not. It rides along with the first solve, which costs less than estimating rcond first.
+        Dense<T> wanted = scaled(op == Op::none ? scaling_.rows : scaling_.columns,
+                                 replicate(engine_, B, {0, B.cols()}));
+        if (!is_proven_) {
+            ++wanted.cols;
+            for (Index i = 0; i < B.rows(); ++i) {
+                wanted.entries.push_back(Generator{.seed = 0x5eed}.entry(i, -1, B.rows(), 0));
+            }
+        }
+        std::optional<Dense<T>> X = Refinement(*this, op, std::move(wanted), !is_proven_).run();
+        if (!X) return fmt::format("refinement stalled after {} iterations", iterations_);
+        is_proven_ = true;
+        X->cols = B.cols();
+        assign(engine_, *X, B);
+        return std::nullopt;
+    });
+}
+
+template <class T>
+double MixedLu<T>::reciprocal_condition() const {
+    return lusolve::reciprocal_condition(engine_, factors_, scaled_.one_norm());
+}
+
+template class MixedLu<double>;
+template class MixedLu<std::complex<double>>;
+
+}  // namespace lusolve

@@ -1,0 +1,76 @@
+"""--precision mixed: refined or fallen back, but never a worse answer."""
+
+import numpy as np
+from program_test import ProgramTest, generated, scaled_residual
+
+MIXED = ["--precision", "mixed"]
+
+
+class Mixed(ProgramTest):
+    def solution(self, a, b, *options, status="ok", grid="2x2"):
+        """The report, after the answer has been checked."""
+        files = self.put("A.npy", a), self.put("B.npy", b)
+        outcome = self.solve(*files, "-o", "X.npy", "--block", 16, *MIXED, *options, grid=grid)
+        self.assert_solved(outcome, status)
+        self.assertEqual(outcome.report["precision"], "mixed")
+        applied = a.conj().T if "c" in options else a
+        self.assertLess(scaled_residual(applied, np.load(self.folder / "X.npy"), b), 0.1)
+        return outcome.report
+
+    def assert_mixed(self, report):
+        facts = report["fallback"], report["log_determinant"], report["rcond_is_rough"]
+        self.assertEqual(facts, (None, None, True))
+
+    def assert_fell_back(self, report, reason):
+        self.assertIn(reason, report["fallback"])
+        self.assertIsNotNone(report["log_determinant"])
+        self.assertFalse(report["rcond_is_rough"])
+
+    def test_each_type(self):
+        for letter, trans in zip("sdcz", "ncnc", strict=True):
+            with self.subTest(letter):
+                a, b = self.random((60, 60), letter), self.random((60, 3), letter)
+                report = self.solution(a, b, "--trans", trans)
+                self.assert_mixed(report)
+                self.assertEqual(report["iterations"] > 0, letter in "dz")
+
+    def test_entries_of_any_size(self):
+        for letter, digits in [("d", 100), ("s", 15)]:
+            with self.subTest(letter):
+                rows, columns = np.logspace(-digits, digits, 60), np.logspace(digits, -digits, 60)
+                core = self.random((60, 60), letter)
+                a = (rows[:, None] * core * columns).astype(core.dtype)
+                self.assert_mixed(self.solution(a, rows.astype(core.dtype)))
+
+    def test_an_ill_conditioned_matrix_falls_back(self):
+        left, _, right = np.linalg.svd(self.random((120, 120)))
+        a = left * np.logspace(0, -13, 120) @ right
+        self.assert_fell_back(self.solution(a, a @ self.random(120)), "stalled")
+
+    def test_a_copy_that_is_singular_falls_back(self):
+        a = np.eye(40)
+        a[:2, :2] = [[1, 1], [1, 1 + 1e-10]]
+        self.assert_fell_back(self.solution(a, self.random(40)), "zero pivot in column 2")
+
+    def test_many_right_hand_sides_and_inverses_are_native(self):
+        report = self.solution(self.random((40, 40)), self.random((40, 30)), grid=None)
+        self.assert_fell_back(report, "faster")
+        outcome = self.invert(*generated(5), *MIXED)
+        self.assert_solved(outcome)
+        self.assert_fell_back(outcome.report, "faster")
+
+    def test_singular_input_is_never_ok(self):
+        for letter in "sd":
+            options = ["--type", letter, *MIXED]
+            outcome = self.solve(*generated(50, "zero-column"), "--no-precheck", *options)
+            self.assert_failed(outcome, "singular", "column 26 ")
+            outcome = self.solve(*generated(200, "duplicate-row"), *options)
+            self.assertIn(outcome.report["status"], ["singular", "ill_conditioned"])
+
+    def test_the_benchmark_checks_its_answers(self):
+        for kind in ["random", "near-singular"]:
+            options = ["-n", 200, "--type", "s,z" if kind == "random" else "d", "--repeats", 2]
+            job = self.start("bench", *options, "--generate", kind, *MIXED, "--no-peer", ranks=2)
+            outcome = job.finish()
+            self.assertEqual(outcome.code, 0, outcome.stderr)
+            self.assertIn("residual", outcome.stdout)
