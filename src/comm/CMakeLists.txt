@@ -1,7 +1,8 @@
 lusolve_library(comm
   SOURCES backend.cpp ballot.cpp control.cpp crew.cpp defaults.cpp device_matrix.cpp engine.cpp
           entry.cpp last_resort.cpp liveness.cpp mailbox.cpp mpi_channel.cpp placement.cpp
-          redistributor.cpp routes.cpp signature.cpp spread.cpp team.cpp transport.cpp
+          redistributor.cpp routes.cpp shared_outbox.cpp signature.cpp spread.cpp team.cpp
+          transport.cpp
   USES lusolve_device MPI::MPI_CXX Threads::Threads)
 
 if(LUSOLVE_HAS_CUDA)

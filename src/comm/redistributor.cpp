@@ -10,6 +10,13 @@ namespace {
 /// What one thread copies at a time.
 constexpr Index task_bytes = 256 * KiB;
 
+std::span<std::byte> bytes_of(Index& value) {
+    return std::as_writable_bytes(std::span(&value, 1));
+}
+
+/// Says that a message in a shared outbox has been read.
+constexpr std::array<std::byte, sizeof(Index)> receipt{};
+
 struct ColumnCopy {
     const std::byte* from;
     std::byte* to;
@@ -159,22 +166,51 @@ public:
             if (step < steps_) send(step);
             if (step > 0) deliver(step - 1);
         }
+        await(acknowledged_[0]);
+        await(acknowledged_[1]);
         engine_.synchronize();
     }
 
 private:
-    std::byte* outbox(Index step) const { return owner_.leaving_.mail.at(step % 2).get(); }
+    using Ticket = std::shared_ptr<const Transport::Ticket>;
+
+    void await(const Ticket& ticket) {
+        if (!ticket || ticket->done) return;
+        engine_.team().wait(
+            [&] { return ticket->done ? Team::Attempt::done : Team::Attempt::nothing; });
+    }
+
+    bool is_partner(int rank) const { return owner_.shared_.of(rank) != nullptr; }
+
+    std::byte* outbox(Index step) const {
+        std::byte* const shared = owner_.shared_.mine();
+        return shared != nullptr ? shared + step % 2 * owner_.step_bytes_
+                                 : owner_.leaving_.mail.at(step % 2).get();
+    }
     std::byte* inbox(Index step) const { return owner_.arriving_.mail.at(step % 2).get(); }
+
+    /// What MPI carries to a rank for its message.
+    std::span<const std::byte> envelope(int rank, Index step, View<std::byte> message) const {
+        if (!is_partner(rank)) return message.bytes();
+        Index& place = owner_.leaving_.places.at(step % 2)[rank];
+        place = message.data - owner_.shared_.mine();
+        return bytes_of(place);
+    }
+
+    Index& place_from(int rank, Index step) const {
+        return owner_.arriving_.places.at(step % 2)[rank];
+    }
 
     /// Packs a step's messages, and starts to send them.
     void send(Index step) {
+        await(acknowledged_.at(step % 2));
         engine_.wait(source_.fence(step));
         Transfer transfer;
         std::vector<ColumnCopy> copies;
         Index bytes = 0;
         for_each_message(to_, packing_, source_.addresses(step), outbox(step),
                          [&](int rank, View<std::byte> message, auto& columns, const Runs& runs) {
-                             transfer.send(rank, message.bytes());
+                             transfer.send(rank, envelope(rank, step, message));
                              bytes += message.rows * message.cols;
                              for (Index j = 0; j < message.cols; ++j) {
                                  copies.push_back({columns[j], &message(0, j), &runs});
@@ -182,6 +218,7 @@ private:
                          });
         run_copies(owner_.crew_, copies, bytes);
         sent_.at(step % 2) = engine_.team().post(std::move(transfer));
+        engine_.team().checkpoint();
     }
 
     /// Within a host, MPI copies messages on the thread that calls it. So this comes just before
@@ -190,17 +227,17 @@ private:
         Transfer transfer;
         for_each_message(from_, unpacking_, target_.addresses(step), inbox(step),
                          [&](int rank, View<std::byte> message, auto& /*columns*/, auto& /*runs*/) {
-                             transfer.receive(rank, message.bytes());
+                             transfer.receive(rank, is_partner(rank)
+                                                        ? bytes_of(place_from(rank, step))
+                                                        : message.bytes());
                          });
         received_ = engine_.team().post(std::move(transfer));
     }
 
     /// Puts in their places what arrived in a step, and what stays on this rank.
     void deliver(Index step) {
-        engine_.team().wait([&] {
-            const bool done = sent_.at(step % 2)->done && received_->done;
-            return done ? Team::Attempt::done : Team::Attempt::nothing;
-        });
+        await(sent_.at(step % 2));
+        await(received_);
         engine_.wait(target_.fence(step));
         if (step + 1 < steps_) receive(step + 1);
 
@@ -213,16 +250,35 @@ private:
             }
         }
         Index bytes = std::ssize(copies) * bytes_in(staying_);
-        for_each_message(
-            from_, unpacking_, targets, inbox(step),
-            [&](int /*rank*/, View<std::byte> message, auto& columns, const Runs& runs) {
-                bytes += message.rows * message.cols;
-                for (Index j = 0; j < message.cols; ++j) {
-                    copies.push_back({&message(0, j), columns[j], &runs});
-                }
-            });
+        for_each_message(from_, unpacking_, targets, inbox(step),
+                         [&](int rank, View<std::byte> message, auto& columns, const Runs& runs) {
+                             const std::byte* const start =
+                                 is_partner(rank) ? owner_.shared_.of(rank) + place_from(rank, step)
+                                                  : message.data;
+                             bytes += message.rows * message.cols;
+                             for (Index j = 0; j < message.cols; ++j) {
+                                 copies.push_back({start + j * message.rows, columns[j], &runs});
+                             }
+                         });
         run_copies(owner_.crew_, copies, bytes);
         target_.upload(engine_.queue(Lane::lead), step);
+        if (owner_.shared_.mine() != nullptr) acknowledge(step);
+    }
+
+    /// Tells partners that their messages of a step have been read, and expects the same of them.
+    void acknowledge(Index step) {
+        Transfer transfer;
+        for_each_message(from_, unpacking_, target_.addresses(step), inbox(step),
+                         [&](int rank, auto&&...) {
+                             if (is_partner(rank)) transfer.send(rank, receipt);
+                         });
+        for_each_message(
+            to_, packing_, source_.addresses(step), outbox(step), [&](int rank, auto&&...) {
+                if (is_partner(rank))
+                    transfer.receive(rank, bytes_of(owner_.receipts_.at(step % 2)[rank]));
+            });
+        acknowledged_.at(step % 2) = engine_.team().post(std::move(transfer));
+        engine_.team().checkpoint();
     }
 
     Redistributor& owner_;
@@ -235,8 +291,9 @@ private:
     std::vector<Runs> packing_;    ///< By process row of the target.
     std::vector<Runs> unpacking_;  ///< By process row of the source.
     Runs staying_;
-    std::array<std::shared_ptr<const Transport::Ticket>, 2> sent_;
-    std::shared_ptr<const Transport::Ticket> received_;
+    std::array<Ticket, 2> sent_;
+    Ticket received_;
+    std::array<Ticket, 2> acknowledged_;  ///< After which an outbox may be filled again.
 };
 
 Redistributor::Redistributor(Engine& engine, int threads, Index step_bytes)
@@ -252,7 +309,10 @@ Redistributor::Redistributor(Engine& engine, int threads, Index step_bytes)
             for (Buffer<std::byte>& stage : buffers->stages) {
                 stage = engine.memory().allocate<std::byte>(pinned, "staging", Space::staging);
             }
+            buffers->places.fill(std::vector<Index>(engine.team().size()));
         }
+        receipts_.fill(std::vector<Index>(engine.team().size()));
+        shared_ = SharedOutbox(engine, 2 * step_bytes);
     });
 }
 

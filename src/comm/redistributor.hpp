@@ -5,6 +5,7 @@
 
 #include "comm/crew.hpp"
 #include "comm/engine.hpp"
+#include "comm/shared_outbox.hpp"
 #include "comm/spread.hpp"
 
 namespace lusolve {
@@ -33,6 +34,9 @@ private:
     struct Buffers {
         std::array<std::unique_ptr<std::byte[]>, 2> mail;  // NOLINT(modernize-avoid-c-arrays)
         std::array<Buffer<std::byte>, 3> stages;
+
+        /// By rank. Partners exchange the place of a message in its shared outbox, not its bytes.
+        std::array<std::vector<Index>, 2> places;
     };
 
     Engine& engine_;
@@ -42,6 +46,8 @@ private:
     // These outlast any call, since a failure unwinds a copy before MPI and the GPU let go.
     Buffers leaving_;
     Buffers arriving_;
+    SharedOutbox shared_;
+    std::array<std::vector<Index>, 2> receipts_;  ///< By rank. Only their arrival matters.
 };
 
 }  // namespace lusolve

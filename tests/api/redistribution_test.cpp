@@ -2,6 +2,7 @@
 #include <random>
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include "comm/redistributor.hpp"
 #include "comm/staging.hpp"
@@ -129,6 +130,20 @@ TEST_F(Redistribution, InManyStepsAndBands) {
 
 TEST_F(Redistribution, WithSeveralThreads) {
     run_cases(8, 900, 3, MiB);
+}
+
+// In the tests above, all ranks read each other's shared outboxes.
+TEST_F(Redistribution, ThroughMpiIfOneRankCannotShareMemory) {
+    rlimit before{};
+    getrlimit(RLIMIT_FSIZE, &before);
+    const rlimit small{KiB, before.rlim_max};
+    if (world_rank() == 1) setrlimit(RLIMIT_FSIZE, &small);
+    Redistributor redistributor(engine_, 1, 4 * KiB);
+    setrlimit(RLIMIT_FSIZE, &before);
+    for (int one = 0; one < 40; ++one) {
+        const Spread from = random_spread(90, 70, 8);
+        EXPECT_TRUE(copies(redistributor, from, random_spread(90, 70, 8))) << "case " << one;
+    }
 }
 
 }  // namespace
