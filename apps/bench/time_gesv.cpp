@@ -72,14 +72,15 @@ public:
     System(int context, int n, int block)
         : context_(context), n_(n), rows_{n, block}, cols_{n, block} {
         Cblacs_gridinfo(context, &rows_.procs, &cols_.procs, &rows_.me, &cols_.me);
-        A_.resize(rows_.local_size() * cols_.local_size());
+        original_.resize(rows_.local_size() * cols_.local_size());
+        for_each_entry([&](Index i, Index j, Index at) { original_[at] = entry<T>(i, j); });
         x_.resize(rows_.local_size());
         pivots_.resize(rows_.local_size() + block);
     }
 
     /// Returns the seconds from the first rank's entry to the last one's return.
-    double fill_and_solve() {
-        for_each_entry([&](Index i, Index j, Index at) { A_[at] = entry<T>(i, j); });
+    double solve() {
+        A_ = original_;
         for (Index i = 0; i < std::ssize(x_); ++i) x_[i] = entry<T>(rows_.global(i), n_);
 
         Gesv* const gesv = std::is_same_v<T, double> ? pdgesv_ : pzgesv_;
@@ -100,10 +101,9 @@ public:
 
         std::vector<T> r(n_);
         std::vector<double> row_sums(n_);
-        for_each_entry([&](Index i, Index j, Index /*at*/) {
-            const T a = entry<T>(i, j);
-            r[i] -= a * x[j];
-            row_sums[i] += size_of_entry(a);
+        for_each_entry([&](Index i, Index j, Index at) {
+            r[i] -= original_[at] * x[j];
+            row_sums[i] += size_of_entry(original_[at]);
         });
         sum_over_ranks(r);
         sum_over_ranks(row_sums);
@@ -135,6 +135,7 @@ private:
     int n_;
     Axis rows_;
     Axis cols_;
+    std::vector<T> original_;
     std::vector<T> A_;
     std::vector<T> x_;
     std::vector<int> pivots_;
@@ -146,10 +147,11 @@ template <class T>
 bool measure(int context, int n, int block, int runs, int rank) {
     System<T> system(context, n, block);
     std::string times;
-    for (int run = 0; run < runs; ++run) times += fmt::format(" {:.4f}", system.fill_and_solve());
+    for (int run = 0; run < runs; ++run) times += fmt::format(" {:.4f}", system.solve());
     const double residual = system.residual();
     if (rank == 0) {
         fmt::print("n {} info {} residual {:.2g} seconds{}\n", n, system.info(), residual, times);
+        static_cast<void>(std::fflush(stdout));
     }
     return system.info() == 0 && residual < largest_good_residual;
 }

@@ -6,11 +6,11 @@ namespace lusolve::scalapack {
 namespace {
 
 // Rounded from the measurements in docs/scalapack.md.
-constexpr double core_flops = 40e9;  ///< In double precision; twice that in single.
-constexpr double gpu_flops = 20e12;
-constexpr double gpu_bytes_per_second = 8e9;  ///< From or to the caller's arrays.
-constexpr double gpu_call_seconds = 0.005;
-constexpr double gpu_start_seconds = 1;
+constexpr double core_flops = 50e9;  ///< In double precision; twice that in single.
+constexpr double gpu_flops = 30e12;
+constexpr double gpu_bytes_per_second = 5e9;  ///< From or to the arrays of several ranks.
+constexpr double gpu_call_seconds = 0.002;
+constexpr double gpu_start_seconds = 0.5;
 constexpr int guessed_ranks_per_gpu = 16;
 
 bool is_single(const Call& call) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "lusolve/context.hpp"
+#include "scalapack/farewell.hpp"
 #include "scalapack/policy.hpp"
 #include "scalapack/settings.hpp"
 
@@ -35,6 +36,7 @@ private:
     Grid grid_;
     Settings settings_;
     Policy policy_;
+    Farewell farewell_;
     Context cpu_;
     std::optional<Context> gpus_;
     std::optional<std::string> why_no_gpus_;

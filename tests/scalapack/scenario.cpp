@@ -34,6 +34,13 @@ int solve(const BlacsGrid& grid) {
 
 /// Lets this process map only so much more.
 void limit_memory(Index bytes) {
+    // OpenBLAS maps its buffer in its first large product, and would try for ever.
+    constexpr int n = 512;
+    const std::vector<double> A(n * n);
+    std::vector<double> C(n * n);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, A.data(), n, A.data(), n, 0,
+                C.data(), n);
+
     Index pages = 0;
     std::ifstream("/proc/self/statm") >> pages;
     rlimit limit{};
@@ -54,9 +61,12 @@ int invert(const BlacsGrid& grid, bool starved) {
     for (Index i = 0; i < rows.local_size(); ++i) ipiv[i] = int(rows.global(i)) + 1;
 
     Workspace workspace{.lwork = n * 64};
-    if (starved) limit_memory(std::ssize(A.bytes) * 3 / 4);
+    if (starved) limit_memory(std::ssize(A.bytes) / 4);
     const int info = Library::ours().getri(A, ipiv, workspace);
-    return info == 0 && A.entries() != expected.entries() ? -1 : info;
+    for (Index at = 0; at < std::ssize(A.bytes) / scalar_size('d'); ++at) {
+        if (load('d', A.bytes, at) != load('d', expected.bytes, at)) return -1;
+    }
+    return info;
 }
 
 /// Returns the last INFO.
