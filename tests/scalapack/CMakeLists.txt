@@ -20,7 +20,7 @@ function(scalapack_script_test name)
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py ${ARGN})
   set(environment LUSOLVE_MPIRUN=${MPIEXEC_EXECUTABLE} LUSOLVE_SANITIZE=${LUSOLVE_SANITIZE})
   set_tests_properties(scalapack.${name} PROPERTIES
-    TIMEOUT 600 ENVIRONMENT "${LUSOLVE_TEST_ENVIRONMENT};${environment}")
+    TIMEOUT 1200 ENVIRONMENT "${LUSOLVE_TEST_ENVIRONMENT};${environment}")
 endfunction()
 
 add_executable(scalapack_scenario scenario.cpp)

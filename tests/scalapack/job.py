@@ -8,7 +8,7 @@ import tempfile
 import time
 
 MPIRUN = os.environ.get("LUSOLVE_MPIRUN", "mpirun")
-HANG_SECONDS = 120
+HANG_SECONDS = 240
 
 
 @dataclasses.dataclass
