@@ -76,5 +76,6 @@ std::unique_ptr<Contender<T>> make_lusolve(Engine& engine, DeviceMatrix<T>& A,
 #define INSTANTIATE(T) \
     template std::unique_ptr<Contender<T>> make_lusolve(Engine&, DeviceMatrix<T>&, Precision);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve::bench

@@ -11,5 +11,6 @@ std::unique_ptr<Contender<T>> make_cusolver(Engine& /*engine*/, DeviceMatrix<T>&
 #define INSTANTIATE(T) \
     template std::unique_ptr<Contender<T>> make_cusolver(Engine&, DeviceMatrix<T>&, bool);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve::bench

@@ -40,5 +40,6 @@ std::unique_ptr<Contender<T>> make_scalapack(GridShape grid, Index n, Index bloc
 #define INSTANTIATE(T) \
     template std::unique_ptr<Contender<T>> make_scalapack(GridShape, Index, Index);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve::bench

@@ -203,5 +203,6 @@ void Factorization<T>::noting_singularity(const std::function<void()>& step) try
 
 #define INSTANTIATE(T) template class Factorization<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve::cli

@@ -103,6 +103,7 @@ void Source::fill(Engine& engine, DeviceMatrix<T>& A,
 #define INSTANTIATE(T) \
     template void Source::fill(Engine&, DeviceMatrix<T>&, const std::function<void(double)>&) const;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 std::string System::description() const {
     return fmt::format("{} ({}x{} in type {}{})", A.name, n, n, letter_of(type),

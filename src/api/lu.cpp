@@ -133,5 +133,6 @@ Accuracy check_solution(const Matrix<T>& A, const Matrix<T>& X, const Matrix<T>&
     template class Lu<T>; \
     template Accuracy check_solution(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

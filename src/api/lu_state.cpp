@@ -389,5 +389,6 @@ LogDeterminant LuState<T>::log_determinant() const {
 
 #define INSTANTIATE(T) template class LuState<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve::detail

@@ -253,5 +253,6 @@ DeviceMatrix<T> internals::device_matrix_of(const Matrix<T>& matrix) {
     template class Matrix<T>; \
     template DeviceMatrix<T> internals::device_matrix_of(const Matrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

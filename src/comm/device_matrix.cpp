@@ -81,5 +81,6 @@ void generate(Engine& engine, const Generator& generator, DeviceMatrix<T>& A) {
     template void copy(Engine&, const DeviceMatrix<T>&, DeviceMatrix<T>&); \
     template void generate(Engine&, const Generator&, DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

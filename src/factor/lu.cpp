@@ -209,5 +209,6 @@ Pivots LuPlan<T>::factor(DeviceMatrix<T>& A, const LuOptions& options) {
 
 #define INSTANTIATE(T) template class LuPlan<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -128,5 +128,6 @@ void PanelFactorizer<T>::await_pivots(Range step, Pivots& pivots) {
 
 #define INSTANTIATE(T) template class PanelFactorizer<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -117,5 +117,6 @@ void RowExchange<T>::apply(View<T> columns) {
 
 #define INSTANTIATE(T) template class RowExchange<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -100,5 +100,6 @@ void precheck(const Survey& survey, std::string_view name) {
 #define INSTANTIATE(T) \
     template Survey survey(Engine&, const DeviceMatrix<T>&, const std::vector<double>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

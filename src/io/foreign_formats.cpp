@@ -16,7 +16,7 @@ struct Signature {
 };
 
 constexpr std::string_view decompress = "decompress it first";
-constexpr std::string_view convert = "save the matrix as .npy or Matrix Market";
+constexpr std::string_view advice_to_convert = "save the matrix as .npy or Matrix Market";
 constexpr std::string_view reencode = "save it as ASCII or UTF-8";
 
 constexpr std::array signatures{
@@ -26,8 +26,8 @@ constexpr std::array signatures{
     Signature{0, "BZh", "compressed with bzip2", decompress},
     Signature{0, "\xFD\x37zXZ", "compressed with xz", decompress},
     Signature{0, "\x28\xB5\x2F\xFD", "compressed with zstd", decompress},
-    Signature{0, "\x89HDF", "an HDF5 file", convert},
-    Signature{0, "MATLAB ", "a MATLAB file", convert},
+    Signature{0, "\x89HDF", "an HDF5 file", advice_to_convert},
+    Signature{0, "MATLAB ", "a MATLAB file", advice_to_convert},
     Signature{0, "\xFF\xFE", "UTF-16 text", reencode},
     Signature{0, "\xFE\xFF", "UTF-16 text", reencode},
 };

@@ -102,5 +102,6 @@ void load(Engine& engine, const std::filesystem::path& path, DeviceMatrix<T>& A,
 #define INSTANTIATE(T) \
     template void load(Engine&, const std::filesystem::path&, DeviceMatrix<T>&, const Pulse&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -237,5 +237,6 @@ void MatrixMarketReader::read(const Layout& layout, View<T> local, const Pulse& 
 
 #define INSTANTIATE(T) template void MatrixMarketReader::read(const Layout&, View<T>, const Pulse&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

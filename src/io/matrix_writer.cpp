@@ -83,5 +83,6 @@ void MatrixWriter<T>::flush() {
 
 #define INSTANTIATE(T) template class MatrixWriter<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

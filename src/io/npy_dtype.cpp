@@ -126,5 +126,6 @@ Index decode(NpyDtype dtype, const std::byte* stored, Index count, T* values) {
 
 #define INSTANTIATE(T) template Index decode(NpyDtype, const std::byte*, Index, T*);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -135,5 +135,6 @@ void NpyReader::read(const Layout& layout, Range local_rows, Range local_cols, V
 
 #define INSTANTIATE(T) template void NpyReader::read(const Layout&, Range, Range, View<T>) const;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

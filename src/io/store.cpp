@@ -73,5 +73,6 @@ void MatrixOutput::commit() {
 
 #define INSTANTIATE(T) template void MatrixOutput::write(Engine&, const DeviceMatrix<T>&, bool);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

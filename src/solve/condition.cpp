@@ -29,5 +29,6 @@ double reciprocal_condition(Engine& engine, const Factors<T>& factors, double on
 
 #define INSTANTIATE(T) template double reciprocal_condition(Engine&, const Factors<T>&, double);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -55,5 +55,6 @@ LogDeterminant log_determinant(Engine& engine, const Factors<T>& factors) {
 
 #define INSTANTIATE(T) template LogDeterminant log_determinant(Engine&, const Factors<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

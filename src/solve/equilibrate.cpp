@@ -41,5 +41,6 @@ void scale(Engine& engine, const Scaling& scaling, DeviceMatrix<T>& A) {
     template Scaling find_scaling(Engine&, const DeviceMatrix<T>&, const Survey&); \
     template void scale(Engine&, const Scaling&, DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -40,5 +40,6 @@ void invert(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& X) {
     template void set_identity(Engine&, DeviceMatrix<T>&); \
     template void invert(Engine&, const Factors<T>&, DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

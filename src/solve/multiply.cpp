@@ -7,8 +7,6 @@
 namespace lusolve {
 namespace {
 
-constexpr Lane lane = Lane::lead;
-
 /// Columns of X that are multiplied at a time.
 constexpr Index most_columns = 256;
 
@@ -30,18 +28,18 @@ public:
         }
         lists_ = engine.memory().allocate<Index>(std::ssize(lists), "row lists");
         wire_ = engine.memory().allocate<T>(A.cols.local_size() * width, "a product");
-        upload(engine, lane, lists, lists_.get());
+        upload(engine, Lane::lead, lists, lists_.get());
     }
 
     /// Collective over the process column.
     void apply(View<const T> by_rows, View<T> by_columns) {
         Kernels<T>& kernels = engine_.kernels<T>();
-        Queue& queue = engine_.queue(lane);
+        Queue& queue = engine_.queue(Lane::lead);
         for (int owner = 0; owner < std::ssize(targets_); ++owner) {
             const View<T> parcel = dense_view(wire_.get(), targets_[owner].size(), by_rows.cols);
             if (owner == engine_.grid().row())
                 kernels.gather_rows(queue, by_rows, lists_.get(), parcel);
-            engine_.broadcast(lane, Scope::column, owner, parcel.bytes());
+            engine_.broadcast(Lane::lead, Scope::column, owner, parcel.bytes());
             kernels.scatter_rows(queue, parcel, lists_.get() + targets_[owner].begin, by_columns);
         }
     }
@@ -50,11 +48,11 @@ public:
     /// `apply` reads. `buffer` holds a packed `by_columns`.
     void sum_back(View<const T> by_columns, View<T> by_rows, T* buffer) {
         Kernels<T>& kernels = engine_.kernels<T>();
-        Queue& queue = engine_.queue(lane);
+        Queue& queue = engine_.queue(Lane::lead);
         for (int owner = 0; owner < std::ssize(targets_); ++owner) {
             const View<T> parcel = dense_view(wire_.get(), targets_[owner].size(), by_rows.cols);
             kernels.gather_rows(queue, by_columns, lists_.get() + targets_[owner].begin, parcel);
-            collect_sum(engine_, lane, Scope::column, owner, parcel, buffer);
+            collect_sum(engine_, Lane::lead, Scope::column, owner, parcel, buffer);
             if (owner == engine_.grid().row())
                 kernels.scatter_rows(queue, parcel, lists_.get(), by_rows);
         }
@@ -84,10 +82,10 @@ public:
 
     /// Collective. R -= A X for `count` columns, of which only process column `home` has views.
     void subtract(int home, Index count, View<const T> X, View<T> R) {
-        Queue& queue = engine_.queue(lane);
+        Queue& queue = engine_.queue(Lane::lead);
         const View<const T> shared =
-            share(engine_, lane, Scope::row, home, View<const T>{X.data, A_.rows, count, X.ld},
-                  wire_.get());
+            share(engine_, Lane::lead, Scope::row, home,
+                  View<const T>{X.data, A_.rows, count, X.ld}, wire_.get());
         const View<T> by_columns = packed_view(realigned_.get(), A_.cols, count);
         const View<T> sum = packed_view(partial_sums_.get(), A_.rows, count);
         queue.zero(sum);
@@ -99,14 +97,14 @@ public:
             subtract_locally(shared, by_columns);
             realignment_.sum_back(by_columns, sum, wire_.get());
         }
-        collect_sum(engine_, lane, Scope::row, home, sum, wire_.get());
+        collect_sum(engine_, Lane::lead, Scope::row, home, sum, wire_.get());
         if (home == engine_.grid().col()) engine_.kernels<T>().add(queue, sum, R);
     }
 
 private:
     void subtract_locally(View<const T> X, View<T> R) {
         Kernels<T>& kernels = engine_.kernels<T>();
-        Queue& queue = engine_.queue(lane);
+        Queue& queue = engine_.queue(Lane::lead);
         if (!form_.magnitudes) return kernels.subtract_product(queue, {A_, form_.op}, X, R);
         for_each_piece({0, A_.cols}, most_columns, [&](Range columns) {
             const View<T> piece = packed_view(magnitudes_.get(), A_.rows, columns.size());
@@ -168,8 +166,8 @@ void sum_columns(Engine& engine, const DeviceMatrix<T>& A, DeviceMatrix<T>& B, O
         DeviceMatrix<T> minus_ones(engine, B.layout(), "a vector of ones");
         const View<T> local = minus_ones.local();
         const std::vector<T> values(local.rows * local.cols, T{-1});
-        upload(engine, lane, dense_view(values.data(), local.rows, local.cols), local);
-        engine.queue(lane).zero(B.local());
+        upload(engine, Lane::lead, dense_view(values.data(), local.rows, local.cols), local);
+        engine.queue(Lane::lead).zero(B.local());
         subtract_product(engine, A, minus_ones, B, {op});
     });
 }
@@ -181,5 +179,6 @@ void sum_columns(Engine& engine, const DeviceMatrix<T>& A, DeviceMatrix<T>& B, O
                                     const Dense<T>&, Form);                                 \
     template void sum_columns(Engine&, const DeviceMatrix<T>&, DeviceMatrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

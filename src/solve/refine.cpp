@@ -147,5 +147,6 @@ std::vector<ErrorBounds> refine(Engine& engine, const DeviceMatrix<T>& A, const 
     template std::vector<ErrorBounds> refine(Engine&, const DeviceMatrix<T>&, const Factors<T>&, \
                                              const DeviceMatrix<T>&, DeviceMatrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -57,5 +57,6 @@ void require_accurate(const Residual& residual) {
     template Residual measure_residual(Engine&, const DeviceMatrix<T>&, const DeviceMatrix<T>&, \
                                        DeviceMatrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -213,5 +213,6 @@ Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op
     template void solve(Engine&, const Factors<T>&, DeviceMatrix<T>&, Op);                        \
     template Dense<T> solved(Engine&, const Factors<T>&, const Dense<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

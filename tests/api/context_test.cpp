@@ -7,8 +7,6 @@
 namespace lusolve::testing {
 namespace {
 
-constexpr Status invalid = Status::invalid_input;
-
 /// One rank computes, so that a GPU needs no NCCL.
 ContextOptions cheap_options() {
     ContextOptions options = test_options();

@@ -12,6 +12,8 @@
 /// What the tests of the public interface share. They need a world of four.
 namespace lusolve::testing {
 
+constexpr Status invalid = Status::invalid_input;
+
 /// The back end under test, with a timeout that ends a hung launch.
 ContextOptions test_options();
 

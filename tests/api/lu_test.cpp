@@ -8,8 +8,7 @@ namespace lusolve::testing {
 namespace {
 
 using Complex = std::complex<double>;
-constexpr Status invalid = Status::invalid_input;
-constexpr Index n = 75;
+constexpr Index test_order = 75;
 
 template <class T>
 double distance(const Dense<T>& A, const Dense<T>& expected) {
@@ -35,8 +34,8 @@ double one_norm_of(const Dense<double>& A) {
 
 template <class T>
 void expect_solved(Context& context) {
-    const auto a = random_matrix<T>(n, n, 1);
-    const auto b = random_matrix<T>(n, 3, 2);
+    const auto a = random_matrix<T>(test_order, test_order, 1);
+    const auto b = random_matrix<T>(test_order, 3, 2);
     const Matrix<T> A = owned(context, a);
     Matrix<T> X = owned(context, b);
     const Lu lu(A);
@@ -58,11 +57,11 @@ TEST(Factors, SolveInEveryType) {
 
 TEST(Factors, InMixedPrecisionServeUntilTheyMustFallBack) {
     on_each_context([](Context& context) {
-        const auto a = random_matrix<Complex>(n, n, 1);
+        const auto a = random_matrix<Complex>(test_order, test_order, 1);
         Wrapped<Complex> A(context, a, {16});
         const auto lu = Lu<Complex>::in_place(A.matrix, {.precision = Precision::mixed});
         const auto expect_solution = [&](Index nrhs) {
-            const auto b = random_matrix<Complex>(n, nrhs, 2);
+            const auto b = random_matrix<Complex>(test_order, nrhs, 2);
             Matrix<Complex> X = owned(context, b);
             lu.solve(X);
             EXPECT_LT(distance(gathered(context, X), lapack_solve(a, b)), 1e-12);
@@ -115,7 +114,7 @@ TEST(Factors, TakeNoCopyOfAMatrixThatSuitsTheBackEnd) {
             const auto lu = Lu<double>::in_place(A, options);
             return memory.in_use() > before;
         };
-        const auto a = random_matrix<double>(n, n, 1);
+        const auto a = random_matrix<double>(test_order, test_order, 1);
         Matrix<double> own = owned(context, a, {5});
         EXPECT_FALSE(copies(own, {}));
         if (context.computing_grid() != context.grid() || context.size() == 1) return;
@@ -129,17 +128,17 @@ TEST(Factors, TakeNoCopyOfAMatrixThatSuitsTheBackEnd) {
 
 TEST(Factors, SolveManyTimesWithAnyOpAndAnyDistribution) {
     on_each_context([](Context& context) {
-        const auto a = random_matrix<Complex>(n, n, 1);
-        const auto b = random_matrix<Complex>(n + 16, 30, 2);
+        const auto a = random_matrix<Complex>(test_order, test_order, 1);
+        const auto b = random_matrix<Complex>(test_order + 16, 30, 2);
         const Wrapped<Complex> A(context, a, {16});
         const Lu lu(A.matrix, {.equilibrate = true});
         EXPECT_TRUE(A.holds(a));
         const auto expect = [&](Op op, Distribution how, Index row, Range columns) {
             Wrapped<Complex> B(context, b, how);
-            Matrix<Complex> X = B.matrix.submatrix(row, columns.begin, n, columns.size());
+            Matrix<Complex> X = B.matrix.submatrix(row, columns.begin, test_order, columns.size());
             lu.solve(X, op);
             const Dense<Complex> x = gathered(context, X);
-            const Dense<Complex> wanted = block_of(b, {row, row + n}, columns);
+            const Dense<Complex> wanted = block_of(b, {row, row + test_order}, columns);
             EXPECT_LT(distance(x, lapack_solve(applied(op, a), wanted)), 1e-12);
             EXPECT_TRUE(B.holds(with_block(b, row, columns.begin, x)));
             EXPECT_TRUE(check_solution(A.matrix, X, owned(context, wanted), op).acceptable);
@@ -153,13 +152,13 @@ TEST(Factors, SolveManyTimesWithAnyOpAndAnyDistribution) {
 
 TEST(Factors, AreAdoptedWithPivotsThatNoOneRankKnows) {
     on_each_context([](Context& context) {
-        const auto a = random_matrix<double>(n, n, 1);
-        const auto b = random_matrix<double>(n, 2, 2);
+        const auto a = random_matrix<double>(test_order, test_order, 1);
+        const auto b = random_matrix<double>(test_order, 2, 2);
         Dense<double> factors = a;
         const Pivots pivots = lapack_factor(factors);
         Wrapped<double> LU(context, factors, {16});
         std::vector<Index> mine = pivots.rows;
-        for (Index i = 0; i < n; ++i) mine[i] = LU.matrix.local_row(i) ? mine[i] : -1;
+        for (Index i = 0; i < test_order; ++i) mine[i] = LU.matrix.local_row(i) ? mine[i] : -1;
 
         const auto lu = Lu<double>::adopt(LU.matrix, mine);
         EXPECT_EQ(lu.pivots(), pivots.rows);
@@ -171,8 +170,9 @@ TEST(Factors, AreAdoptedWithPivotsThatNoOneRankKnows) {
         EXPECT_TRUE(LU.holds(factors));
 
         lu.invert(LU.matrix);
-        EXPECT_LT(distance(gathered(context, LU.matrix), lapack_solve(a, identity<double>(n))),
-                  1e-12);
+        EXPECT_LT(
+            distance(gathered(context, LU.matrix), lapack_solve(a, identity<double>(test_order))),
+            1e-12);
 
         factors(40, 40) = factors(60, 60) = 0;
         EXPECT_EQ(Lu<double>::adopt(owned(context, factors, {8}), pivots.rows).info(), 41);
@@ -181,9 +181,9 @@ TEST(Factors, AreAdoptedWithPivotsThatNoOneRankKnows) {
 
 TEST(Factors, GiveEveryRankTheWholeToolbox) {
     on_each_context([](Context& context) {
-        const auto a = random_matrix<double>(n, n, 1);
-        const auto b = random_matrix<double>(n, 2, 2);
-        const Dense<double> inverse = lapack_solve(a, identity<double>(n));
+        const auto a = random_matrix<double>(test_order, test_order, 1);
+        const auto b = random_matrix<double>(test_order, 2, 2);
+        const Dense<double> inverse = lapack_solve(a, identity<double>(test_order));
         const Wrapped<double> A(context, a, {7, 3});
         double progress = 0;
         const Lu lu(A.matrix, {.progress = [&](double fraction) { progress = fraction; }});
@@ -197,15 +197,16 @@ TEST(Factors, GiveEveryRankTheWholeToolbox) {
         const Dense<double> LU = gathered(context, factors.matrix);
         expect_lapacks_factors(a, LU, {lu.pivots()});
         double determinant = 1;
-        for (Index i = 0; i < n; ++i) determinant *= lu.pivots()[i] == i ? LU(i, i) : -LU(i, i);
+        for (Index i = 0; i < test_order; ++i)
+            determinant *= lu.pivots()[i] == i ? LU(i, i) : -LU(i, i);
         const auto [sign, log_abs] = lu.log_determinant();
         EXPECT_NEAR(sign.real() * std::exp(log_abs) / determinant, 1, 1e-12);
 
-        Matrix<double> X(context, n, n);
+        Matrix<double> X(context, test_order, test_order);
         lu.invert(X);
         EXPECT_LT(distance(gathered(context, X), inverse), 1e-12);
 
-        Wrapped<double> rough(context, Dense<double>(n, 2, 1), {4});
+        Wrapped<double> rough(context, Dense<double>(test_order, 2, 1), {4});
         const auto bounds = lu.refine(A.matrix, rough.matrix, owned(context, b), Op::transpose);
         const Dense<double> exact = lapack_solve(applied(Op::transpose, a), b);
         EXPECT_LT(distance(gathered(context, rough.matrix), exact), 1e-12);
@@ -220,8 +221,8 @@ TEST(Factors, GiveEveryRankTheWholeToolbox) {
 
 TEST(Factors, EquilibrationChangesTheConditionButNotTheDeterminant) {
     on_fan_in([](Context& context) {
-        auto a = random_matrix<double>(n, n, 1);
-        for (Index j = 0; j < n; ++j) a(3, j) *= 1e-30;
+        auto a = random_matrix<double>(test_order, test_order, 1);
+        for (Index j = 0; j < test_order; ++j) a(3, j) *= 1e-30;
         const Matrix<double> A = owned(context, a);
         const Lu plain(A);
         const Lu scaled(A, {.equilibrate = true});
@@ -233,7 +234,7 @@ TEST(Factors, EquilibrationChangesTheConditionButNotTheDeterminant) {
 
 TEST(Factors, OfASingularMatrixAreRefusedOrCompleted) {
     on_each_context([](Context& context) {
-        auto a = random_matrix<double>(n, n, 1);
+        auto a = random_matrix<double>(test_order, test_order, 1);
         std::ranges::fill(a.column(20), 0);
         Wrapped<double> A(context, a, {16});
         const auto factor = [&](const FactorOptions& options) {
@@ -248,7 +249,7 @@ TEST(Factors, OfASingularMatrixAreRefusedOrCompleted) {
         expect_lapacks_factors(a, gathered(context, A.matrix), {lu.pivots(), lu.info()});
         EXPECT_EQ(lu.rcond(), 0);
         EXPECT_EQ(lu.log_determinant().sign, 0.0);
-        Matrix<double> X(context, n, n);
+        Matrix<double> X(context, test_order, test_order);
         EXPECT_TRUE(throws(Status::singular, "21", [&] { lu.solve(X); }));
         EXPECT_TRUE(throws(Status::singular, "21", [&] { lu.invert(X); }));
 
@@ -273,20 +274,22 @@ TEST(Factors, OfNothingSolveNothing) {
 
 TEST(Factors, NoticeWhenTheirMatrixIsOverwritten) {
     on_fan_in([](Context& context) {
-        const auto both = random_matrix<double>(n, n + 1, 1);
+        const auto both = random_matrix<double>(test_order, test_order + 1, 1);
         Matrix<double> system = owned(context, both);
-        Matrix<double> A = system.submatrix(0, 0, n, n);
-        Matrix<double> x = system.submatrix(0, n, n, 1);
-        Matrix<double> inside = system.submatrix(0, 1, n, 1);
+        Matrix<double> A = system.submatrix(0, 0, test_order, test_order);
+        Matrix<double> x = system.submatrix(0, test_order, test_order, 1);
+        Matrix<double> inside = system.submatrix(0, 1, test_order, 1);
         const auto lu = Lu<double>::in_place(A);
         lu.copy_factors(A);
         EXPECT_TRUE(throws(invalid, "overlap the factors", [&] { lu.solve(inside); }));
         EXPECT_TRUE(throws(invalid, "needs the original",
-                           [&] { lu.refine(A, x, Matrix<double>(context, n, 1)); }));
+                           [&] { lu.refine(A, x, Matrix<double>(context, test_order, 1)); }));
         lu.solve(x);
-        EXPECT_TRUE(check_solution(owned(context, block_of(both, {0, n}, {0, n})), x,
-                                   owned(context, block_of(both, {0, n}, {n, n + 1})))
-                        .acceptable);
+        EXPECT_TRUE(
+            check_solution(
+                owned(context, block_of(both, {0, test_order}, {0, test_order})), x,
+                owned(context, block_of(both, {0, test_order}, {test_order, test_order + 1})))
+                .acceptable);
         lu.invert(A);
         EXPECT_TRUE(throws(invalid, "has been overwritten", [&] { lu.solve(x); }));
     });

@@ -3,8 +3,7 @@
 namespace lusolve::testing {
 namespace {
 
-using Complex = std::complex<float>;
-constexpr Status invalid = Status::invalid_input;
+using Entry = std::complex<float>;
 
 /// With the first block on the last process.
 Distribution awkward(GridShape grid, Index row_block, Index col_block) {
@@ -26,14 +25,14 @@ TEST(Matrices, BeginAsZerosInTheBackEndsMemory) {
 
 TEST(Matrices, ScatterCopyFillAndGatherAgreeWithScalapacksLayout) {
     on_each_context([](Context& context) {
-        const auto first = random_matrix<Complex>(61, 38, 1);
-        const auto second = random_matrix<Complex>(61, 38, 2);
-        Wrapped<Complex> one(context, first, awkward(context.grid(), 5, 3));
+        const auto first = random_matrix<Entry>(61, 38, 1);
+        const auto second = random_matrix<Entry>(61, 38, 2);
+        Wrapped<Entry> one(context, first, awkward(context.grid(), 5, 3));
         EXPECT_TRUE(same_bits(gathered(context, one.matrix), first));
 
         const int root = context.size() - 1;
-        const auto tall = Wrapped<Complex>::padded(second);
-        Matrix<Complex> between(context, 61, 38, awkward(context.computing_grid(), 1, 16));
+        const auto tall = Wrapped<Entry>::padded(second);
+        Matrix<Entry> between(context, 61, 38, awkward(context.computing_grid(), 1, 16));
         between.scatter(context.rank() == root ? tall.entries.data() : nullptr, tall.rows, root);
         one.matrix.copy_from(between);
         EXPECT_TRUE(one.holds(second));

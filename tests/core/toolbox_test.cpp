@@ -16,19 +16,18 @@
 namespace lusolve::testing {
 namespace {
 
-constexpr Index block = 8;
 constexpr std::array ops{Op::none, Op::transpose, Op::adjoint};
 
 /// On the last process row and column.
 template <class T>
-DeviceMatrix<T> spread(Engine& engine, const Dense<T>& A) {
-    return distribute(engine, A, block, engine.grid().shape.rows - 1, engine.grid().shape.cols - 1);
+DeviceMatrix<T> on_last(Engine& engine, const Dense<T>& A) {
+    return distribute(engine, A, 8, engine.grid().shape.rows - 1, engine.grid().shape.cols - 1);
 }
 
 template <class T>
 struct Factored {
     Factored(Engine& engine, const Dense<T>& A, bool equilibrated = false)
-        : LU(spread(engine, A)), factors{LU} {
+        : LU(on_last(engine, A)), factors{LU} {
         if (equilibrated) factors.scaling = find_scaling(engine, LU);
         scale(engine, factors.scaling, LU);
         one_norm = survey(engine, LU).one_norm();
@@ -68,12 +67,12 @@ TYPED_TEST(Toolbox, SolvesAndMultipliesWithEachTransposition) {
                 SCOPED_TRACE(fmt::format("op {}, nrhs {}", static_cast<char>(op), nrhs));
                 const auto expected = random_matrix<T>(29, nrhs, 2);
                 const Dense<T> B = product(applied(op, A), expected);
-                DeviceMatrix<T> X = spread(engine, B);
+                DeviceMatrix<T> X = on_last(engine, B);
                 solve(engine, factored.factors, X, op);
                 EXPECT_LE(norm(difference(collect(engine, X), expected)),
                           2000 * unit_roundoff<T> * norm(expected));
-                DeviceMatrix<T> R = spread(engine, B);
-                EXPECT_LT(measure_residual(engine, spread(engine, A), X, R, op).scaled, 1);
+                DeviceMatrix<T> R = on_last(engine, B);
+                EXPECT_LT(measure_residual(engine, on_last(engine, A), X, R, op).scaled, 1);
             }
         }
     });
@@ -103,7 +102,7 @@ TYPED_TEST(Toolbox, EquilibrationEvensRowsAndColumnsOut) {
     on_each_grid([](Engine& engine) {
         auto A = generated<T>({Generator::Kind::graded, 4}, 21, 21);
         std::ranges::fill(A.column(5), 0);
-        DeviceMatrix<T> M = spread(engine, A);
+        DeviceMatrix<T> M = on_last(engine, A);
         const Scaling scaling = find_scaling(engine, M);
         scale(engine, scaling, M);
         const Survey found = survey(engine, M);
@@ -139,7 +138,7 @@ TYPED_TEST(Toolbox, Inverts) {
     on_each_grid([](Engine& engine) {
         const auto A = random_matrix<T>(27, 27, 6);
         const Factored<T> factored(engine, A, true);
-        DeviceMatrix<T> X = spread(engine, A);
+        DeviceMatrix<T> X = on_last(engine, A);
         invert(engine, factored.factors, X);
         const Dense<T> inverse = collect(engine, X);
         EXPECT_LE(norm(minus_product(identity<T>(27), A, inverse)),
@@ -165,9 +164,9 @@ TYPED_TEST(Toolbox, RefinementMendsASpoiledXAndBoundsItsError) {
         for (const Op op : ops) {
             Dense<T> spoiled = exact;
             spoiled(3, nrhs - 1) += Real<T>(0.37);
-            DeviceMatrix<T> X = spread(engine, spoiled);
-            const auto bounds = refine(engine, spread(engine, A), factored.factors,
-                                       spread(engine, product(applied(op, A), exact)), X, op);
+            DeviceMatrix<T> X = on_last(engine, spoiled);
+            const auto bounds = refine(engine, on_last(engine, A), factored.factors,
+                                       on_last(engine, product(applied(op, A), exact)), X, op);
             EXPECT_EQ(bounds.front().steps, 0);
             EXPECT_EQ(bounds.front().backward, 0);
             EXPECT_GT(bounds.back().steps, 0);
@@ -192,8 +191,8 @@ TEST(Multiply, TakesMagnitudes) {
         Dense<T> sizes = A;
         for (T& entry : sizes.entries) entry = std::abs(entry);
         for (const Op op : ops) {
-            DeviceMatrix<T> R = spread(engine, X);
-            subtract_product(engine, spread(engine, A), spread(engine, X), R, {op, true});
+            DeviceMatrix<T> R = on_last(engine, X);
+            subtract_product(engine, on_last(engine, A), on_last(engine, X), R, {op, true});
             EXPECT_LT(norm(difference(collect(engine, R), minus_product(X, applied(op, sizes), X))),
                       1e-12);
         }
@@ -205,7 +204,7 @@ TEST(Singular, FactorsHaveNoConditionDeterminantOrInverse) {
         const Factored<double> ones(engine, {3, 3, 1});
         EXPECT_EQ(reciprocal_condition(engine, ones.factors, ones.one_norm), 0);
         EXPECT_EQ(log_determinant(engine, ones.factors).sign, 0.0);
-        DeviceMatrix<double> X = spread(engine, Dense<double>(3, 3));
+        DeviceMatrix<double> X = on_last(engine, Dense<double>(3, 3));
         EXPECT_THROW(invert(engine, ones.factors, X), Error);
     });
 }

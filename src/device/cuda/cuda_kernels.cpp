@@ -167,5 +167,6 @@ void CudaKernels<T>::generate(Queue& queue, const Generator& generator, const La
 
 #define INSTANTIATE(T) template class CudaKernels<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -119,5 +119,6 @@ template bool subtract_split_product(CudaQueue&, const gpu::Limits&,
     template bool subtract_repacked_product(CudaQueue&, const gpu::Limits&, View<const T>, \
                                             View<const T>, View<T>, std::span<T>);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -191,5 +191,6 @@ void HostKernels<T>::generate(Queue& queue, const Generator& generator, const La
 
 #define INSTANTIATE(T) template class HostKernels<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve

@@ -9,7 +9,7 @@
 namespace lusolve::testing {
 namespace {
 
-constexpr Index n = 300;
+constexpr Index gpu_order = 300;
 
 void must(cudaError_t code) {
     EXPECT_EQ(code, cudaSuccess) << cudaGetErrorString(code);
@@ -76,8 +76,8 @@ protected:
         });
     }
 
-    const Dense<double> a_ = random_matrix<double>(n, n, 1);
-    const Dense<double> b_ = random_matrix<double>(n, 5, 2);
+    const Dense<double> a_ = random_matrix<double>(gpu_order, gpu_order, 1);
+    const Dense<double> b_ = random_matrix<double>(gpu_order, 5, 2);
 };
 
 /// It can tell only in a process that has not used a GPU yet, so this file is linked first.
@@ -120,7 +120,7 @@ TEST_F(CallersGpu, ArraysAreNotTakenForHostMemory) {
     where_all_compute([&](Context& context) {
         const OnGpu A(context, a_, {64});
         const auto mistaken =
-            Matrix<double>::wrap(context, n, n, {64}, A.array.get(), A.matrix.ld());
+            Matrix<double>::wrap(context, gpu_order, gpu_order, {64}, A.array.get(), A.matrix.ld());
         EXPECT_TRUE(throws(Status::invalid_input, "Location::device", [&] { Lu{mistaken}; }));
     });
 }
@@ -128,7 +128,7 @@ TEST_F(CallersGpu, ArraysAreNotTakenForHostMemory) {
 TEST_F(CallersGpu, StreamIsWaitedFor) {
     where_all_compute([&](Context& context) {
         const OnGpu original(context, a_, {64});
-        const OnGpu A(context, Dense<double>(n, n), {64});
+        const OnGpu A(context, Dense<double>(gpu_order, gpu_order), {64});
         cudaStream_t own = nullptr;
         must(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking));
         for (cudaStream_t stream : {own, cudaStreamPerThread, cudaStream_t{}}) {
