@@ -45,6 +45,10 @@ public:
     Refining(Engine& engine, DeviceMatrix<T>& A)
         : Direct<T>(engine, A, Precision::native), mixed_(engine, A) {}
 
+    std::string name() const override {
+        return Direct<T>::name() + (has_fallen_back_ ? ", fell back" : "");
+    }
+
     void factor() override { fall_back_if(mixed_.factor()); }
 
     void solve(DeviceMatrix<T>& B) override {

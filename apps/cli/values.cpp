@@ -25,8 +25,9 @@ std::optional<double> bytes_in_unit(std::string_view unit) {
     if (unit.empty() || unit == "b") return 1;
     const std::size_t power = std::string_view("kmgt").find(unit.front());
     const std::string_view rest = unit.substr(1);
-    if (power == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib"))
+    if (power == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) {
         return {};
+    }
     return std::pow(1024.0, power + 1);
 }
 
@@ -80,8 +81,9 @@ ScalarType read_type(std::string_view text) {
 }
 
 std::filesystem::path read_path(std::string_view text) {
-    if (text.empty() || text.find('\0') != std::string_view::npos)
+    if (text.empty() || text.find('\0') != std::string_view::npos) {
         throw bad_value(text, "the name of a file");
+    }
     return text;
 }
 

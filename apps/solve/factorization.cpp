@@ -8,6 +8,7 @@
 #include "cli/trace.hpp"
 #include "cli/values.hpp"
 #include "factor/survey.hpp"
+#include "solve/mixed.hpp"
 #include "solve/residual.hpp"
 
 namespace lusolve::cli {
@@ -57,10 +58,10 @@ Matrix<T> Factorization<T>::new_matrix(Index cols) const {
 
 template <class T>
 void Factorization<T>::read() {
-    fill(task_.system.A, *A_, "reading A");
+    fill(task_.system.A, A_.value(), "reading A");
     if (task_.options.no_precheck) return;
     noting_singularity(
-        [&] { precheck(survey(engine_, device_matrix_of(*A_)), task_.system.A.name); });
+        [&] { precheck(survey(engine_, device_matrix_of(A_.value())), task_.system.A.name); });
 }
 
 template <class T>
@@ -84,7 +85,7 @@ void Factorization<T>::keep_original(double bytes_to_spare) {
     if (copy_ || budget_.has_room_for(DeviceMatrix<T>::bytes_needed(layout_) + bytes_to_spare)) {
         console.note("keeping a copy of A for the residual check");
         if (!copy_) copy_ = new_matrix(task_.system.n);
-        copy_->copy_from(*A_);
+        copy_.value().copy_from(A_.value());
     } else {
         console.note(
             fmt::format("no room for a copy of A: it will be {} again for the residual check",
@@ -104,15 +105,15 @@ const Lu<T>& Factorization<T>::factor() {
                                 .right_hand_sides = task_.system.nrhs.value_or(task_.system.n)};
     const Stopwatch clock;
     try {
-        noting_singularity([&] { lu_ = Lu<T>::in_place(*A_, options); });
+        noting_singularity([&] { lu_ = Lu<T>::in_place(A_.value(), options); });
     } catch (const internals::ZeroPivot&) {
         report_.seconds.factor = clock.seconds();
         throw;
     }
-    report_.info = lu_->info();
-    report_.seconds.factor = lu_->seconds();
-    report_.tflops = lu_tflops(task_.system.n, task_.system.type, lu_->seconds());
-    return *lu_;
+    report_.info = lu_.value().info();
+    report_.seconds.factor = lu_.value().seconds();
+    report_.tflops = lu_tflops(task_.system.n, task_.system.type, lu_.value().seconds());
+    return lu_.value();
 }
 
 template <class T>
@@ -129,36 +130,38 @@ void Factorization<T>::solve(const std::function<void()>& work) {
 template <class T>
 void Factorization<T>::note_precision() {
     if (task_.options.precision == Precision::native) return;
-    report_.iterations = lu_->iterations();
-    if (lu_->fallback().empty()) return;
-    report_.fallback = lu_->fallback();
-    task_.session.console().note("fell back to native precision: " + lu_->fallback());
+    report_.iterations = lu_.value().iterations();
+    if (lu_.value().fallback().empty()) return;
+    report_.fallback = lu_.value().fallback();
+    task_.session.console().note("fell back to native precision: " + lu_.value().fallback());
 }
 
 /// Of the single-precision copy.
 template <class T>
 double Factorization<T>::mixed_bytes() const {
-    const bool copies = task_.options.precision == Precision::mixed && !holds_single(type_of<T>);
+    const System& system = task_.system;
+    const bool copies = task_.options.precision == Precision::mixed && !holds_single(type_of<T>) &&
+                        !check_columns(system.n, system.nrhs.value_or(system.n));
     return copies ? DeviceMatrix<Single<T>>::bytes_needed(layout_) : 0;
 }
 
 template <class T>
 void Factorization<T>::assess() {
     if (!task_.options.trace.empty()) write_trace(engine_, task_.options.trace);
-    report_.seconds.condition = time([&] { report_.rcond = lu_->rcond(); });
-    report_.ill_conditioned = *report_.rcond < unit_roundoff<T>;
-    report_.rcond_is_rough = lu_->precision() == Precision::mixed;
-    if (!report_.rcond_is_rough) report_.log_determinant = lu_->log_determinant();
+    report_.seconds.condition = time([&] { report_.rcond = lu_.value().rcond(); });
+    report_.ill_conditioned = report_.rcond.value() < unit_roundoff<T>;
+    report_.rcond_is_rough = lu_.value().precision() == Precision::mixed;
+    if (!report_.rcond_is_rough) report_.log_determinant = lu_.value().log_determinant();
 }
 
 template <class T>
 const Matrix<T>& Factorization<T>::original() {
-    if (!lu_) return *A_;
+    if (!lu_) return A_.value();
     if (copy_) return *copy_;
-    if (mixed_bytes() > 0 && lu_->precision() == Precision::mixed) return *A_;
+    if (mixed_bytes() > 0 && lu_.value().precision() == Precision::mixed) return A_.value();
     lu_.reset();
-    fill(task_.system.A, *A_, "reading A again");
-    return *A_;
+    fill(task_.system.A, A_.value(), "reading A again");
+    return A_.value();
 }
 
 template <class T>
@@ -192,8 +195,9 @@ template <class T>
 void Factorization<T>::noting_singularity(const std::function<void()>& step) try {
     step();
 } catch (const Error& error) {
-    if (const auto* stop = dynamic_cast<const internals::ZeroPivot*>(&error))
+    if (const auto* stop = dynamic_cast<const internals::ZeroPivot*>(&error)) {
         report_.info = stop->info;
+    }
     if (error.status() == Status::singular) {
         report_.rcond = 0;
         report_.log_determinant = {0, -std::numeric_limits<double>::infinity()};

@@ -76,7 +76,7 @@ struct ContextOptions {
 /// `rank_lost`. No function changes the caller's current CUDA device.
 ///
 /// Ranks that do not compute open no CUDA context. They still make every collective call, in which
-/// they hand their part of a matrix over through MPI, and sleep.
+/// they hand their part of a matrix over, and sleep.
 class LUSOLVE_API Context {
 public:
     /// Collective. Works on a duplicate of `comm`.

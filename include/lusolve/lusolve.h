@@ -21,6 +21,7 @@ extern "C" {
 #endif
 
 #pragma GCC visibility push(default)
+// NOLINTBEGIN(modernize-use-using, performance-enum-size): this is C
 
 typedef int64_t lusolve_index;
 typedef struct lusolve_context lusolve_context;
@@ -295,6 +296,7 @@ lusolve_status lusolve_check_solution(const lusolve_matrix* A, const lusolve_mat
                                       const lusolve_matrix* B, lusolve_op op,
                                       lusolve_accuracy* accuracy);
 
+// NOLINTEND(modernize-use-using, performance-enum-size)
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

@@ -17,8 +17,9 @@ std::optional<Index> own_block(const MatrixState& A, Index good, bool spare_a_co
     if (A.is_owned()) return rows.block;
     if (rows.procs == 1 && cols.procs == 1) return std::nullopt;
     const Index block = rows.procs > 1 ? rows.block : cols.block;
-    if (block < (A.context()->on_gpus() ? smallest_gpu_block : smallest_cpu_block))
+    if (block < (A.context()->on_gpus() ? smallest_gpu_block : smallest_cpu_block)) {
         return std::nullopt;
+    }
     if (block >= too_coarse * good && !spare_a_copy) return std::nullopt;
     return block;
 }

@@ -1,10 +1,9 @@
 #include "api/lu_state.hpp"
 
+#include "api/computing_ranks.hpp"
 #include "api/internals.hpp"
 #include "api/layouts.hpp"
 #include "api/pivot_lists.hpp"
-#include "comm/gather.hpp"
-#include "comm/staging.hpp"
 #include "factor/lu.hpp"
 #include "factor/survey.hpp"
 #include "solve/condition.hpp"
@@ -19,40 +18,9 @@ namespace {
 
 using Use = Operation::Use;
 
-/// Collective, for bodies on the computing ranks, which all get every rank's value.
-template <class Value>
-std::vector<std::vector<Value>> from_members(Engine& engine, Value mine) {
-    return all_gather(engine.team(), engine.grid().members(), std::vector{mine});
-}
-
-/// Collective, for bodies on the computing ranks. How long the slowest takes from a common start.
-double time_of(Engine& engine, const std::function<void()>& work) {
-    from_members(engine, 0.0);
-    const Stopwatch clock;
-    work();
-    return std::ranges::max(from_members(engine, clock.seconds())).front();
-}
-
 /// In a form that can be told to the ranks that do not compute.
 std::vector<char> letters_of(const Fallback& reason) {
     return reason ? std::vector(reason->begin(), reason->end()) : std::vector<char>{};
-}
-
-/// Collective, for bodies on the computing ranks. LAPACK's `info` for these factors.
-template <class T>
-Index first_zero_pivot(Engine& engine, const DeviceMatrix<T>& LU) {
-    const Index none = std::min(LU.rows(), LU.cols());
-    Index first = none;
-    for_each_piece({0, none}, LU.layout().rows.block, [&](Range step) {
-        const View<const T> block = LU.part(step, step);
-        if (block.empty() || first != none) return;
-        const std::vector<T> diagonal =
-            download(engine, Lane::lead, View<const T>{block.data, 1, block.cols, block.ld + 1});
-        const auto zero = std::ranges::find(diagonal, T{0});
-        if (zero != diagonal.end()) first = step.begin + (zero - diagonal.begin());
-    });
-    first = std::ranges::min(from_members(engine, first)).front();
-    return first == none ? 0 : first + 1;
 }
 
 }  // namespace
@@ -84,6 +52,7 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
             A, operation.stage(A, layout, in_place ? Use::update : Use::consume, "the factors"));
         state->options_ = options;
         state->choose_precision();
+        if (in_place && state->refines() && !state->lender_) state->home_ = A;
         if (!engine.computes()) return;
         if constexpr (is_double) {
             if (state->refines()) return void(state->mixed_.emplace(engine, state->LU_));
@@ -144,7 +113,7 @@ void LuState<T>::equilibrate() {
     Engine& engine = staged_.context()->engine();
     factors_.scaling = find_scaling(engine, LU_);
     scale(engine, factors_.scaling, LU_);
-    if (options_.measure_norm) one_norm_ = survey(engine, LU_).one_norm();
+    if (options_.measure_norm && options_.equilibrate) one_norm_ = survey(engine, LU_).one_norm();
 }
 
 template <class T>
@@ -195,6 +164,7 @@ void LuState<T>::fall_back(std::string reason) {
     eliminate(operation, plan);
     is_ruined_ = false;
     if (lender_) watch_ = lender_->watch();
+    if (home_) copy_factors(*home_);
 }
 
 template <class T>
@@ -255,13 +225,13 @@ void LuState<T>::require_solvable(const MatrixState* written) const {
 
 template <class T>
 void LuState<T>::copy_factors(const MatrixState& to) {
-    fall_back("the factors were asked for");
     Operation operation(staged_.context(), signature("copying the factors"));
     const bool there_already = lender_ && lender_->is(to);
     operation.writes("the copy", to).prepare([&] {
         require_intact(there_already ? nullptr : &to);
         require_shape(to, "the copy", staged_.rows(), staged_.cols());
     });
+    fall_back("the factors were asked for");
     if (there_already) return;
     operation.run([&] { operation.context().redistributor().copy(staged_.spread(), to.spread()); });
 }
@@ -298,7 +268,6 @@ void LuState<T>::solve(const MatrixState& B, Op op) {
 template <class T>
 std::vector<ErrorBounds> LuState<T>::refine(const MatrixState& A, const MatrixState& X,
                                             const MatrixState& B, Op op) {
-    fall_back("error bounds need native factors");
     Operation operation(staged_.context(),
                         signature("the refinement").with("op", static_cast<char>(op)));
     std::optional<MatrixState> a;
@@ -318,6 +287,7 @@ std::vector<ErrorBounds> LuState<T>::refine(const MatrixState& A, const MatrixSt
         x = operation.stage(X, solving_layout(LU_.layout(), X), Use::update, "X");
         b = operation.stage(B, x->layout(), Use::read, "B");
     });
+    fall_back("error bounds need native factors");
     std::vector<ErrorBounds> bounds;
     const auto improve = [&] {
         DeviceMatrix<T> solution = x.value().on_device<T>();
@@ -330,7 +300,6 @@ std::vector<ErrorBounds> LuState<T>::refine(const MatrixState& A, const MatrixSt
 
 template <class T>
 void LuState<T>::invert(const MatrixState& X) {
-    fall_back("native precision is faster for an inverse");
     Operation operation(staged_.context(), signature("the inverse"));
     std::optional<MatrixState> staged;
     operation.writes("the inverse", X).prepare([&] {
@@ -340,6 +309,7 @@ void LuState<T>::invert(const MatrixState& X) {
                      ? operation.stage_copy(X, LU_.layout(), Use::write, "the inverse")
                      : operation.stage(X, LU_.layout(), Use::write, "the inverse");
     });
+    fall_back("native precision is faster for an inverse");
     operation.compute([&] {
         DeviceMatrix<T> inverse = staged.value().on_device<T>();
         lusolve::invert(operation.engine(), factors_, inverse);
@@ -363,9 +333,10 @@ double LuState<T>::rcond(std::optional<double> one_norm) const {
     double estimate = 0;
     const auto body = [&] {
         if constexpr (is_double) {
-            if (mixed_) return void(estimate = mixed_->reciprocal_condition());
+            if (mixed_) return void(estimate = mixed_->reciprocal_condition(options_.equilibrate));
         }
-        estimate = reciprocal_condition(operation.engine(), factors_, one_norm.value());
+        estimate = reciprocal_condition(operation.engine(), factors_, one_norm.value(),
+                                        options_.equilibrate ? Scaling{} : factors_.scaling);
     };
     operation.compute(body, estimate);
     return estimate;

@@ -85,6 +85,7 @@ private:
 
     MatrixState staged_;
     std::optional<MatrixState> lender_;  ///< The caller's matrix, if the factors are in it.
+    std::optional<MatrixState> home_;  ///< The caller's matrix, if a fallback owes it the factors.
     std::shared_ptr<const MatrixState::Watch> watch_;
     Index serial_ = 0;
     DeviceMatrix<T> LU_;

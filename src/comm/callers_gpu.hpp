@@ -13,7 +13,7 @@ public:
     explicit CurrentGpuKeeper(std::optional<int> gpu);
     CurrentGpuKeeper(const CurrentGpuKeeper&) = delete;
     CurrentGpuKeeper& operator=(const CurrentGpuKeeper&) = delete;
-    ~CurrentGpuKeeper();
+    ~CurrentGpuKeeper();  // NOLINT(performance-trivially-destructible): only without CUDA
 
 private:
     std::optional<void*> context_;

@@ -54,8 +54,9 @@ void Control::take(int sender, Note note) {
         abort_job(comm_, options_, failure(Status::rank_lost, "{}", note.text),
                   narrow(note.head.count));
     }
-    if (note.head.kind == Note::Kind::heartbeat)
+    if (note.head.kind == Note::Kind::heartbeat) {
         return liveness_.hear(sender, note.head.count, note.head.blocked);
+    }
     liveness_.hear(sender, 0, false);  // a vote is a move, after which its sender waits
     liveness_.hear(sender, 0, true);
     ballot_.add(sender, std::move(note));

@@ -25,8 +25,9 @@ void Liveness::hear(int rank, Index progress, bool blocked) {
 std::vector<int> Liveness::silent(const std::vector<int>& awaited) const {
     std::vector<int> ranks;
     for (const int rank : awaited) {
-        if (timeout_ > 0 && now_ - ranks_.at(rank).heard > timeout_ + interval())
+        if (timeout_ > 0 && now_ - ranks_.at(rank).heard > timeout_ + interval()) {
             ranks.push_back(rank);
+        }
     }
     return ranks;
 }

@@ -39,8 +39,9 @@ PlainSeat find_seat(int rank_on_host, bool look_for_gpus, std::optional<int> ord
         std::erase_if(search.gpus, [&](const Gpu& gpu) { return gpu.ordinal != *ordinal; });
         search.why_none = fmt::format("it sees no usable device number {}", *ordinal);
     }
-    if (search.gpus.empty())
+    if (search.gpus.empty()) {
         return {.cores = cores, .ordinal = -1, .why_none = plain(search.why_none)};
+    }
     const Gpu& gpu = search.gpus[rank_on_host % search.gpus.size()];
     return {cores, gpu.ordinal, gpu.memory, plain(gpu.name), plain(gpu.uuid)};
 }
@@ -74,8 +75,9 @@ Placement find_placement(Team& team, bool look_for_gpus, std::optional<int> ordi
         for (const PlainSeat& one :
              all_gather(team, find_seat(narrow(rank_on_host), look_for_gpus, ordinal))) {
             Seat seat{hosts[placement.seats.size()], one.cores, std::nullopt, one.why_none.data()};
-            if (one.ordinal >= 0)
+            if (one.ordinal >= 0) {
                 seat.gpu = {one.ordinal, one.name.data(), one.uuid.data(), one.memory};
+            }
             placement.seats.push_back(std::move(seat));
         }
         return placement;

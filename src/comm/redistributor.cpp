@@ -274,8 +274,9 @@ private:
                          });
         for_each_message(
             to_, packing_, source_.addresses(step), outbox(step), [&](int rank, auto&&...) {
-                if (is_partner(rank))
+                if (is_partner(rank)) {
                     transfer.receive(rank, bytes_of(owner_.receipts_.at(step % 2)[rank]));
+                }
             });
         acknowledged_.at(step % 2) = engine_.team().post(std::move(transfer));
         engine_.team().checkpoint();

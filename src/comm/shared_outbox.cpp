@@ -1,6 +1,7 @@
 #include "comm/shared_outbox.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -42,7 +43,7 @@ std::shared_ptr<std::byte> map(const OpenFile& file, Index bytes, int protection
 /// Passing the limit on file sizes would raise a signal.
 bool resize(const OpenFile& file, Index bytes) {
     rlimit limit{};
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= rlim_t(bytes) &&
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && std::cmp_greater_equal(limit.rlim_cur, bytes) &&
            ftruncate(file.descriptor, bytes) == 0;
 }
 

@@ -173,6 +173,7 @@ std::vector<Note> Team::await_round() {
 void Team::recover(const Error& cause, const std::vector<Note>& votes) {
     phase_ = Phase::recovering;
     std::vector<Index> sent;
+    sent.reserve(votes.size());
     for (const Note& note : votes) sent.push_back(note.head.count);
     transport_.close();
     transport_.drain(sent);

@@ -62,8 +62,9 @@ void PanelFactorizer<T>::begin(DeviceMatrix<T>& A, Range step) {
     Kernels<T>& kernels = engine_.kernels<T>();
     Queue& lead = engine_.queue(Lane::lead);
     const Range below{step.begin, A.rows()};
-    if (layout_.rows.procs == 1)
+    if (layout_.rows.procs == 1) {
         return kernels.factor_panel(lead, A.part(below, step), pivots_.get());
+    }
 
     const int root = layout_.rows.owner(step.begin);
     const std::vector<Share> parts = shares(A, step);

@@ -49,8 +49,9 @@ public:
         prepend(pivots, steps);
         std::vector<RowMove> found;
         const auto take = [&](Index row) {
-            if (destination_[row] != row)
+            if (destination_[row] != row) {
                 found.push_back({row, std::exchange(destination_[row], row)});
+            }
         };
         for (Index i = steps.begin; i < steps.end; ++i) take(i);
         for (Index i = steps.begin; i < steps.end; ++i) take(pivots.rows[i]);

@@ -32,8 +32,9 @@ RowExchange<T>::RowExchange(Engine& engine, Lane lane, const Axis& rows, Index m
     for (int owner = 0; owner < rows.procs; ++owner) {
         const Axis theirs = rows.seen_by(owner);
         theirs.for_each_run({0, theirs.local_size()}, [&](Range run, Index global) {
-            for (Index local = run.begin; local < run.end; ++local)
+            for (Index local = run.begin; local < run.end; ++local) {
                 places_[global++] = {owner, local};
+            }
         });
     }
     const Index local_moves = std::min(most_moves, rows.local_size());

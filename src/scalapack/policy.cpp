@@ -10,7 +10,6 @@ constexpr double core_flops = 50e9;  ///< In double precision; twice that in sin
 constexpr double gpu_flops = 30e12;
 constexpr double gpu_bytes_per_second = 5e9;  ///< From or to the arrays of several ranks.
 constexpr double gpu_call_seconds = 0.002;
-constexpr double gpu_start_seconds = 0.5;
 constexpr int guessed_ranks_per_gpu = 16;
 
 bool is_single(const Call& call) {
@@ -39,10 +38,7 @@ double bytes_moved(const Call& call) {
 
 }  // namespace
 
-Policy::Policy(int ranks)
-    : ranks_(ranks),
-      gpus_(std::max(1, ranks / guessed_ranks_per_gpu)),
-      start_seconds_(gpu_start_seconds) {}
+Policy::Policy(int ranks) : ranks_(ranks), gpus_(std::max(1, ranks / guessed_ranks_per_gpu)) {}
 
 bool Policy::prefers_gpus(const Call& call) {
     const double seconds = saving(call);

@@ -22,7 +22,7 @@ private:
 
     int ranks_;
     int gpus_;
-    double start_seconds_;  ///< That remain to be earned.
+    double start_seconds_ = 0.5;  ///< Of starting the GPUs, that remain to be earned.
 };
 
 /// Whether the CPU should work in the caller's own arrays, and not on a copy in better blocks.

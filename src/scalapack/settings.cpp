@@ -34,7 +34,8 @@ double read_seconds(const Variable& variable) {
     if (variable.value.empty()) return 0;
     double seconds = 0;
     const char* const end = variable.value.data() + variable.value.size();
-    const auto [stop, error] = std::from_chars(variable.value.data(), end, seconds);
+    const auto [stop, error] = std::from_chars(
+        variable.value.data(), variable.value.data() + variable.value.size(), seconds);
     if (error == std::errc{} && stop == end && std::isfinite(seconds) && seconds >= 0) {
         return seconds;
     }

@@ -5,29 +5,59 @@
 #include "solve/solve.hpp"
 
 namespace lusolve {
+namespace {
 
 template <class T>
-double reciprocal_condition(Engine& engine, const Factors<T>& factors, double one_norm) {
+using Double = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+
+/// |M| inverse(op(M)) X, for an X with no entry above 2. However M is scaled, both sides of the
+/// solve stay within the range of T.
+template <class T>
+Dense<Double<T>> times_inverse(Engine& engine, const Factors<T>& factors, double one_norm,
+                               const Scaling& undone, Dense<Double<T>> X, Op op) {
+    const bool is_scaled = !undone.rows.empty();
+    const std::vector<double>& before = op == Op::none ? undone.rows : undone.columns;
+    const std::vector<double>& after = op == Op::none ? undone.columns : undone.rows;
+    const double size = is_scaled ? 1 / std::ranges::max(before) : std::sqrt(one_norm);
+
+    Dense<T> Y(X.rows, X.cols);
+    for (Index j = 0; j < X.cols; ++j) {
+        for (Index i = 0; i < X.rows; ++i) {
+            Y(i, j) = T(X(i, j) * (is_scaled ? before[i] * size : size));
+        }
+    }
+    DeviceMatrix<T> B = beside(engine, factors.LU.layout(), Y);
+    lu_solve(engine, factors.LU, factors.pivots, B, op);
+    Y = replicate(engine, B, {0, B.cols()});
+    for (Index j = 0; j < X.cols; ++j) {
+        for (Index i = 0; i < X.rows; ++i) {
+            X(i, j) = Double<T>(Y(i, j)) * (one_norm / size * (is_scaled ? after[i] : 1));
+        }
+    }
+    return X;
+}
+
+}  // namespace
+
+template <class T>
+double reciprocal_condition(Engine& engine, const Factors<T>& factors, double one_norm,
+                            const Scaling& undone) {
     const DeviceMatrix<T>& LU = factors.LU;
     return engine.call(signature_for<T>("the condition estimate").with("A", LU.layout()), [&] {
         check_system(LU.layout(), LU.layout());
         if (LU.rows() == 0) return 1.0;
         if (factors.pivots.info != 0 || !std::isfinite(one_norm)) return 0.0;
 
-        // Vectors of this size keep both sides of a solve in range, however A is scaled.
-        const double size = std::sqrt(one_norm);
-        const auto apply = [&](Dense<T> X, Op op) {
-            for (T& x : X.entries) x *= Real<T>(size);
-            DeviceMatrix<T> B = beside(engine, LU.layout(), X);
-            lu_solve(engine, LU, factors.pivots, B, op);
-            return replicate(engine, B, {0, B.cols()});
+        const auto apply = [&](Dense<Double<T>> X, Op op) {
+            return times_inverse(engine, factors, one_norm, undone, std::move(X), op);
         };
-        const double condition = estimate_one_norms<T>(LU.rows(), 1, apply).front() * size;
+        const double condition = estimate_one_norms<Double<T>>(LU.rows(), 1, apply).front();
         return condition > 0 ? std::min(1 / condition, 1.0) : 0;
     });
 }
 
-#define INSTANTIATE(T) template double reciprocal_condition(Engine&, const Factors<T>&, double);
+#define INSTANTIATE(T) \
+    template double reciprocal_condition(Engine&, const Factors<T>&, double, const Scaling&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "comm/replicate.hpp"
 
@@ -23,7 +24,15 @@ std::vector<double> normalizers(const std::vector<Sizes>& lines) {
 template <class T>
 Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A, const Survey& of_a) {
     Scaling scaling{normalizers(of_a.rows)};
-    scaling.columns = normalizers(survey(engine, A, scaling.rows).columns);
+    const std::vector<Sizes> columns = survey(engine, A, scaling.rows).columns;
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+        if (columns[j].largest >= std::numeric_limits<double>::min() ||
+            of_a.columns[j].largest == 0) {
+            continue;
+        }
+        return {std::vector<double>(A.rows(), 1), std::vector<double>(A.cols(), 1)};
+    }
+    scaling.columns = normalizers(columns);
     return scaling;
 }
 
@@ -37,8 +46,28 @@ void scale(Engine& engine, const Scaling& scaling, DeviceMatrix<T>& A) {
     });
 }
 
-#define INSTANTIATE(T)                                                             \
-    template Scaling find_scaling(Engine&, const DeviceMatrix<T>&, const Survey&); \
+template <class T>
+std::vector<double> scale_right_hand_sides(Engine& engine, const std::vector<double>& rows,
+                                           DeviceMatrix<T>& B) {
+    std::vector<Sizes> columns = survey(engine, B, rows).columns;
+    for (Sizes& column : columns) {
+        column.largest = std::max(column.largest, std::numeric_limits<double>::min());
+    }
+    std::vector<double> factors = normalizers(columns);
+    if constexpr (std::is_same_v<T, Single<T>>) {
+        scale(engine, {rows, factors}, B);  // in double, where the step between has room
+    } else {
+        scale(engine, {.columns = factors}, B);
+        scale(engine, {.rows = rows}, B);
+    }
+    for (double& factor : factors) factor = 1 / factor;
+    return factors;
+}
+
+#define INSTANTIATE(T)                                                                       \
+    template std::vector<double> scale_right_hand_sides(Engine&, const std::vector<double>&, \
+                                                        DeviceMatrix<T>&);                   \
+    template Scaling find_scaling(Engine&, const DeviceMatrix<T>&, const Survey&);           \
     template void scale(Engine&, const Scaling&, DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

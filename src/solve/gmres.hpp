@@ -69,8 +69,9 @@ private:
     /// Returns the norm that v had. Its squares may be out of range.
     static double normalize(std::vector<T>& v) {
         double largest = 0;
-        for (const T& x : v)
+        for (const T& x : v) {
             largest = std::max({largest, std::abs(std::real(x)), std::abs(std::imag(x))});
+        }
         if (largest == 0) return 0;
         double squares = 0;
         for (const T& x : v) squares += std::norm(x / largest);

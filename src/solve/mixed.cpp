@@ -19,6 +19,9 @@ constexpr Index longest_cycle = 25;
 /// also shrink to this fraction of its right-hand side.
 constexpr double probe_reduction = 1e-3;
 
+/// Below this, the residuals of a scaled right-hand side would be subnormal.
+constexpr double smallest_column = 0x1p-960;
+
 /// Within a factor of sqrt(2) of |x|, and infinite for a NaN.
 template <class T>
 double rough_size(T x) {
@@ -26,12 +29,17 @@ double rough_size(T x) {
     return is_finite(x) ? size : std::numeric_limits<double>::infinity();
 }
 
+double as_is(std::size_t /*row*/) {
+    return 1;
+}
+
 /// The largest |x[i] weight(i)|.
 template <class T, class Weight>
 double largest(std::span<const T> x, const Weight& weight) {
     double found = 0;
-    for (std::size_t i = 0; i < x.size(); ++i)
+    for (std::size_t i = 0; i < x.size(); ++i) {
         found = std::max(found, rough_size(x[i]) * weight(i));
+    }
     return found;
 }
 
@@ -102,8 +110,9 @@ private:
     void advance(std::vector<Cycle>& cycles, std::vector<bool>& is_stuck) {
         while (!cycles.empty()) {
             Dense<T> V(B_.rows, std::ssize(cycles));
-            for (Index c = 0; c < V.cols; ++c)
+            for (Index c = 0; c < V.cols; ++c) {
                 std::ranges::copy(cycles[c].gmres.direction(), V.column(c).begin());
+            }
             const Dense<T> Z = preconditioned(V);
             const Dense<T> W = plus_product(Dense<T>(V.rows, V.cols), Z, 1);
             ++lu_.iterations_;
@@ -123,7 +132,6 @@ private:
 
     /// The larger of the backward errors in the scaled and in the original system.
     double error_of(const Dense<T>& residual, Index j, double goal) const {
-        const auto as_is = [](std::size_t) { return 1.0; };
         const auto by_row = [&](std::size_t i) { return 1 / rows_[i]; };
         const auto by_column = [&](std::size_t i) { return columns_[i]; };
         const auto error = [&](const Survey& A, const auto& left, const auto& right) {
@@ -153,9 +161,10 @@ private:
         Dense<Single<T>> rounded(V.rows, V.cols);
         std::vector<double> sizes(V.cols);
         for (Index j = 0; j < V.cols; ++j) {
-            sizes[j] = largest<T>(V.column(j), [](std::size_t) { return 1.0; });
-            for (Index i = 0; i < V.rows && sizes[j] > 0; ++i)
+            sizes[j] = largest<T>(V.column(j), as_is);
+            for (Index i = 0; i < V.rows && sizes[j] > 0; ++i) {
                 rounded(i, j) = Single<T>(V(i, j) / sizes[j]);
+            }
         }
         rounded = solved(lu_.engine_, lu_.factors_, rounded, op_);
         for (Index j = 0; j < V.cols; ++j) {
@@ -195,6 +204,7 @@ Fallback MixedLu<T>::factor(const std::function<void(double)>& progress) {
                                         A_.local(), LU_.local());
         }
         scaled_ = survey(engine_, LU_);
+        if (scaled_.not_finite) return "the single-precision copy overflows";
         factors_.pivots = plan_.factor(LU_, {.stop_at_zero_pivot = true, .progress = progress});
         is_proven_ = false;
         if (factors_.pivots.info == 0) return std::nullopt;
@@ -211,13 +221,20 @@ Fallback MixedLu<T>::solve(DeviceMatrix<T>& B, Op op) {
     return engine_.call(signature, [&]() -> Fallback {
         check_system(A_.layout(), B.layout());
         iterations_ = 0;
-        if (B.rows() == 0 || B.cols() == 0) return std::nullopt;
+        if (B.rows() == 0) return std::nullopt;
         if (Fallback reason = check_columns(B.rows(), B.cols())) return reason;
+
+        const Dense<T> given = replicate(engine_, B, {0, B.cols()});
+        Dense<T> wanted = scaled(op == Op::none ? scaling_.rows : scaling_.columns, given);
+        for (Index j = 0; j < B.cols(); ++j) {
+            if (largest<T>(wanted.column(j), as_is) < smallest_column &&
+                largest(given.column(j), as_is) > 0) {
+                return "a right-hand side underflows once it is scaled";
+            }
+        }
 
         // A consistent right-hand side converges even where A is singular, and a random one does
         // not. It rides along with the first solve, which costs less than estimating rcond first.
-        Dense<T> wanted = scaled(op == Op::none ? scaling_.rows : scaling_.columns,
-                                 replicate(engine_, B, {0, B.cols()}));
         if (!is_proven_) {
             ++wanted.cols;
             for (Index i = 0; i < B.rows(); ++i) {
@@ -234,7 +251,10 @@ Fallback MixedLu<T>::solve(DeviceMatrix<T>& B, Op op) {
 }
 
 template <class T>
-double MixedLu<T>::reciprocal_condition() const {
+double MixedLu<T>::reciprocal_condition(bool equilibrated) const {
+    if (!equilibrated) {
+        return lusolve::reciprocal_condition(engine_, factors_, original_.one_norm(), scaling_);
+    }
     return lusolve::reciprocal_condition(engine_, factors_, scaled_.one_norm());
 }
 

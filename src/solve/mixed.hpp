@@ -33,8 +33,9 @@ public:
     /// Of the last solve: each is one solve with the factors and one product with A.
     int iterations() const { return iterations_; }
 
-    /// Of the copy. Rough: the rounding to single precision hides anything much below 2^-24.
-    double reciprocal_condition() const;
+    /// Of A, or of A `equilibrated`. Rough: the rounding to single precision hides how far below
+    /// 2^-24 the latter lies.
+    double reciprocal_condition(bool equilibrated) const;
 
 private:
     class Refinement;

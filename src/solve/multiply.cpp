@@ -37,8 +37,9 @@ public:
         Queue& queue = engine_.queue(Lane::lead);
         for (int owner = 0; owner < std::ssize(targets_); ++owner) {
             const View<T> parcel = dense_view(wire_.get(), targets_[owner].size(), by_rows.cols);
-            if (owner == engine_.grid().row())
+            if (owner == engine_.grid().row()) {
                 kernels.gather_rows(queue, by_rows, lists_.get(), parcel);
+            }
             engine_.broadcast(Lane::lead, Scope::column, owner, parcel.bytes());
             kernels.scatter_rows(queue, parcel, lists_.get() + targets_[owner].begin, by_columns);
         }
@@ -53,8 +54,9 @@ public:
             const View<T> parcel = dense_view(wire_.get(), targets_[owner].size(), by_rows.cols);
             kernels.gather_rows(queue, by_columns, lists_.get() + targets_[owner].begin, parcel);
             collect_sum(engine_, Lane::lead, Scope::column, owner, parcel, buffer);
-            if (owner == engine_.grid().row())
+            if (owner == engine_.grid().row()) {
                 kernels.scatter_rows(queue, parcel, lists_.get(), by_rows);
+            }
         }
     }
 

@@ -38,8 +38,9 @@ std::vector<double> estimate_one_norms(Index n, Index count, const Apply& apply)
     // Beside the ones goes a vector that catches what the ascent is known to miss.
     Dense<T> X(n, 2 * count, 1);
     for (Index j = count; j < 2 * count; ++j) {
-        for (Index i = 0; i < n; ++i)
+        for (Index i = 0; i < n; ++i) {
             X(i, j) = Real<T>((i % 2 == 0 ? 1 : -1) * (1 + double(i) / double(n)));
+        }
     }
     const Dense<T> first = apply(X, Op::none);
     Dense<T> Y(n, count);

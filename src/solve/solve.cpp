@@ -109,8 +109,9 @@ private:
             const BlockColumn<T> column = share_block_column(
                 engine_, lead, triangle, LU_.layout(), LU_.local(), step, factors.at(turn).get());
             engine_.queue(Lane::bulk).wait(engine_.queue(lead).mark());
-            if (op_ != Op::none)
+            if (op_ != Op::none) {
                 return column.solve_transposed(engine_, Lane::bulk, op_, X, buffer.get());
+            }
             column.update(engine_, Lane::bulk, column.solve(engine_, Lane::bulk, X, buffer.get()),
                           X);
         });
@@ -195,9 +196,10 @@ void solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op)
         check_system(factors.LU.layout(), B.layout());
         require_nonsingular(factors.pivots);
         const auto& [R, C] = factors.scaling;
-        scale(engine, {.rows = op == Op::none ? R : C}, B);
+        if (R.empty()) return lu_solve(engine, factors.LU, factors.pivots, B, op);
+        const auto undo = scale_right_hand_sides(engine, op == Op::none ? R : C, B);
         lu_solve(engine, factors.LU, factors.pivots, B, op);
-        scale(engine, {.rows = op == Op::none ? C : R}, B);
+        scale(engine, {op == Op::none ? C : R, undo}, B);
     });
 }
 

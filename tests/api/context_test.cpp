@@ -168,8 +168,9 @@ TEST(Contexts, OnDisjointRanksWorkAtOnceAndFailAlone) {
     std::atomic<int>* arrived = nullptr;
     MPI_Aint bytes = world_rank() == 0 ? sizeof *arrived : 0;
     int unit = 1;
-    MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, MPI_COMM_WORLD, &arrived, &window);
-    MPI_Win_shared_query(window, 0, &bytes, &unit, &arrived);
+    MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, MPI_COMM_WORLD,
+                            static_cast<void*>(&arrived), &window);
+    MPI_Win_shared_query(window, 0, &bytes, &unit, static_cast<void*>(&arrived));
     if (world_rank() == 0) std::construct_at(arrived, 0);
     sleepy_barrier();
     {

@@ -61,8 +61,9 @@ struct Wrapped {
 template <class T>
 Dense<T> gathered(const Context& context, const Matrix<T>& A) {
     Dense<T> whole(A.rows(), A.cols());
-    for (int root = 0; root < context.size(); ++root)
+    for (int root = 0; root < context.size(); ++root) {
         A.gather(whole.entries.data(), A.rows(), root);
+    }
     return whole;
 }
 

@@ -58,7 +58,7 @@ TEST(Factors, SolveInEveryType) {
 TEST(Factors, InMixedPrecisionServeUntilTheyMustFallBack) {
     on_each_context([](Context& context) {
         const auto a = random_matrix<Complex>(test_order, test_order, 1);
-        Wrapped<Complex> A(context, a, {16});
+        Wrapped<Complex> A(context, a, {4});
         const auto lu = Lu<Complex>::in_place(A.matrix, {.precision = Precision::mixed});
         const auto expect_solution = [&](Index nrhs) {
             const auto b = random_matrix<Complex>(test_order, nrhs, 2);
@@ -73,7 +73,12 @@ TEST(Factors, InMixedPrecisionServeUntilTheyMustFallBack) {
         EXPECT_TRUE(A.holds(a));
         EXPECT_TRUE(throws(invalid, "too rough", [&] { lu.log_determinant(); }));
 
+        Matrix<Complex> X = owned(context, Dense<Complex>(test_order, 1));
+        EXPECT_TRUE(throws(invalid, "must be", [&] { lu.invert(X); }));
+        EXPECT_TRUE(A.holds(a));
+
         expect_solution(20);
+        expect_lapacks_factors(a, gathered(context, A.matrix), {lu.pivots(), lu.info()});
         EXPECT_EQ(lu.precision(), Precision::native);
         EXPECT_TRUE(lu.fallback().ends_with("right-hand sides"));
         EXPECT_NEAR(lu.log_determinant().log_abs, Lu(owned(context, a)).log_determinant().log_abs,
@@ -197,8 +202,9 @@ TEST(Factors, GiveEveryRankTheWholeToolbox) {
         const Dense<double> LU = gathered(context, factors.matrix);
         expect_lapacks_factors(a, LU, {lu.pivots()});
         double determinant = 1;
-        for (Index i = 0; i < test_order; ++i)
+        for (Index i = 0; i < test_order; ++i) {
             determinant *= lu.pivots()[i] == i ? LU(i, i) : -LU(i, i);
+        }
         const auto [sign, log_abs] = lu.log_determinant();
         EXPECT_NEAR(sign.real() * std::exp(log_abs) / determinant, 1, 1e-12);
 

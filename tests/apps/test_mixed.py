@@ -40,7 +40,30 @@ class Mixed(ProgramTest):
                 rows, columns = np.logspace(-digits, digits, 60), np.logspace(digits, -digits, 60)
                 core = self.random((60, 60), letter)
                 a = (rows[:, None] * core * columns).astype(core.dtype)
-                self.assert_mixed(self.solution(a, rows.astype(core.dtype)))
+                b = rows.astype(core.dtype)
+                self.assert_mixed(self.solution(a, b, "--equilibrate"))
+                self.assert_mixed(self.solution(a, b, status="ill_conditioned"))
+
+    def test_rcond_is_that_of_the_matrix_as_given(self):
+        for letter in "dc":
+            a = self.random((50, 50), letter) * np.logspace(0, 2, 50, dtype="f4")[:, None]
+            report = self.solution(a, self.random(50, letter), grid=None)
+            self.assertTrue(0.9 < report["rcond"] * np.linalg.cond(a, 1).real < 3, report["rcond"])
+
+    def test_scaling_loses_neither_b_nor_a_column(self):
+        for dtype, large, small, x in [
+            ("f8", 1e200, 1, 1.2345678e-122),
+            ("f8", 1e200, 1, 1e-150),
+            ("f4", 1e30, 1, 1.2345678e-14),
+            ("f8", 1e200, 1e-200, 1),
+        ]:
+            a = np.array([[large, small], [large, -small]], dtype)
+            files = self.put("A.npy", a), self.put("B.npy", a[:, 1] * np.array(x, dtype))
+            for options in [MIXED, ["--equilibrate"]]:
+                with self.subTest(dtype=dtype, x=x, options=options):
+                    outcome = self.solve(*files, "-o", "X.npy", *options)
+                    self.assertEqual(outcome.code, 0, outcome.stderr)
+                    np.testing.assert_allclose(np.load(self.folder / "X.npy"), [0, x], rtol=1e-6)
 
     def test_an_ill_conditioned_matrix_falls_back(self):
         left, _, right = np.linalg.svd(self.random((120, 120)))
@@ -64,8 +87,9 @@ class Mixed(ProgramTest):
             options = ["--type", letter, *MIXED]
             outcome = self.solve(*generated(50, "zero-column"), "--no-precheck", *options)
             self.assert_failed(outcome, "singular", "column 26 ")
-            outcome = self.solve(*generated(200, "duplicate-row"), *options)
-            self.assertIn(outcome.report["status"], ["singular", "ill_conditioned"])
+            for nrhs in [[], ["--nrhs", 0]]:
+                outcome = self.solve(*generated(200, "duplicate-row"), *nrhs, *options)
+                self.assertIn(outcome.report["status"], ["singular", "ill_conditioned"])
 
     def test_the_benchmark_checks_its_answers(self):
         for kind in ["random", "near-singular"]:

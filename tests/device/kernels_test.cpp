@@ -210,8 +210,9 @@ TYPED_TEST(Kernel, ScalesBeyondTheRangeOfItsType) {
 
         Dense<Single<T>> rounded(300, 9);
         for (Index j = 0; j < 9; ++j) {
-            for (Index i = 0; i < 300; ++i)
+            for (Index i = 0; i < 300; ++i) {
                 rounded(i, j) = Single<T>(A(i, j) *= Real<T>(rows(i, 0) * columns(j, 0)));
+            }
         }
         EXPECT_TRUE(same_bits(a.fetch(), A));
         EXPECT_TRUE(same_bits(b.fetch(), rounded));

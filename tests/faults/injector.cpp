@@ -128,11 +128,11 @@ bool Injector::strike(const Fault& fault, Queue* queue) {
 }  // namespace lusolve::testing
 
 /// Wraps MPI's own, through its profiling interface.
-extern "C" int MPI_Isend(const void* bytes, int count, MPI_Datatype type, int peer, int tag,
+extern "C" int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int tag,
                          MPI_Comm comm, MPI_Request* request) {
     using namespace lusolve::testing;
-    if (armed != nullptr && is_point(bytes, tag) && armed->pass(Site::message) != nullptr) {
+    if (armed != nullptr && is_point(buf, tag) && armed->pass(Site::message) != nullptr) {
         return MPI_ERR_OTHER;
     }
-    return PMPI_Isend(bytes, count, type, peer, tag, comm, request);
+    return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }

@@ -1,4 +1,5 @@
 """Launches fault_scenario under mpirun, and collects what became of it."""
+
 import dataclasses
 import os
 import pathlib
@@ -29,8 +30,9 @@ class Launch:
 
     def points(self):
         """How many points were passed, by (site, rank)."""
-        return {(text.split()[0], rank): int(text.split()[1])
-                for rank, _, text in self.events("points")}
+        return {
+            (text.split()[0], rank): int(text.split()[1]) for rank, _, text in self.events("points")
+        }
 
 
 def launch(mpirun, program, timeout, faults=(), single=False):
@@ -44,10 +46,18 @@ def launch(mpirun, program, timeout, faults=(), single=False):
         with open(folder / "log", "ab") as log:
             job = subprocess.Popen(
                 [mpirun, "-np", str(RANKS), program, name, str(timeout), *faults],
-                env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
         exit_code = wait_or_end(job)
-        return Launch(exit_code, (folder / "log").read_text(errors="replace"),
-                      (folder / "X.npy").read_bytes(), time.monotonic())
+        return Launch(
+            exit_code,
+            (folder / "log").read_text(errors="replace"),
+            (folder / "X.npy").read_bytes(),
+            time.monotonic(),
+        )
 
 
 def wait_or_end(job):

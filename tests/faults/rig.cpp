@@ -52,8 +52,9 @@ Rig::Rig(const RigOptions& options)
     job_.folder = make_shared_folder();
     if (world_rank() == 0) job_.write_inputs();
     sleepy_barrier();
-    if (!options.from_scratch)
+    if (!options.from_scratch) {
         grid_.emplace(GridShape{2, 2}, faulty_backend(injector_), team_options_);
+    }
 
     clean_allocations_ = injector_.allocations;
     run_clean_job();

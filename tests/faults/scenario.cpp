@@ -54,8 +54,9 @@ int main(int argc, char** argv) try {
     const Job job{arguments.at(0)};
     const double timeout = std::stod(arguments.at(1));
     Faults faults;
-    for (const std::string& text : std::span(arguments).subspan(2))
+    for (const std::string& text : std::span(arguments).subspan(2)) {
         faults.push_back(Fault::parse(text));
+    }
 
     const char* threads = std::getenv("LUSOLVE_TEST_THREADS");
     const bool single = threads != nullptr && std::string_view(threads) == "single";

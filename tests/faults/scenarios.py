@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """The rows of the table in docs/failures.md that end a process, each under an mpirun of its own."""
+
 import argparse
 import concurrent.futures
 import dataclasses
@@ -75,6 +76,7 @@ def left(rank):
 
 def rows(points):
     """One scenario for each way in which the table ends a process."""
+
     def halfway(kind, site, rank, seconds=0):
         return fault(kind, site, rank, points[site, rank] // 2, seconds)
 
@@ -82,8 +84,9 @@ def rows(points):
         Scenario("rank 0 is stopped", [halfway("stop", "transfer", 0)], aborts, silent(0)),
         Scenario("rank 1 skips a call", [halfway("delay", "gap", 1, FOR_EVER)], aborts, silent(1)),
         Scenario("rank 0 never calls", [fault("delay", "gap", 0, 0, FOR_EVER)], aborts, absent(0)),
-        Scenario("rank 2 finalizes early", [halfway("finalize", "gap", 2)], returns, left(2),
-                 timeout=60),
+        Scenario(
+            "rank 2 finalizes early", [halfway("finalize", "gap", 2)], returns, left(2), timeout=60
+        ),
         Scenario("rank 3 is killed", [halfway("kill", "transfer", 3)], dies),
     ]
 
@@ -94,49 +97,96 @@ def corners(points, timeout):
 
     stop_two = [fault("stop", "gap", rank, 5) for rank in (0, 2)]
     return [
-        Scenario("rank 3 finalizes, and never calls", [fault("finalize", "gap", 3, 0)], aborts,
-                 absent(3)),
-        Scenario("rank 0 finalizes before the output has its name",
-                 [last("finalize", "gap", 0, back=2)], returns, left(0), timeout=60),
-        Scenario("rank 1 is gone before rank 2 comes",
-                 [fault("finalize", "gap", 1, 5), fault("delay", "gap", 2, 5, 2.5)], returns,
-                 left(1), timeout=60),
-        Scenario("rank 0 skips the teardown", [last("delay", "gap", 0, FOR_EVER)], aborts,
-                 silent(0) + ".* during teardown", may_finish=True),
-        Scenario("rank 3 is stopped, rank 0 is gone, and rank 1 is slow to abort",
-                 [last("stop", "message", 3, back=2), fault("delay", "report", 1, 0, 1)], aborts,
-                 silent(3), may_finish=True),
-        Scenario("rank 2 is stopped in the first round", [fault("stop", "message", 2, 1)], aborts,
-                 silent(2)),
+        Scenario(
+            "rank 3 finalizes, and never calls", [fault("finalize", "gap", 3, 0)], aborts, absent(3)
+        ),
+        Scenario(
+            "rank 0 finalizes before the output has its name",
+            [last("finalize", "gap", 0, back=2)],
+            returns,
+            left(0),
+            timeout=60,
+        ),
+        Scenario(
+            "rank 1 is gone before rank 2 comes",
+            [fault("finalize", "gap", 1, 5), fault("delay", "gap", 2, 5, 2.5)],
+            returns,
+            left(1),
+            timeout=60,
+        ),
+        Scenario(
+            "rank 0 skips the teardown",
+            [last("delay", "gap", 0, FOR_EVER)],
+            aborts,
+            silent(0) + ".* during teardown",
+            may_finish=True,
+        ),
+        Scenario(
+            "rank 3 is stopped, rank 0 is gone, and rank 1 is slow to abort",
+            [last("stop", "message", 3, back=2), fault("delay", "report", 1, 0, 1)],
+            aborts,
+            silent(3),
+            may_finish=True,
+        ),
+        Scenario(
+            "rank 2 is stopped in the first round",
+            [fault("stop", "message", 2, 1)],
+            aborts,
+            silent(2),
+        ),
         Scenario("two ranks are stopped", stop_two, aborts, r"rank 0 \S+, rank 2 \S+ ha"),
-        Scenario("rank 1 is stopped after its vote, while rank 0 works on",
-                 [fault("delay", "setup", 0, 2, 30), fault("late_stop", "setup", 1, 2, 0.5)],
-                 aborts, silent(1)),
+        Scenario(
+            "rank 1 is stopped after its vote, while rank 0 works on",
+            [fault("delay", "setup", 0, 2, 30), fault("late_stop", "setup", 1, 2, 0.5)],
+            aborts,
+            silent(1),
+        ),
         Scenario("rank 0 is killed as it writes", [last("kill", "message", 0, back=18)], dies),
-        Scenario("MPI fails in the middle of a vote", [fault("error", "message", 1, 7)], aborts,
-                 r"rank 1 \S+ MPI failed"),
-        Scenario("aborting the channel sticks",
-                 [fault("error", "transfer", 1, 3), fault("delay", "abort", 2, 0, FOR_EVER)],
-                 aborts, r"injected transfer error; then rank 2 \S+ could not abort"),
-        Scenario("a kernel outlasts the timeout at MPI_THREAD_SINGLE",
-                 [fault("delay", "kernel", 2, 5, 10 * timeout)], aborts, silent(2), single=True),
+        Scenario(
+            "MPI fails in the middle of a vote",
+            [fault("error", "message", 1, 7)],
+            aborts,
+            r"rank 1 \S+ MPI failed",
+        ),
+        Scenario(
+            "aborting the channel sticks",
+            [fault("error", "transfer", 1, 3), fault("delay", "abort", 2, 0, FOR_EVER)],
+            aborts,
+            r"injected transfer error; then rank 2 \S+ could not abort",
+        ),
+        Scenario(
+            "a kernel outlasts the timeout at MPI_THREAD_SINGLE",
+            [fault("delay", "kernel", 2, 5, 10 * timeout)],
+            aborts,
+            silent(2),
+            single=True,
+        ),
     ]
 
 
 def sample(points, count, seed):
     """Faults at seeded points of the whole run, every third at MPI_THREAD_SINGLE."""
     generator = random.Random(seed)
-    kinds = [("stop", "message"), ("kill", "message"), ("stop", "transfer"), ("error", "message"),
-             ("finalize", "gap")]
+    kinds = [
+        ("stop", "message"),
+        ("kill", "message"),
+        ("stop", "transfer"),
+        ("error", "message"),
+        ("finalize", "gap"),
+    ]
     for number in range(count):
         kind, site = kinds[number % len(kinds)]
         rank = number % RANKS
         text = fault(kind, site, rank, generator.randrange(1, points[site, rank] - 1))
-        check, says = {"stop": (aborts, silent(rank)), "kill": (dies, ""),
-                       "error": (aborts, rf"rank {rank}\b.* MPI failed"),
-                       "finalize": (returns, left(rank))}[kind]
-        yield Scenario(text, [text], check, says, single=number % 3 == 2,
-                       may_finish=site == "message")
+        check, says = {
+            "stop": (aborts, silent(rank)),
+            "kill": (dies, ""),
+            "error": (aborts, rf"rank {rank}\b.* MPI failed"),
+            "finalize": (returns, left(rank)),
+        }[kind]
+        yield Scenario(
+            text, [text], check, says, single=number % 3 == 2, may_finish=site == "message"
+        )
 
 
 def play(scenario, options, clean):
@@ -150,7 +200,9 @@ def play(scenario, options, clean):
     if run.output != OLDER_OUTPUT and not (scenario.may_finish and run.output == clean.output):
         wrong.append("the older output is not intact")
     if wrong:
-        print(f"FAILED {scenario.name} {scenario.faults}: {'; '.join(wrong)}\n{run.log}", flush=True)
+        print(
+            f"FAILED {scenario.name} {scenario.faults}: {'; '.join(wrong)}\n{run.log}", flush=True
+        )
     else:
         print(f"ok {run.finished - max(strikes):4.1f} s  {scenario.name}\n", end="", flush=True)
     return not wrong
@@ -161,8 +213,9 @@ def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="the path of fault_scenario")
     parser.add_argument("--mpirun", default="mpirun")
-    parser.add_argument("--timeout", type=float,
-                        default=os.environ.get("LUSOLVE_TEST_TIMEOUT", 3 if on_gpu else 2))
+    parser.add_argument(
+        "--timeout", type=float, default=os.environ.get("LUSOLVE_TEST_TIMEOUT", 3 if on_gpu else 2)
+    )
     parser.add_argument("--jobs", type=int, default=3, help="launches at a time")
     parser.add_argument("--rows-only", action="store_true", help="no corners, and no sample")
     parser.add_argument("--sample", type=int, default=10)

@@ -170,8 +170,9 @@ TEST_F(Sweep, FailureWhileOpeningAContext) {
     Faults faults;
     const auto add = [&](Site site, Kind kind) {
         for (Index point = 0; point < injector.passed(site); ++point) {
-            for (int rank = 0; rank < Rig::ranks; ++rank)
+            for (int rank = 0; rank < Rig::ranks; ++rank) {
                 faults.push_back({kind, site, rank, point});
+            }
         }
     };
     for (const Kind kind : {Kind::error, Kind::bad_alloc, Kind::foreign}) add(Site::setup, kind);

@@ -145,8 +145,9 @@ TEST_F(Table, KernelThatOutlastsTheTimeout) {
 /// Every rank waits for its neighbour. The suite's engine is of no use after this on a GPU.
 TEST_F(Table, StalledChannel) {
     Faults faults;
-    for (int rank = 0; rank < Rig::ranks; ++rank)
+    for (int rank = 0; rank < Rig::ranks; ++rank) {
         faults.push_back({Kind::deadlock, Site::transfer, rank, 0});
+    }
     const Outcome outcome = rig_->attempt_calls(
         [] {
             engine().call(Signature("a doomed broadcast"), [] {

@@ -179,8 +179,9 @@ TEST(Transport, CountsEachPieceOfALongTransferAsProgress) {
     transfer.send(0, from);
     transfer.receive(0, to);
     Transport transport(MPI_COMM_SELF);
-    for (const auto ticket = transport.post(transfer, nullptr); !ticket->done;)
+    for (const auto ticket = transport.post(transfer, nullptr); !ticket->done;) {
         transport.progress();
+    }
     EXPECT_TRUE(from == to);
     EXPECT_EQ(transport.traffic().begun, 4);
     EXPECT_EQ(transport.traffic().finished, 4);

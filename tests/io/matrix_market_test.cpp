@@ -138,8 +138,9 @@ TEST_F(MatrixMarket, BadInputIsRefusedWithLineAndCause) {
          ":4: '1 2 5' lies across the diagonal from the entry on line 3"},
         {"coordinate real general\n1 2 2\n1 2 1e308\n1 2 1e308\n",
          ":4: the sum of the entries for row 1, column 2 overflows type z"}};
-    for (const auto& [text, message] : cases)
+    for (const auto& [text, message] : cases) {
         EXPECT_TRUE(is_refused<Complex>(matrix(text), message));
+    }
 
     EXPECT_TRUE(is_refused<float>(matrix("array real general\n1 1\n1e39"), ":3: '1e39' overflows"));
     EXPECT_TRUE(is_refused(matrix("array complex general\n1 1\n1 0"), ": complex values cannot"));

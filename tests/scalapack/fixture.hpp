@@ -50,7 +50,7 @@ struct Shape {
 /// Random entries, also around the sub-matrix and in the padding.
 class Array {
 public:
-    Array(const BlacsGrid& grid, char type, const Shape& shape, int seed = 1);
+    Array(const BlacsGrid& grid, char scalar, const Shape& shape, int seed = 1);
 
     /// Replaces each entry of the sub-matrix by `change(i, j, entry)`.
     void transform(const std::function<Complex(Index, Index, Complex)>& change);

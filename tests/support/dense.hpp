@@ -36,8 +36,9 @@ template <class T>
 Dense<T> local_part(const Dense<T>& A, const Layout& layout) {
     Dense<T> part(layout.rows.local_size(), layout.cols.local_size());
     for (Index j = 0; j < part.cols; ++j) {
-        for (Index i = 0; i < part.rows; ++i)
+        for (Index i = 0; i < part.rows; ++i) {
             part(i, j) = A(layout.rows.global(i), layout.cols.global(j));
+        }
     }
     return part;
 }

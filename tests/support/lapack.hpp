@@ -43,8 +43,9 @@ Pivots lapack_factor(Dense<T>& A) {
 template <class T>
 void apply_swaps(const Pivots& pivots, Dense<T>& A) {
     for (Index j = 0; j < A.cols; ++j) {
-        for (Index i = 0; i < std::ssize(pivots.rows); ++i)
+        for (Index i = 0; i < std::ssize(pivots.rows); ++i) {
             std::swap(A(i, j), A(pivots.rows[i], j));
+        }
     }
 }
 
@@ -62,8 +63,9 @@ Dense<T> applied(Op op, const Dense<T>& A) {
     if (op == Op::none) return A;
     Dense<T> flipped(A.cols, A.rows);
     for (Index j = 0; j < A.cols; ++j) {
-        for (Index i = 0; i < A.rows; ++i)
+        for (Index i = 0; i < A.rows; ++i) {
             flipped(j, i) = op == Op::adjoint ? conjugate(A(i, j)) : A(i, j);
+        }
     }
     return flipped;
 }

@@ -61,8 +61,9 @@ template <class T>
 void CudaKernels<T>::subtract_split_product(Queue& queue, View<const T> A, View<const T> B,
                                             View<T> C, std::span<T> scratch) {
     if constexpr (std::is_same_v<T, Single<T>>) {
-        if (lusolve::subtract_split_product(CudaQueue::from(queue), limits_, A, B, C, scratch))
+        if (lusolve::subtract_split_product(CudaQueue::from(queue), limits_, A, B, C, scratch)) {
             return;
+        }
     }
     subtract_large_product(queue, A, B, C, scratch);
 }

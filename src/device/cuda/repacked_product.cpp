@@ -70,8 +70,9 @@ template <class T>
 bool subtract_split_product(CudaQueue& queue, const gpu::Limits& limits, View<const T> A,
                             View<const T> B, View<T> C, std::span<T> scratch) {
     if (std::min({C.rows, 4 * C.cols, 4 * A.cols}) <
-        std::max<Index>(limits.least_repacked_rows / 8, 32))
+        std::max<Index>(limits.least_repacked_rows / 8, 32)) {
         return false;
+    }
     const Index depth = 3 * parts_of<T> * A.cols;
     const Index line = round_up(depth, 64);  // halves for a row of A or a column of B
     const Index room = static_cast<Index>(scratch.size_bytes() / sizeof(gpu::Half)) / line - 1;

@@ -6,7 +6,7 @@
 namespace lusolve::gpu {
 namespace {
 
-template <class N, bool lower>
+template <class N, bool lower, bool unit>
 __global__ void __launch_bounds__(thin_triangle<N>) column_kernel(Triangular<N> A, View<N> B) {
     __shared__ N solved[thin_triangle<N>];
     const auto order = static_cast<int>(B.rows);
@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(thin_triangle<N>) column_kernel(Triangular<N> 
     const auto bands = static_cast<int>(blockDim.x / warp_size);
 
     N x = row < order ? B(row, blockIdx.x) : N{};
-    const Divisor<N> divide(!A.is_unit && row < order ? A.read(A.at(row, row)) : N{1});
+    const Divisor<N> divide(!A.is_unit && row < order ? A.seen(*A.at(row, row)) : N{1});
     for (int turn = 0; turn < bands; ++turn) {
         const int band = (lower ? turn : bands - 1 - turn) * warp_size;
         const bool is_waiting = lower ? own_band > band : own_band < band;
@@ -24,23 +24,23 @@ __global__ void __launch_bounds__(thin_triangle<N>) column_kernel(Triangular<N> 
         const N* entry = A.at(row, band);
         const int count = row < order && (is_waiting || own_band == band) ? order - band : 0;
 #pragma unroll
-        for (int k = 0; k < warp_size; ++k, entry += A.column_step)
-            a[k] = k < count ? A.read(entry) : N{};
+        for (int k = 0; k < warp_size; ++k, entry += A.column_step) a[k] = k < count ? *entry : N{};
 
         if (own_band == band) {
 #pragma unroll
             for (int step = 0; step < warp_size; ++step) {
                 const int k = lower ? step : warp_size - 1 - step;
-                const N known = shuffle(divide(x), k);
-                if (lower ? lane > k : lane < k) x = minus_product(x, a[k], known);
+                const N known = shuffle(unit ? x : divide(x), k);
+                if (lower ? lane > k : lane < k) x = minus_product(x, A.seen(a[k]), known);
             }
-            solved[row] = x = divide(x);
+            solved[row] = x = unit ? x : divide(x);
         }
         __syncthreads();
         if (is_waiting) {
             N sum{};
 #pragma unroll
-            for (int k = 0; k < warp_size; ++k) sum = minus_product(sum, a[k], solved[band + k]);
+            for (int k = 0; k < warp_size; ++k)
+                sum = minus_product(sum, A.seen(a[k]), solved[band + k]);
             x = x + sum;
         }
     }
@@ -53,9 +53,11 @@ template <class T>
 void solve_column_by_column(cudaStream_t stream, Triangle triangle, Operand<T> A, View<T> B) {
     if (B.empty()) return;
     using N = Number<T>;
-    launch(stream, {B.cols, narrow(round_up(B.rows, warp_size))},
-           is_lower(triangle, A.op) ? column_kernel<N, true> : column_kernel<N, false>,
-           Triangular<N>(triangle, A), numbers(B));
+    const Triangular<N> seen(triangle, A);
+    auto kernel = column_kernel<N, false, false>;
+    if (is_lower(triangle, A.op))
+        kernel = seen.is_unit ? column_kernel<N, true, true> : column_kernel<N, true, false>;
+    launch(stream, {B.cols, narrow(round_up(B.rows, warp_size))}, kernel, seen, numbers(B));
 }
 
 #define INSTANTIATE(T) \

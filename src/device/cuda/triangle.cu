@@ -47,7 +47,7 @@ __global__ void __launch_bounds__(warps* warp_size) triangle_kernel(Triangular<N
                 const int k = i * warps + warp;
                 const int row = b * warp_size + lane;
                 if (is_affected(b))
-                    slab[k][row] = k < count && row < order ? A.read(A.at(row, top + k)) : N{};
+                    slab[k][row] = A.seen(k < count && row < order ? *A.at(row, top + k) : N{});
             }
         }
         __syncthreads();

@@ -16,7 +16,9 @@ struct Triangular {
           is_unit(triangle == Triangle::unit_lower) {}
 
     __device__ const N* at(int i, int j) const { return data + i * row_step + j * column_step; }
-    __device__ N read(const N* entry) const { return is_conjugate ? conjugate(*entry) : *entry; }
+
+    /// For what was read there. Apart from the reading, so that many loads can be in flight.
+    __device__ N seen(N entry) const { return is_conjugate ? conjugate(entry) : entry; }
 
     const N* data;
     Index row_step;
