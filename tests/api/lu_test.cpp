@@ -125,7 +125,9 @@ TEST(Factors, TakeNoCopyOfAMatrixThatSuitsTheBackEnd) {
         if (context.computing_grid() != context.grid() || context.size() == 1) return;
         Wrapped<double> coarse(context, a, {16});
         Wrapped<double> fine(context, a, {2});
-        EXPECT_EQ(copies(coarse.matrix, {}), on_gpu());
+        const bool copied = copies(coarse.matrix, {});
+        // In a GPU's own block size, all of so small a copy is on the first rank.
+        EXPECT_EQ(copied, on_gpu() && context.rank() == 0);
         EXPECT_EQ(copies(fine.matrix, {.block = 2}), on_gpu());
         EXPECT_TRUE(copies(fine.matrix, {.block = 8}));
     });

@@ -35,11 +35,22 @@ class Limit(ProgramTest):
             self.assertIn(again, tight.stderr)
             self.assertEqual(tight.report["residual"], roomy.report["residual"])
 
+    def mapped_mib(self):
+        """The address space in which the program starts. CUDA's libraries add gigabytes."""
+        low, high = 0, 8192
+        while high - low > 32:
+            middle = (low + high) // 2
+            limit = f"export OPENBLAS_NUM_THREADS=1; ulimit -v {1024 * middle}"
+            starts = self.start("--version", prelude=limit).finish(30).code == 0
+            low, high = (low, middle) if starts else (middle, high)
+        return high
+
     @unittest.skipUnless(BACKEND == "cpu", "CUDA needs far more address space")
     def test_a_tight_address_space_is_refused_or_suffices(self):
         """Just above the size of A, OpenBLAS would retry its own allocation for ever."""
         statuses = []
-        for mib in range(400, 1000, 50):
+        start = self.mapped_mib()
+        for mib in range(start + 50, start + 800, 50):
             limit = f"export OPENBLAS_NUM_THREADS=1; ulimit -v {1024 * mib}"
             outcome = self.start_solve(*generated(3000), prelude=limit).finish(30)
             statuses.append(outcome.report["status"])
