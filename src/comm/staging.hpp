@@ -22,6 +22,7 @@ void for_each_tile(Index m, Index n, const Visit& visit) {
 
 template <class T>
 void copy_on_host(ConstView<T> from, View<T> to) {
+    if (to.empty()) return;
     for (Index j = 0; j < to.cols; ++j) std::copy_n(&from(0, j), to.rows, &to(0, j));
 }
 

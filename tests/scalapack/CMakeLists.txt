@@ -37,6 +37,7 @@ if(SCALAPACK_TESTERS)
     set(preload ${runtime}:${preload})
   endif()
   scalapack_script_test(netlib ${preload} ${SCALAPACK_TESTERS})
+  set_tests_properties(scalapack.netlib PROPERTIES COST 200)  # long tests start first
 else()
   message(STATUS "lusolve: netlib's testers were not found; SCALAPACK_TESTERS names their folder")
 endif()
