@@ -214,7 +214,9 @@ def parse_options():
     parser.add_argument("program", help="the path of fault_scenario")
     parser.add_argument("--mpirun", default="mpirun")
     parser.add_argument(
-        "--timeout", type=float, default=os.environ.get("LUSOLVE_TEST_TIMEOUT", 3 if on_gpu else 2)
+        "--timeout",
+        type=float,
+        default=os.environ.get("LUSOLVE_TEST_TIMEOUT", "3" if on_gpu else "2"),
     )
     parser.add_argument("--jobs", type=int, default=3, help="launches at a time")
     parser.add_argument("--rows-only", action="store_true", help="no corners, and no sample")
