@@ -28,6 +28,6 @@ function(lusolve_mpi_test name)
     TIMEOUT ${arg_TIMEOUT} ENVIRONMENT "${LUSOLVE_TEST_ENVIRONMENT};${arg_ENVIRONMENT}")
 endfunction()
 
-foreach(folder grid device comm core api io faults apps bindings package scalapack)
+foreach(folder grid device comm core api io faults apps bindings package scalapack cluster)
   add_subdirectory(${folder})
 endforeach()

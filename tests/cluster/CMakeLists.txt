@@ -1,0 +1,1 @@
+# Launches under Slurm and across network namespaces.
