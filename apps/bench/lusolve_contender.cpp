@@ -11,7 +11,7 @@ template <class T>
 class Direct : public Contender<T> {
 public:
     Direct(Engine& engine, DeviceMatrix<T>& A, Precision precision)
-        : engine_(engine), A_(A), precision_(precision), plan_(engine, A.layout(), precision) {}
+        : engine_(engine), A_(A), precision_(precision), plan_(engine, A.layout(), {precision}) {}
 
     std::string name() const override {
         return fmt::format("lusolve ({}, block {})", engine_.grid().shape.text(),

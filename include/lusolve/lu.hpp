@@ -44,9 +44,13 @@ struct FactorOptions {
 
     /// How many are to come, if known. For many, `mixed` falls back at once.
     Index right_hand_sides = 1;
+
+    /// The other rules are less stable than `partial`, so check the solution. After a zero pivot
+    /// their factors are undefined, and with `none` A need not be singular.
+    Pivoting pivoting = Pivoting::partial;
 };
 
-/// P A = L U with partial pivoting, for an m x n matrix A. All that uses the factors needs m = n.
+/// P A = L U, for an m x n matrix A. All that uses the factors needs m = n.
 template <class T>
 class LUSOLVE_API Lu {
 public:
@@ -108,6 +112,10 @@ public:
     double rcond() const;
     double rcond(double one_norm) const;
 
+    /// Collective. The largest entry of U over that of the matrix that was factored. The backward
+    /// error grows with it. It needs `measure_norm`.
+    double pivot_growth() const;
+
     /// Collective.
     LogDeterminant log_determinant() const;
 
@@ -122,7 +130,8 @@ private:
 struct Accuracy {
     double backward_error = 0;  ///< |b - op(A) x| / (|op(A)| |x| + |b|), in the infinity norm.
     double residual = 0;        ///< HPL's figure: the backward error over n epsilon.
-    bool acceptable = true;     ///< Whether the backward error is at most min(16 n epsilon, 0.001).
+    bool acceptable = true;     ///< Whether the backward error is at most `limit`.
+    double limit = 0;           ///< min(16 n epsilon, 0.001).
 };
 
 /// Collective. A is the matrix as it was before it was factored.

@@ -58,6 +58,12 @@ enum class Precision : std::uint8_t {
              ///< accuracy.
 };
 
+enum class Pivoting : std::uint8_t {
+    partial,     ///< LAPACK's rule. One rank gathers each panel.
+    tournament,  ///< Ranks nominate rows, and only those travel. For grids with many rows.
+    none,        ///< For matrices that need none, such as diagonally dominant ones.
+};
+
 /// det A = sign exp(log_abs), which as one number would overflow.
 struct LogDeterminant {
     std::complex<double> sign = 1;  ///< Of size 1, or 0 for a singular matrix.

@@ -29,8 +29,7 @@ Index first_zero_pivot(Engine& engine, const DeviceMatrix<T>& LU) {
     for_each_piece({0, none}, LU.layout().rows.block, [&](Range step) {
         const View<const T> block = LU.part(step, step);
         if (block.empty() || first != none) return;
-        const std::vector<T> diagonal =
-            download(engine, Lane::lead, View<const T>{block.data, 1, block.cols, block.ld + 1});
+        const std::vector<T> diagonal = download(engine, Lane::lead, block.diagonal());
         const auto zero = std::ranges::find(diagonal, T{0});
         if (zero != diagonal.end()) first = step.begin + (zero - diagonal.begin());
     });

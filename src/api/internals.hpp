@@ -2,6 +2,7 @@
 
 #include "comm/device_matrix.hpp"
 #include "comm/placement.hpp"
+#include "grid/factor_details.hpp"
 #include "lusolve/lusolve.hpp"
 
 /// What lies behind the public objects, for this project's own programs and tests.
@@ -15,8 +16,10 @@ Context make_context(Team& team, const Placement& placement, const ContextOption
 
 /// What `stop_at_zero_pivot` throws on the ranks that compute.
 struct ZeroPivot : Error {
-    ZeroPivot(const Error& error, Index column) : Error(error), info(column) {}
+    ZeroPivot(const Error& error, Index column, std::string reason)
+        : Error(error), info(column), fallback(std::move(reason)) {}
     Index info;
+    std::string fallback;  ///< As `Lu::fallback` would have given it.
 };
 
 Team& team_of(const Context& context);
@@ -27,5 +30,14 @@ Engine& engine_of(const Context& context);
 /// The same entries as the algorithms see them. The matrix must own its storage and be whole.
 template <class T>
 DeviceMatrix<T> device_matrix_of(const Matrix<T>& matrix);
+
+/// On the ranks that compute. Throws `invalid_input` for mixed factors of a double type, which are
+/// of no use without A.
+template <class T>
+FactorDetails details_of(const Lu<T>& lu);
+
+/// Collective. `Lu::adopt`, for factors whose details are all known.
+template <class T>
+Lu<T> restore(const Matrix<T>& factors, const FactorDetails& details);
 
 }  // namespace lusolve::internals

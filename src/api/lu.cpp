@@ -1,3 +1,4 @@
+#include "api/internals.hpp"
 #include "api/layouts.hpp"
 #include "api/lu_state.hpp"
 #include "solve/residual.hpp"
@@ -22,7 +23,7 @@ Lu<T> Lu<T>::in_place(Matrix<T>& A, const FactorOptions& options) {
 
 template <class T>
 Lu<T> Lu<T>::adopt(const Matrix<T>& factors, const std::vector<Index>& pivots) {
-    return Lu(LuState<T>::adopt(state_of(factors), pivots));
+    return Lu(LuState<T>::adopt(state_of(factors), {.pivots = pivots}));
 }
 
 template <class T>
@@ -97,6 +98,11 @@ double Lu<T>::rcond(double one_norm) const {
 }
 
 template <class T>
+double Lu<T>::pivot_growth() const {
+    return Access::state(*this)->pivot_growth();
+}
+
+template <class T>
 LogDeterminant Lu<T>::log_determinant() const {
     return Access::state(*this)->log_determinant();
 }
@@ -126,11 +132,23 @@ Accuracy check_solution(const Matrix<T>& A, const Matrix<T>& X, const Matrix<T>&
                                  x.value().on_device<T>(), R, op);
     };
     operation.compute(measure, found);
-    return {found.backward_error, found.scaled, found.acceptable()};
+    return {found.backward_error, found.scaled, found.acceptable(), found.limit};
 }
 
-#define INSTANTIATE(T)    \
-    template class Lu<T>; \
+template <class T>
+FactorDetails internals::details_of(const Lu<T>& lu) {
+    return Access::state(lu)->details();
+}
+
+template <class T>
+Lu<T> internals::restore(const Matrix<T>& factors, const FactorDetails& details) {
+    return Access::make<Lu<T>>(LuState<T>::adopt(state_of(factors), details));
+}
+
+#define INSTANTIATE(T)                                                         \
+    template class Lu<T>;                                                      \
+    template FactorDetails internals::details_of(const Lu<T>&);                \
+    template Lu<T> internals::restore(const Matrix<T>&, const FactorDetails&); \
     template Accuracy check_solution(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

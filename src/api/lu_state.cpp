@@ -42,7 +42,8 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
                                          .with("stop_at_zero_pivot", options.stop_at_zero_pivot)
                                          .with("the block size", options.block)
                                          .with("the precision", static_cast<int>(options.precision))
-                                         .with("right_hand_sides", options.right_hand_sides));
+                                         .with("right_hand_sides", options.right_hand_sides)
+                                         .with("the pivoting", static_cast<int>(options.pivoting)));
     Engine& engine = operation.engine();
     std::unique_ptr<LuState> state;
     std::optional<LuPlan<T>> plan;
@@ -51,13 +52,14 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
         state = std::make_unique<LuState>(
             A, operation.stage(A, layout, in_place ? Use::update : Use::consume, "the factors"));
         state->options_ = options;
-        state->choose_precision();
+        state->choose_method();
         if (in_place && state->refines() && !state->lender_) state->home_ = A;
         if (!engine.computes()) return;
         if constexpr (is_double) {
-            if (state->refines()) return void(state->mixed_.emplace(engine, state->LU_));
+            if (state->refines())
+                return void(state->mixed_.emplace(engine, state->LU_, options.pivoting));
         }
-        plan.emplace(engine, layout, state->precision_);
+        plan.emplace(engine, layout, Method{state->precision_, options.pivoting});
     });
     if (state->refines()) {
         state->factor_copy(operation);
@@ -70,7 +72,10 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
 }
 
 template <class T>
-void LuState<T>::choose_precision() {
+void LuState<T>::choose_method() {
+    if (options_.pivoting > Pivoting::none) {
+        throw Error(Status::invalid_input, "the pivoting must be partial, tournament or none");
+    }
     if (options_.precision == Precision::native) return;
     if (options_.precision != Precision::mixed || LU_.rows() != LU_.cols()) {
         throw Error(Status::invalid_input, "the precision must be native, or mixed for a square A");
@@ -84,51 +89,62 @@ void LuState<T>::eliminate(Operation& operation, std::optional<LuPlan<T>>& plan)
     Engine& engine = operation.engine();
     Pivots& pivots = factors_.pivots;
     const auto body = [&] {
-        scan();
-        if (precision_ == Precision::mixed) seconds_ += time_of(engine, [&] { equilibrate(); });
-        if (precision_ == Precision::native && options_.equilibrate) equilibrate();
+        scan_and_scale();
         seconds_ += time_of(engine, [&] {
             pivots = plan.value().factor(LU_, {options_.stop_at_zero_pivot, options_.progress});
         });
         if (options_.stop_at_zero_pivot) require_nonsingular(pivots);
     };
     try {
-        operation.compute(body, pivots.rows, pivots.info, seconds_, one_norm_);
+        operation.compute(body, pivots.rows, pivots.info, pivots.rule, seconds_, one_norm_,
+                          largest_entry_);
     } catch (const Error& error) {
         if (error.status() != Status::singular || pivots.info == 0) throw;
-        throw internals::ZeroPivot(error, pivots.info);
+        throw internals::ZeroPivot(error, pivots.info, fallback_);
     }
 }
 
 template <class T>
-void LuState<T>::scan() {
-    if (!options_.precheck && !options_.measure_norm) return;
-    const Survey found = survey(staged_.context()->engine(), LU_);
-    if (options_.precheck) (LU_.rows() == LU_.cols() ? precheck : require_finite)(found, "A");
-    if (options_.measure_norm) one_norm_ = found.one_norm();
+void LuState<T>::scan_and_scale() {
+    Engine& engine = staged_.context()->engine();
+    const bool scales = options_.equilibrate || precision_ == Precision::mixed;
+    if (!options_.precheck && !options_.measure_norm && !scales) return;
+    const double seconds = time_of(engine, [&] {
+        const Survey found = survey(engine, LU_);
+        if (options_.precheck) (LU_.rows() == LU_.cols() ? precheck : require_finite)(found, "A");
+        note_sizes(found, false);
+        if (!scales) return;
+        Equilibration scaled = find_scaling(engine, LU_, found);
+        factors_.scaling = std::move(scaled.scaling);
+        scale(engine, factors_.scaling, LU_);
+        note_sizes({.columns = std::move(scaled.columns)}, true);
+    });
+    if (precision_ == Precision::mixed) seconds_ += seconds;
 }
 
 template <class T>
-void LuState<T>::equilibrate() {
-    Engine& engine = staged_.context()->engine();
-    factors_.scaling = find_scaling(engine, LU_);
-    scale(engine, factors_.scaling, LU_);
-    if (options_.measure_norm && options_.equilibrate) one_norm_ = survey(engine, LU_).one_norm();
+void LuState<T>::note_sizes(const Survey& found, bool is_scaled) {
+    if (!options_.measure_norm) return;
+    if (!is_scaled || options_.equilibrate) one_norm_ = found.one_norm();
+    largest_entry_ = found.largest_entry();
 }
 
 template <class T>
 void LuState<T>::factor_copy(Operation& operation) {
+    Engine& engine = operation.engine();
     std::vector<char> reason;
     const auto body = [&] {
         if constexpr (is_double) {
-            scan();
-            seconds_ = time_of(operation.engine(), [&] {
-                reason = letters_of(mixed_.value().factor(options_.progress));
+            seconds_ = time_of(engine, [&] {
+                Survey found = survey(engine, LU_);
+                if (options_.precheck) precheck(found, "A");
+                note_sizes(found, false);
+                reason = letters_of(mixed_.value().factor(std::move(found), options_.progress));
             });
             factors_.pivots.rows = mixed_.value().pivots().rows;
         }
     };
-    operation.compute(body, reason, factors_.pivots.rows, seconds_, one_norm_);
+    operation.compute(body, reason, factors_.pivots.rows, seconds_, one_norm_, largest_entry_);
     if (!reason.empty()) fall_back({reason.begin(), reason.end()});
 }
 
@@ -159,7 +175,8 @@ void LuState<T>::fall_back(std::string reason) {
     is_ruined_ = true;
     operation.run([&] {
         if constexpr (is_double) mixed_.reset();
-        if (operation.engine().computes()) plan.emplace(operation.engine(), LU_.layout());
+        if (!operation.engine().computes()) return;
+        plan.emplace(operation.engine(), LU_.layout(), Method{.pivoting = options_.pivoting});
     });
     eliminate(operation, plan);
     is_ruined_ = false;
@@ -169,7 +186,7 @@ void LuState<T>::fall_back(std::string reason) {
 
 template <class T>
 std::unique_ptr<LuState<T>> LuState<T>::adopt(const MatrixState& factors,
-                                              const std::vector<Index>& pivots) {
+                                              const FactorDetails& details) {
     Operation operation(factors.context(), signature_for<T>("adopting factors"));
     Engine& engine = operation.engine();
     std::unique_ptr<LuState> state;
@@ -178,12 +195,34 @@ std::unique_ptr<LuState<T>> LuState<T>::adopt(const MatrixState& factors,
         state = std::make_unique<LuState>(
             factors, operation.stage(factors, layout, Use::read, "the factors"));
         state->factors_.pivots.rows =
-            merge_pivots(engine.team(), pivots, factors.rows(), factors.cols());
+            merge_pivots(engine.team(), details.pivots, factors.rows(), factors.cols());
+        state->factors_.scaling = {details.row_scales, details.column_scales};
+        state->options_.equilibrate = details.equilibrated;
+        state->factors_.pivots.rule = details.pivoting;
+        state->one_norm_ = details.one_norm;
+        state->largest_entry_ = details.largest_entry;
+        if (!is_double) state->precision_ = details.precision;
     });
     Index& info = state->factors_.pivots.info;
     operation.compute([&] { info = first_zero_pivot(engine, state->LU_); }, info);
     state->begin_use();
     return state;
+}
+
+template <class T>
+FactorDetails LuState<T>::details() const {
+    if (refines()) {
+        throw Error(Status::invalid_input,
+                    "mixed factors of a double type are of no use without A");
+    }
+    return {.pivots = factors_.pivots.rows,
+            .row_scales = factors_.scaling.rows,
+            .column_scales = factors_.scaling.columns,
+            .equilibrated = options_.equilibrate,
+            .one_norm = one_norm_,
+            .largest_entry = largest_entry_,
+            .precision = precision_,
+            .pivoting = factors_.pivots.rule};
 }
 
 template <class T>
@@ -340,6 +379,26 @@ double LuState<T>::rcond(std::optional<double> one_norm) const {
     };
     operation.compute(body, estimate);
     return estimate;
+}
+
+template <class T>
+double LuState<T>::pivot_growth() const {
+    Operation operation(staged_.context(), signature("the pivot growth"));
+    operation.prepare([&] {
+        require_intact();
+        if (!largest_entry_) {
+            throw Error(Status::invalid_input, "A was not measured; factor it with measure_norm");
+        }
+    });
+    double growth = 0;
+    const auto body = [&] {
+        if constexpr (is_double) {
+            if (mixed_) return void(growth = mixed_->pivot_growth());
+        }
+        growth = lusolve::pivot_growth(operation.engine(), LU_, largest_entry_.value());
+    };
+    operation.compute(body, growth);
+    return growth;
 }
 
 template <class T>

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "api/operation.hpp"
+#include "grid/factor_details.hpp"
 #include "lusolve/lu.hpp"
 #include "solve/mixed.hpp"
 
@@ -17,8 +18,7 @@ public:
     /// Collective.
     static std::unique_ptr<LuState> factor(const MatrixState& A, const FactorOptions& options,
                                            bool in_place);
-    static std::unique_ptr<LuState> adopt(const MatrixState& factors,
-                                          const std::vector<Index>& pivots);
+    static std::unique_ptr<LuState> adopt(const MatrixState& factors, const FactorDetails& details);
 
     /// `staged` stands for `source`.
     LuState(const MatrixState& source, MatrixState staged);
@@ -32,6 +32,7 @@ public:
     Precision precision() const { return precision_; }
     const std::string& fallback() const { return fallback_; }
     int iterations() const { return iterations_; }
+    FactorDetails details() const;
 
     // Collective.
     void copy_factors(const MatrixState& to);
@@ -40,6 +41,7 @@ public:
                                     const MatrixState& B, Op op);
     void invert(const MatrixState& X);
     double rcond(std::optional<double> one_norm) const;
+    double pivot_growth() const;
     LogDeterminant log_determinant() const;
 
 private:
@@ -48,7 +50,7 @@ private:
     /// Whether the matrix still holds A, and solves refine from the factors of a copy.
     bool refines() const { return is_double && precision_ == Precision::mixed; }
 
-    void choose_precision();
+    void choose_method();
 
     /// Collective. Each runs the prepared `operation`.
     void eliminate(Operation& operation, std::optional<LuPlan<T>>& plan);
@@ -66,8 +68,8 @@ private:
     void fall_back(std::string reason);
 
     /// For bodies on the computing ranks.
-    void scan();
-    void equilibrate();
+    void scan_and_scale();
+    void note_sizes(const Survey& found, bool is_scaled);
 
     /// Once the factors are complete.
     void begin_use();
@@ -91,6 +93,7 @@ private:
     DeviceMatrix<T> LU_;
     Factors<T> factors_{LU_};  ///< Ranks that do not compute have only the pivots.
     std::optional<double> one_norm_;
+    std::optional<double> largest_entry_;  ///< Of the matrix as it was factored.
     double seconds_ = 0;
 
     FactorOptions options_;

@@ -89,16 +89,26 @@ void Engine::in_turn(Lane lane, const Enqueue& enqueue) {
     queue(lane).wait(last_transfer_);
     enqueue(queue(lane));
     last_transfer_ = queue(lane).mark();
+    ++volume_.collectives;
 }
 
 void Engine::exchange(Lane lane, Scope scope, const Transfer& transfer) {
     if (transfer.empty()) return;
     in_turn(lane, [&](Queue& on) { channel_->exchange(on, scope, transfer); });
+    for (const auto& message : transfer.sends) volume_.bytes_sent += std::ssize(message.bytes);
+    for (const auto& message : transfer.receives) {
+        volume_.bytes_received += std::ssize(message.bytes);
+    }
 }
 
 void Engine::broadcast(Lane lane, Scope scope, int root, std::span<std::byte> bytes) {
     if (bytes.empty() || grid_.size(scope) == 1) return;
     in_turn(lane, [&](Queue& on) { channel_->broadcast(on, scope, root, bytes); });
+    if (grid_.position(scope) == root) {
+        volume_.bytes_sent += std::ssize(bytes) * (grid_.size(scope) - 1);
+    } else {
+        volume_.bytes_received += std::ssize(bytes);
+    }
 }
 
 Engine::Stage& Engine::next_stage() {

@@ -34,6 +34,9 @@ public:
     Timeline& timeline() { return timeline_; }
     Queue& queue(Lane lane) { return device_->queue(lane); }
 
+    /// Since the engine was made.
+    const Volume& volume() const { return volume_; }
+
     template <class T>
     Kernels<T>& kernels() {
         return *std::get<Kernels<T>*>(device_->kernel_set());
@@ -104,6 +107,7 @@ private:
     std::array<Stage, 4> stages_;
     std::size_t stage_ = 0;
     Fence last_transfer_;
+    Volume volume_;
 };
 
 /// Throws `invalid_input` unless `shape` has a place for each of `ranks` ranks, and no more.

@@ -65,7 +65,7 @@ template <class T>
 Buffer<T> upload_share(Engine& engine, const Axis& axis, const std::vector<T>& whole) {
     std::vector<T> mine(whole.empty() ? 0 : axis.local_size());
     for (Index i = 0; i < std::ssize(mine); ++i) mine[i] = whole[axis.global(i)];
-    auto buffer = engine.memory().allocate<T>(std::ssize(mine), "scale factors");
+    auto buffer = engine.memory().allocate<T>(std::ssize(mine), "a list");
     upload(engine, Lane::lead, mine, buffer.get());
     return buffer;
 }

@@ -31,6 +31,12 @@ struct Scales {
     const double* columns = nullptr;
 };
 
+/// How a survey sees the columns of a view. Null leaves them as they are.
+struct Lens {
+    const double* row_scales = nullptr;
+    const Index* heights = nullptr;  ///< How many rows of each column count.
+};
+
 /// The local work of one back end. The contract of every kernel:
 ///  - It queues its work and returns; all views and pointers are in device memory.
 ///  - Empty views are allowed. Outputs do not overlap inputs.
@@ -53,7 +59,7 @@ public:
     }
 
     /// The same, as accurate as single precision relative to the largest entry of B, by whatever
-    /// means are fastest. No entry of A is larger than 2.
+    /// means are fastest. No entry of A is as large as 64.
     virtual void subtract_split_product(Queue& queue, View<const T> A, View<const T> B, View<T> C,
                                         std::span<T> scratch) {
         subtract_large_product(queue, A, B, C, scratch);
@@ -65,6 +71,9 @@ public:
     /// Factors A, which has no more columns than rows, by reference LAPACK's rules (GETRF).
     /// Row j was swapped with row pivots[j]. pivots[A.cols] is LAPACK's `info`.
     virtual void factor_panel(Queue&, View<T> A, Index* pivots) = 0;
+
+    /// The same without swaps, so pivots[j] is j. After a zero pivot A is undefined.
+    virtual void factor_unpivoted(Queue&, View<T> A, Index* pivots) = 0;
 
     /// Moves row from[i] of A to row to[i], for all i < scratch.rows at once. `scratch` has at
     /// least one column; more let more columns of A move together.
@@ -83,10 +92,11 @@ public:
     /// B = the transpose of A.
     virtual void transpose(Queue&, View<const T> A, View<T> B) = 0;
 
-    /// The sizes of each row and each column of A, after its rows are scaled if `row_scales` is
-    /// not null.
-    virtual void survey(Queue&, View<const T> A, const double* row_scales, Sizes* rows,
-                        Sizes* columns) = 0;
+    /// The sizes of each row of A.
+    virtual void survey_rows(Queue&, View<const T> A, Sizes* rows) = 0;
+
+    /// The sizes of each column of A, as `lens` shows it.
+    virtual void survey_columns(Queue&, View<const T> A, Lens lens, Sizes* columns) = 0;
 
     /// Scales the rows of A, and then its columns.
     virtual void scale(Queue&, Scales, View<T> A) = 0;

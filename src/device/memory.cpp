@@ -1,5 +1,7 @@
 #include "device/memory.hpp"
 
+#include <algorithm>
+
 #include "device/host/host_memory.hpp"
 #include "grid/error.hpp"
 
@@ -12,6 +14,7 @@ void Allocation::operator()(void* address) const noexcept {
 
 void* Memory::acquire(double bytes, std::string_view purpose, Space space) {
     if (bytes == 0) return nullptr;
+    if (void* address = recycle(bytes, space)) return address;
     dropped_.reserve(live_ + 1);  // so that dropping a buffer cannot fail
     void* address = bytes < 0x1p62 ? device_.allocate(static_cast<Index>(bytes), space) : nullptr;
     if (address == nullptr) {
@@ -25,8 +28,18 @@ void* Memory::acquire(double bytes, std::string_view purpose, Space space) {
     return address;
 }
 
+void* Memory::recycle(double bytes, Space space) {
+    const auto found = std::ranges::find_if(dropped_, [&](const auto& buffer) {
+        return double(buffer.second.bytes) == bytes && buffer.second.space == space;
+    });
+    if (recyclers_ == 0 || found == dropped_.end() || !device_.idle()) return nullptr;
+    void* const address = found->first;
+    dropped_.erase(found);
+    return address;
+}
+
 void Memory::reclaim() noexcept {
-    if (dropped_.empty() || !device_.idle()) return;
+    if (recyclers_ > 0 || dropped_.empty() || !device_.idle()) return;
     for (const auto& [address, allocation] : dropped_) {
         device_.deallocate(address, allocation.space);
         if (allocation.space == Space::device) in_use_ -= allocation.bytes;

@@ -40,6 +40,22 @@ public:
         return {static_cast<T*>(address), {this, count * size_of<T>, space}};
     }
 
+    /// While one lives, dropped buffers are kept, and handed out again for the same size. It is for
+    /// iterations, whose small allocations would otherwise cost more than their kernels.
+    class Recycling {
+    public:
+        explicit Recycling(Memory& memory) : memory_(memory) { ++memory_.recyclers_; }
+        Recycling(const Recycling&) = delete;
+        Recycling& operator=(const Recycling&) = delete;
+        ~Recycling() {
+            --memory_.recyclers_;
+            memory_.reclaim();
+        }
+
+    private:
+        Memory& memory_;
+    };
+
     /// Frees dropped buffers if the device is idle.
     void reclaim() noexcept;
 
@@ -50,11 +66,13 @@ private:
     friend struct Allocation;
 
     void* acquire(double bytes, std::string_view purpose, Space space);
+    void* recycle(double bytes, Space space);
 
     Device& device_;
     std::vector<std::pair<void*, Allocation>> dropped_;
     std::size_t live_ = 0;
     Index in_use_ = 0;
+    int recyclers_ = 0;
 };
 
 }  // namespace lusolve

@@ -28,14 +28,15 @@ Tuning tuning_for(Precision precision, bool is_complex, Tuning tuning) {
 template <class T>
 class LuPlan<T>::Elimination {
 public:
-    Elimination(Engine& engine, const Layout& layout, Precision precision)
+    Elimination(Engine& engine, const Layout& layout, Method method)
         : engine_(engine),
           layout_(layout),
-          precision_(precision),
-          tuning_(tuning_for(precision, is_complex<T>, engine.device().tuning())),
+          precision_(method.precision),
+          pivoting_(method.pivoting),
+          tuning_(tuning_for(precision_, is_complex<T>, engine.device().tuning())),
           steps_(plan_steps(layout, tuning_)),
           widest_(widest_step(layout, tuning_)),
-          panels_(engine, layout, widest_),
+          panels_(make_panel_factorizer<T>(engine, layout, widest_, method.pivoting)),
           lead_rows_(engine, Lane::lead, layout.rows, layout.rows.size, widest_),
           side_rows_(engine, Lane::side, layout.rows, 2 * widest_, layout.cols.local_size()) {
         const auto buffer = [&](bool needed, Index rows, Index cols, const char* purpose) {
@@ -47,7 +48,7 @@ public:
         u_buffer_ = buffer(layout.rows.procs > 1, widest_, layout.cols.local_size(), "a block row");
 
         // Lead's scratch is for the next panel's columns, and only split products need any.
-        const bool is_split = precision == Precision::mixed;
+        const bool is_split = precision_ == Precision::mixed;
         const Index entries = layout.rows.local_size() * layout.cols.local_size();
         const Index most = tuning_.update_scratch / size_of<T>;
         const Index bulk = std::min(most, entries / (is_split ? 4 : 16));
@@ -58,13 +59,14 @@ public:
     }
 
     Pivots run(DeviceMatrix<T>& A, const LuOptions& options) {
-        Pivots pivots;
+        Pivots pivots{.rule = pivoting_};
         if (steps_.empty()) return pivots;
         RowPermutation swaps(A.rows());
         Updates previous;
         l_buffer_free_ = {};
 
-        panels_.begin(A, steps_.front());
+        panels_->assume(options.assumed_pivots);
+        panels_->begin(A, steps_.front());
         for (std::size_t k = 0; k < steps_.size(); ++k) {
             const BlockColumn<T> panel = share_panel(A, k, pivots);
             if (pivots.info != 0 && options.stop_at_zero_pivot) return pivots;
@@ -75,7 +77,7 @@ public:
             if (const Range columns = layout_.cols.local(next); !columns.empty()) {
                 lead_rows_.plan(moves);
                 eliminate(A, panel, columns, Lane::lead, Lane::lead, previous);
-                panels_.begin(A, next);
+                panels_->begin(A, next);
             }
 
             side_rows_.plan(moves);
@@ -109,12 +111,12 @@ private:
     BlockColumn<T> share_panel(DeviceMatrix<T>& A, std::size_t k, Pivots& pivots) {
         const Range step = steps_[k];
         const Timeline::Span span(engine_.timeline(), Lane::lead, "share panel", step.begin);
-        panels_.finish(A, step);
+        panels_->finish(A, step);
         if (layout_.cols.procs > 1) engine_.queue(Lane::lead).wait(l_buffer_free_.at(k % 2));
         const BlockColumn<T> panel =
             share_block_column(engine_, Lane::lead, Triangle::unit_lower, layout_, A.local(), step,
                                l_buffers_.at(k % 2).get());
-        panels_.await_pivots(step, pivots);
+        panels_->await_pivots(step, pivots);
         return panel;
     }
 
@@ -159,10 +161,11 @@ private:
     Engine& engine_;
     Layout layout_;
     Precision precision_;
+    Pivoting pivoting_;
     Tuning tuning_;
     std::vector<Range> steps_;
     Index widest_;
-    PanelFactorizer<T> panels_;
+    std::unique_ptr<PanelFactorizer<T>> panels_;
     RowExchange<T> lead_rows_;
     RowExchange<T> side_rows_;
     std::array<Buffer<T>, 2> l_buffers_;  ///< Other process columns' panels, in turn.
@@ -174,12 +177,13 @@ private:
 };
 
 template <class T>
-LuPlan<T>::LuPlan(Engine& engine, const Layout& layout, Precision precision)
+LuPlan<T>::LuPlan(Engine& engine, const Layout& layout, Method method)
     : engine_(engine), layout_(layout) {
     const auto signature =
         signature_for<T>("planning the factorization")
             .with("A", layout)
-            .with("the precision", precision == Precision::mixed ? "mixed" : "native");
+            .with("the precision", method.precision == Precision::mixed ? "mixed" : "native")
+            .with("the pivoting", static_cast<int>(method.pivoting));
     engine.call(signature, [&] {
         check_layout(engine.grid(), layout, "A");
         if (layout.rows.block != layout.cols.block) {
@@ -187,7 +191,7 @@ LuPlan<T>::LuPlan(Engine& engine, const Layout& layout, Precision precision)
                           layout.rows.block, layout.cols.block);
         }
         engine.kernels<T>().warm_up(engine.queue(Lane::lead));
-        elimination_ = std::make_unique<Elimination>(engine, layout, precision);
+        elimination_ = std::make_unique<Elimination>(engine, layout, method);
     });
 }
 

@@ -8,6 +8,13 @@
 
 namespace lusolve {
 
+struct Method {
+    /// `mixed` takes the update in split half precision, for a single-precision A that has been
+    /// equilibrated.
+    Precision precision = Precision::native;
+    Pivoting pivoting = Pivoting::partial;
+};
+
 struct LuOptions {
     /// Stops at the first panel with a zero pivot, on all ranks, and leaves A undefined.
     /// Otherwise the factors are completed, as LAPACK does.
@@ -15,16 +22,18 @@ struct LuOptions {
 
     /// Told the fraction of the arithmetic that is done, from the body's thread.
     std::function<void(double)> progress;
+
+    /// For a rehearsal, on a device that computes nothing: stands for the pivots that it would
+    /// find.
+    const Pivots* assumed_pivots = nullptr;
 };
 
-/// LU with partial pivoting (GETRF) for matrices of one layout, whose blocks must be square.
+/// LU (GETRF) for matrices of one layout, whose blocks must be square.
 template <class T>
 class LuPlan {
 public:
     /// Collective. Allocates all the workspace, so that a lack of memory leaves A untouched.
-    /// `mixed` takes the update in split half precision, for a single-precision A that has been
-    /// equilibrated.
-    LuPlan(Engine& engine, const Layout& layout, Precision precision = Precision::native);
+    LuPlan(Engine& engine, const Layout& layout, Method method = {});
     LuPlan(const LuPlan&) = delete;
     LuPlan& operator=(const LuPlan&) = delete;
     ~LuPlan();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "comm/device_matrix.hpp"
@@ -7,45 +8,51 @@
 
 namespace lusolve {
 
-/// Factors panels with partial pivoting, on the lead lane. The rank with the diagonal block
-/// gathers the panel from its process column, factors it alone and sends it back: LAPACK's pivots
-/// for two transfers a panel, rather than one a column. For bodies.
+/// Factors panels within their process columns, on the lead lane. Each rule of pivoting has its own
+/// way. The rank with the diagonal block is the root. For bodies.
 template <class T>
 class PanelFactorizer {
 public:
     PanelFactorizer(Engine& engine, const Layout& layout, Index widest);
+    PanelFactorizer(const PanelFactorizer&) = delete;
+    PanelFactorizer& operator=(const PanelFactorizer&) = delete;
+    virtual ~PanelFactorizer() = default;
 
-    /// Queues the gathering and the factorization of the panel with diagonal block `step`.
+    /// See `LuOptions::assumed_pivots`.
+    void assume(const Pivots* pivots) { assumed_ = pivots; }
+
+    /// Queues what can be queued without waiting, for the panel with diagonal block `step`.
     void begin(DeviceMatrix<T>& A, Range step);
 
-    /// Queues the return of the factors into A, and of the pivots to all ranks.
+    /// Queues the rest, which leaves the factors in A, and brings the pivots to all ranks.
     void finish(DeviceMatrix<T>& A, Range step);
 
-    /// Waits for that, and appends the panel's pivots.
+    /// Waits for the panel's pivots, and appends them.
     void await_pivots(Range step, Pivots& pivots);
 
-private:
-    /// One process row's share of a panel, on its way to or from the root.
-    struct Share {
-        int owner;
-        const Index* global_rows;
-        View<T> entries;
-    };
+protected:
+    /// The two halves of the work, in the panel's process column. The second leaves `pivot_list`
+    /// on all its ranks.
+    virtual void start(DeviceMatrix<T>& A, Range step) = 0;
+    virtual void complete(DeviceMatrix<T>& A, Range step) = 0;
 
-    /// On the root, every process row's share, its own in place. Elsewhere this rank's, packed.
-    std::vector<Share> shares(DeviceMatrix<T>& A, Range step) const;
+    Engine& engine() const { return engine_; }
+    const Axis& rows() const { return layout_.rows; }
 
-    View<T> gathered(Range step) const;
+    /// As `Kernels::factor_panel` writes it: counted from the top of the panel, with `info` last.
     View<Index> pivot_list(Range step) const {
         return dense_view(pivots_.get(), step.size() + 1, 1);
     }
 
+private:
     Engine& engine_;
     Layout layout_;
     Buffer<Index> pivots_;
-    Buffer<Index> global_rows_;  ///< Of each process row's local rows, one list after the other.
-    Buffer<T> packed_;
-    Buffer<T> gathered_;  ///< Indexed by global row.
+    const Pivots* assumed_ = nullptr;
 };
+
+template <class T>
+std::unique_ptr<PanelFactorizer<T>> make_panel_factorizer(Engine& engine, const Layout& layout,
+                                                          Index widest, Pivoting pivoting);
 
 }  // namespace lusolve

@@ -12,6 +12,7 @@ namespace lusolve {
 struct Pivots {
     std::vector<Index> rows;  ///< Row i was swapped with rows[i], for i = 0, 1, ... in turn.
     Index info = 0;           ///< The first column with a zero pivot, from 1; 0 if there is none.
+    Pivoting rule = Pivoting::partial;
 };
 
 struct RowMove {

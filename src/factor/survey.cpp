@@ -43,29 +43,77 @@ Index first_row_not_finite(Engine& engine, const DeviceMatrix<T>& A, Index colum
         .front();
 }
 
-}  // namespace
-
-double Survey::largest_sum(const std::vector<Sizes>& lines) const {
-    const double norm = lines.empty() ? 0 : std::ranges::max(lines, {}, &Sizes::sum).sum;
-    return not_finite ? norm : std::min(norm, std::numeric_limits<double>::max());
+/// Runs `kernel(Sizes*)` for this rank's indices of `axis`, and combines the results.
+template <class Kernel>
+std::vector<Sizes> measure(Engine& engine, const Axis& axis, Scope across, const Kernel& kernel) {
+    const auto sizes = engine.memory().allocate<Sizes>(axis.local_size(), "norms");
+    kernel(sizes.get());
+    return combine(engine, axis, across,
+                   download(engine, Lane::lead, dense_view(sizes.get(), axis.local_size(), 1)));
 }
 
 template <class T>
-Survey survey(Engine& engine, const DeviceMatrix<T>& A, const std::vector<double>& row_scales) {
-    return engine.call(signature_for<T>("surveying a matrix").with("the matrix", A.layout()), [&] {
-        const View<const T> local = A.local();
-        const auto scales = upload_share(engine, A.layout().rows, row_scales);
-        const auto sizes = engine.memory().allocate<Sizes>(local.rows + local.cols, "norms");
-        const View<Sizes> rows = dense_view(sizes.get(), local.rows, 1);
-        const View<Sizes> columns = dense_view(sizes.get() + local.rows, local.cols, 1);
-        engine.kernels<T>().survey(engine.queue(Lane::lead), local, scales.get(), rows.data,
-                                   columns.data);
+std::vector<Sizes> columns_through(Engine& engine, const DeviceMatrix<T>& A, Lens lens) {
+    return measure(engine, A.layout().cols, Scope::column, [&](Sizes* sizes) {
+        engine.kernels<T>().survey_columns(engine.queue(Lane::lead), A.local(), lens, sizes);
+    });
+}
 
-        Survey found;
-        found.rows =
-            combine(engine, A.layout().rows, Scope::row, download(engine, Lane::lead, rows));
-        found.columns =
-            combine(engine, A.layout().cols, Scope::column, download(engine, Lane::lead, columns));
+template <class T>
+Signature survey_signature(std::string_view call, const DeviceMatrix<T>& A) {
+    return signature_for<T>(call).with("the matrix", A.layout());
+}
+
+}  // namespace
+
+double Survey::largest_entry() const {
+    return columns.empty() ? 0 : std::ranges::max(columns, {}, &Sizes::largest).largest;
+}
+
+bool all_finite(const std::vector<Sizes>& lines) {
+    return std::ranges::all_of(lines, is_finite<double>, &Sizes::largest);
+}
+
+double largest_sum(const std::vector<Sizes>& lines) {
+    const double norm = lines.empty() ? 0 : std::ranges::max(lines, {}, &Sizes::sum).sum;
+    return all_finite(lines) ? std::min(norm, std::numeric_limits<double>::max()) : norm;
+}
+
+template <class T>
+std::vector<Sizes> survey_rows(Engine& engine, const DeviceMatrix<T>& A) {
+    return engine.call(survey_signature("surveying rows", A), [&] {
+        return measure(engine, A.layout().rows, Scope::row, [&](Sizes* sizes) {
+            engine.kernels<T>().survey_rows(engine.queue(Lane::lead), A.local(), sizes);
+        });
+    });
+}
+
+template <class T>
+std::vector<Sizes> survey_columns(Engine& engine, const DeviceMatrix<T>& A,
+                                  const std::vector<double>& row_scales) {
+    return engine.call(survey_signature("surveying columns", A), [&] {
+        const auto scales = upload_share(engine, A.layout().rows, row_scales);
+        return columns_through(engine, A, {.row_scales = scales.get()});
+    });
+}
+
+template <class T>
+double pivot_growth(Engine& engine, const DeviceMatrix<T>& LU, double largest_entry) {
+    return engine.call(survey_signature("the pivot growth", LU), [&] {
+        std::vector<Index> to_diagonal(LU.cols());
+        for (Index j = 0; j < LU.cols(); ++j) {
+            to_diagonal[j] = LU.layout().rows.local(std::min(j + 1, LU.rows()));
+        }
+        const auto heights = upload_share(engine, LU.layout().cols, to_diagonal);
+        const Survey U{.columns = columns_through(engine, LU, {.heights = heights.get()})};
+        return largest_entry == 0 ? 1 : U.largest_entry() / largest_entry;
+    });
+}
+
+template <class T>
+Survey survey(Engine& engine, const DeviceMatrix<T>& A) {
+    return engine.call(survey_signature("surveying a matrix", A), [&] {
+        Survey found{survey_rows(engine, A), survey_columns(engine, A)};
         const auto bad =
             std::ranges::find_if_not(found.columns, is_finite<double>, &Sizes::largest);
         if (bad != found.columns.end()) {
@@ -97,8 +145,12 @@ void precheck(const Survey& survey, std::string_view name) {
     require_nonzero(survey.columns, "column");
 }
 
-#define INSTANTIATE(T) \
-    template Survey survey(Engine&, const DeviceMatrix<T>&, const std::vector<double>&);
+#define INSTANTIATE(T)                                                          \
+    template Survey survey(Engine&, const DeviceMatrix<T>&);                    \
+    template std::vector<Sizes> survey_rows(Engine&, const DeviceMatrix<T>&);   \
+    template std::vector<Sizes> survey_columns(Engine&, const DeviceMatrix<T>&, \
+                                               const std::vector<double>&);     \
+    template double pivot_growth(Engine&, const DeviceMatrix<T>&, double);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -8,7 +8,13 @@
 
 namespace lusolve {
 
-/// What one pass over a matrix finds, the same on every rank.
+/// Whether every entry of those rows or columns is finite.
+bool all_finite(const std::vector<Sizes>& lines);
+
+/// Where a sum of finite entries overflows, the largest double: a lower bound.
+double largest_sum(const std::vector<Sizes>& lines);
+
+/// What a scan of a matrix finds, the same on every rank.
 struct Survey {
     struct Position {
         Index row;
@@ -19,17 +25,26 @@ struct Survey {
     std::vector<Sizes> columns;
     std::optional<Position> not_finite;  ///< The first such entry, going down the columns.
 
-    /// The largest row sum and column sum. Where one overflows, the largest double: a lower bound.
     double infinity_norm() const { return largest_sum(rows); }
     double one_norm() const { return largest_sum(columns); }
-
-private:
-    double largest_sum(const std::vector<Sizes>& lines) const;
+    double largest_entry() const;
 };
 
-/// Collective. Of A with its rows scaled, if there are `row_scales`.
+/// Collective.
 template <class T>
-Survey survey(Engine& engine, const DeviceMatrix<T>& A, const std::vector<double>& row_scales = {});
+Survey survey(Engine& engine, const DeviceMatrix<T>& A);
+
+/// Collective. Half of that work each: the rows, or the columns after any `row_scales`.
+template <class T>
+std::vector<Sizes> survey_rows(Engine& engine, const DeviceMatrix<T>& A);
+
+template <class T>
+std::vector<Sizes> survey_columns(Engine& engine, const DeviceMatrix<T>& A,
+                                  const std::vector<double>& row_scales = {});
+
+/// Collective. The largest entry of U over `largest_entry` of what was factored; 1 if that is 0.
+template <class T>
+double pivot_growth(Engine& engine, const DeviceMatrix<T>& LU, double largest_entry);
 
 /// Throws `invalid_input`, naming the entry, if the matrix called `name` has a NaN or an infinity.
 void require_finite(const Survey& survey, std::string_view name);

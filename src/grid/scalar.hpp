@@ -22,6 +22,10 @@ constexpr bool is_complex = !std::is_same_v<T, Real<T>>;
 template <class T>
 using Single = std::conditional_t<is_complex<T>, std::complex<float>, float>;
 
+/// T in double precision.
+template <class T>
+using Double = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+
 /// LAPACK's epsilon: 2^-24 or 2^-53.
 template <class T>
 constexpr double unit_roundoff = std::numeric_limits<Real<T>>::epsilon() / 2;

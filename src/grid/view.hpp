@@ -28,6 +28,9 @@ struct View {
     View row_range(Range r) const { return block(r, {0, cols}); }
     View column_range(Range c) const { return block({0, rows}, c); }
 
+    /// The diagonal of a square view, as a row.
+    View diagonal() const { return {data, 1, cols, ld + 1}; }
+
     /// All the columns as one run of bytes, with whatever lies between them.
     auto bytes() const {
         using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;

@@ -1,14 +1,10 @@
 #include "solve/condition.hpp"
 
-#include "comm/replicate.hpp"
 #include "solve/norm_estimate.hpp"
 #include "solve/solve.hpp"
 
 namespace lusolve {
 namespace {
-
-template <class T>
-using Double = std::conditional_t<is_complex<T>, std::complex<double>, double>;
 
 /// |M| inverse(op(M)) X, for an X with no entry above 2. However M is scaled, both sides of the
 /// solve stay within the range of T.
@@ -26,9 +22,7 @@ Dense<Double<T>> times_inverse(Engine& engine, const Factors<T>& factors, double
             Y(i, j) = T(X(i, j) * (is_scaled ? before[i] * size : size));
         }
     }
-    DeviceMatrix<T> B = beside(engine, factors.LU.layout(), Y);
-    lu_solve(engine, factors.LU, factors.pivots, B, op);
-    Y = replicate(engine, B, {0, B.cols()});
+    Y = lu_solved(engine, factors.LU, factors.pivots, std::move(Y), op);
     for (Index j = 0; j < X.cols; ++j) {
         for (Index i = 0; i < X.rows; ++i) {
             X(i, j) = Double<T>(Y(i, j)) * (one_norm / size * (is_scaled ? after[i] : 1));
@@ -48,6 +42,7 @@ double reciprocal_condition(Engine& engine, const Factors<T>& factors, double on
         if (LU.rows() == 0) return 1.0;
         if (factors.pivots.info != 0 || !std::isfinite(one_norm)) return 0.0;
 
+        const Memory::Recycling recycling(engine.memory());
         const auto apply = [&](Dense<Double<T>> X, Op op) {
             return times_inverse(engine, factors, one_norm, undone, std::move(X), op);
         };

@@ -22,8 +22,7 @@ LogDeterminant own_product(Engine& engine, const DeviceMatrix<T>& LU) {
     for_each_piece({0, LU.rows()}, LU.layout().rows.block, [&](Range step) {
         const View<const T> block = LU.part(step, step);
         if (block.empty()) return;
-        const View<const T> diagonal{block.data, 1, block.cols, block.ld + 1};
-        for (const std::complex<double> entry : download(engine, Lane::lead, diagonal)) {
+        for (const std::complex<double> entry : download(engine, Lane::lead, block.diagonal())) {
             multiply(product, {entry / std::abs(entry), std::log(std::abs(entry))});
         }
     });

@@ -22,18 +22,22 @@ std::vector<double> normalizers(const std::vector<Sizes>& lines) {
 }  // namespace
 
 template <class T>
-Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A, const Survey& of_a) {
+Equilibration find_scaling(Engine& engine, const DeviceMatrix<T>& A, const Survey& of_a) {
     Scaling scaling{normalizers(of_a.rows)};
-    const std::vector<Sizes> columns = survey(engine, A, scaling.rows).columns;
+    std::vector<Sizes> columns = survey_columns(engine, A, scaling.rows);
     for (std::size_t j = 0; j < columns.size(); ++j) {
         if (columns[j].largest >= std::numeric_limits<double>::min() ||
             of_a.columns[j].largest == 0) {
             continue;
         }
-        return {std::vector<double>(A.rows(), 1), std::vector<double>(A.cols(), 1)};
+        return {{std::vector<double>(A.rows(), 1), std::vector<double>(A.cols(), 1)}, of_a.columns};
     }
     scaling.columns = normalizers(columns);
-    return scaling;
+    std::ranges::transform(columns, scaling.columns, columns.begin(),
+                           [](Sizes line, double factor) {
+                               return Sizes{line.sum * factor, line.largest * factor};
+                           });
+    return {std::move(scaling), std::move(columns)};
 }
 
 template <class T>
@@ -49,7 +53,7 @@ void scale(Engine& engine, const Scaling& scaling, DeviceMatrix<T>& A) {
 template <class T>
 std::vector<double> scale_right_hand_sides(Engine& engine, const std::vector<double>& rows,
                                            DeviceMatrix<T>& B) {
-    std::vector<Sizes> columns = survey(engine, B, rows).columns;
+    std::vector<Sizes> columns = survey_columns(engine, B, rows);
     for (Sizes& column : columns) {
         column.largest = std::max(column.largest, std::numeric_limits<double>::min());
     }
@@ -67,7 +71,7 @@ std::vector<double> scale_right_hand_sides(Engine& engine, const std::vector<dou
 #define INSTANTIATE(T)                                                                       \
     template std::vector<double> scale_right_hand_sides(Engine&, const std::vector<double>&, \
                                                         DeviceMatrix<T>&);                   \
-    template Scaling find_scaling(Engine&, const DeviceMatrix<T>&, const Survey&);           \
+    template Equilibration find_scaling(Engine&, const DeviceMatrix<T>&, const Survey&);     \
     template void scale(Engine&, const Scaling&, DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

@@ -5,15 +5,20 @@
 
 namespace lusolve {
 
+struct Equilibration {
+    Scaling scaling;
+    std::vector<Sizes> columns;  ///< Of R A C.
+};
+
 /// Collective. R and C such that the largest entry of each row and column of R A C is near 1
 /// (GEEQUB). Rows and columns that are zero or not finite keep their scale. All do, if R would make
 /// a column underflow.
 template <class T>
-Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A, const Survey& of_a);
+Equilibration find_scaling(Engine& engine, const DeviceMatrix<T>& A, const Survey& of_a);
 
 template <class T>
 Scaling find_scaling(Engine& engine, const DeviceMatrix<T>& A) {
-    return find_scaling(engine, A, survey(engine, A));
+    return find_scaling(engine, A, survey(engine, A)).scaling;
 }
 
 /// Collective. Overwrites A with R A C.

@@ -16,8 +16,7 @@ void set_identity(Engine& engine, DeviceMatrix<T>& X) {
             const View<T> block = X.part(step, step);
             if (block.empty()) continue;
             const std::vector<T> ones(step.size(), T{1});
-            upload(engine, Lane::lead, dense_view(ones.data(), 1, step.size()),
-                   View<T>{block.data, 1, block.cols, block.ld + 1});
+            upload(engine, Lane::lead, dense_view(ones.data(), 1, step.size()), block.diagonal());
         }
     });
 }

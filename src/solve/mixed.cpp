@@ -166,7 +166,7 @@ private:
                 rounded(i, j) = Single<T>(V(i, j) / sizes[j]);
             }
         }
-        rounded = solved(lu_.engine_, lu_.factors_, rounded, op_);
+        rounded = lu_solved(lu_.engine_, lu_.LU_, lu_.pivots(), std::move(rounded), op_);
         for (Index j = 0; j < V.cols; ++j) {
             for (Index i = 0; i < V.rows; ++i) V(i, j) = T(rounded(i, j)) * sizes[j];
         }
@@ -183,28 +183,29 @@ private:
 };
 
 template <class T>
-MixedLu<T>::MixedLu(Engine& engine, const DeviceMatrix<T>& A)
+MixedLu<T>::MixedLu(Engine& engine, const DeviceMatrix<T>& A, Pivoting pivoting)
     : engine_(engine),
       A_(A),
       LU_(engine, A.layout(), "a single-precision copy of A"),
-      plan_(engine, A.layout(), Precision::mixed) {}
+      plan_(engine, A.layout(), {Precision::mixed, pivoting}) {}
 
 template <class T>
-Fallback MixedLu<T>::factor(const std::function<void(double)>& progress) {
+Fallback MixedLu<T>::factor(Survey of_a, const std::function<void(double)>& progress) {
     const auto signature = signature_for<T>("the mixed factorization").with("A", A_.layout());
     return engine_.call(signature, [&]() -> Fallback {
         check_system(A_.layout(), A_.layout());
-        original_ = survey(engine_, A_);
+        original_ = std::move(of_a);
         if (original_.not_finite) return "A is not finite";
-        scaling_ = find_scaling(engine_, A_, original_);
+        Equilibration found = find_scaling(engine_, A_, original_);
+        scaling_ = std::move(found.scaling);
         {
             const auto rows = upload_share(engine_, A_.layout().rows, scaling_.rows);
             const auto columns = upload_share(engine_, A_.layout().cols, scaling_.columns);
             engine_.kernels<T>().demote(engine_.queue(Lane::lead), {rows.get(), columns.get()},
                                         A_.local(), LU_.local());
         }
-        scaled_ = survey(engine_, LU_);
-        if (scaled_.not_finite) return "the single-precision copy overflows";
+        scaled_ = {survey_rows(engine_, LU_), std::move(found.columns)};
+        if (!all_finite(scaled_.rows)) return "the single-precision copy overflows";
         factors_.pivots = plan_.factor(LU_, {.stop_at_zero_pivot = true, .progress = progress});
         is_proven_ = false;
         if (factors_.pivots.info == 0) return std::nullopt;
@@ -224,6 +225,7 @@ Fallback MixedLu<T>::solve(DeviceMatrix<T>& B, Op op) {
         if (B.rows() == 0) return std::nullopt;
         if (Fallback reason = check_columns(B.rows(), B.cols())) return reason;
 
+        const Memory::Recycling recycling(engine_.memory());
         const Dense<T> given = replicate(engine_, B, {0, B.cols()});
         Dense<T> wanted = scaled(op == Op::none ? scaling_.rows : scaling_.columns, given);
         for (Index j = 0; j < B.cols(); ++j) {

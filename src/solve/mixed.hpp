@@ -21,9 +21,10 @@ template <class T>
 class MixedLu {
 public:
     /// Allocates the copy and the workspace. A is square, and must outlive this unchanged.
-    MixedLu(Engine& engine, const DeviceMatrix<T>& A);
+    MixedLu(Engine& engine, const DeviceMatrix<T>& A, Pivoting pivoting = Pivoting::partial);
 
-    Fallback factor(const std::function<void(double)>& progress = {});
+    Fallback factor(Survey of_a, const std::function<void(double)>& progress = {});
+    Fallback factor() { return factor(survey(engine_, A_)); }
 
     /// Overwrites B with the solution of op(A) X = B, or leaves it alone and says why.
     Fallback solve(DeviceMatrix<T>& B, Op op = Op::none);
@@ -36,6 +37,10 @@ public:
     /// Of A, or of A `equilibrated`. Rough: the rounding to single precision hides how far below
     /// 2^-24 the latter lies.
     double reciprocal_condition(bool equilibrated) const;
+
+    double pivot_growth() const {
+        return lusolve::pivot_growth(engine_, LU_, scaled_.largest_entry());
+    }
 
 private:
     class Refinement;

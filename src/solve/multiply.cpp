@@ -10,6 +10,11 @@ namespace {
 /// Columns of X that are multiplied at a time.
 constexpr Index most_columns = 256;
 
+void append(std::vector<Index>& list, Index first, Index count) {
+    list.resize(list.size() + count);
+    std::iota(list.end() - count, list.end(), first);
+}
+
 /// Turns rows of X that are laid out like A's rows into rows laid out like A's columns, and back.
 template <class T>
 class Realignment {
@@ -17,11 +22,15 @@ public:
     Realignment(Engine& engine, const Layout& A, Index width) : engine_(engine) {
         std::vector<std::vector<Index>> targets(A.rows.procs);
         std::vector<Index> lists;
-        for (Index j = 0; j < A.cols.local_size(); ++j) {
-            const Index global = A.cols.global(j);
-            targets[A.rows.owner(global)].push_back(j);
-            if (A.rows.owns(global)) lists.push_back(A.rows.local(global));
-        }
+        A.cols.for_each_run({0, A.cols.local_size()}, [&](Range run, Index global) {
+            while (!run.empty()) {
+                const Index count = std::min(run.size(), A.rows.rest_of_block(global).size());
+                append(targets[A.rows.owner(global)], run.begin, count);
+                if (A.rows.owns(global)) append(lists, A.rows.local(global), count);
+                run.begin += count;
+                global += count;
+            }
+        });
         for (const auto& rows : targets) {
             targets_.push_back({std::ssize(lists), std::ssize(lists) + std::ssize(rows)});
             lists.insert(lists.end(), rows.begin(), rows.end());

@@ -14,24 +14,22 @@ Residual measure_residual(Engine& engine, const DeviceMatrix<T>& A, const Device
     const auto signature =
         signature_for<T>("the residual check").with("A", A.layout()).with("X", X.layout());
     return engine.call(signature, [&] {
-        const Survey a = survey(engine, A);
-        const Survey x = survey(engine, X);
-        const Survey b = survey(engine, B);
+        const auto a = op == Op::none ? survey_rows(engine, A) : survey_columns(engine, A);
+        const auto x = survey_columns(engine, X);
+        const auto b = survey_columns(engine, B);
         subtract_product(engine, A, X, B, {op});
-        const Survey r = survey(engine, B);
+        const auto r = survey_columns(engine, B);
 
         const double n_epsilon = double(std::max<Index>(A.rows(), 1)) * unit_roundoff<T>;
         Residual residual{.limit = std::min(16 * n_epsilon, 1e-3)};
-        const long double a_norm = op == Op::none
-                                       ? a.infinity_norm()
-                                       : a.one_norm();  // its products neither overflow nor vanish
+        const long double a_norm = largest_sum(a);  // its products neither overflow nor vanish
         for (Index j = 0; j < X.cols(); ++j) {
-            if (r.columns[j].largest == 0) continue;
-            const long double scale = a_norm * x.columns[j].largest + b.columns[j].largest;
+            if (r[j].largest == 0) continue;
+            const long double scale = a_norm * x[j].largest + b[j].largest;
             residual.backward_error =
-                std::max(residual.backward_error, double(r.columns[j].largest / scale));
+                std::max(residual.backward_error, double(r[j].largest / scale));
         }
-        if (a.not_finite || x.not_finite || r.not_finite) {
+        if (!all_finite(a) || !all_finite(x) || !all_finite(r)) {
             residual.backward_error = std::numeric_limits<double>::infinity();
         }
         residual.scaled = residual.backward_error / n_epsilon;

@@ -29,6 +29,10 @@ public:
     void run(DeviceMatrix<T>& B) {
         const Axis& columns = B.layout().cols;
         if (columns.procs > 1 && columns.size > columns.block) return at_b(B.local());
+        if (engine_.grid().shape == GridShape{1, 1} &&
+            B.cols() <= engine_.device().tuning().whole_triangle_columns) {
+            return at_once(B.local());
+        }
 
         // A few right-hand sides, all in one process column, travel to the factors instead.
         const int home = columns.source;
@@ -69,6 +73,15 @@ private:
             visit(forward == (op_ == Op::none) ? Triangle::unit_lower : Triangle::upper,
                   steps[forward ? i : 2 * steps.size() - 1 - i], i % 2);
             ends.at(i % 2) = engine_.queue(lane).mark();
+        }
+    }
+
+    void at_once(View<T> X) {
+        std::array triangles{Triangle::unit_lower, Triangle::upper};
+        if (op_ != Op::none) std::ranges::reverse(triangles);
+        for (const Triangle triangle : triangles) {
+            engine_.kernels<T>().solve_triangle(engine_.queue(lead), triangle, {LU_.local(), op_},
+                                                X);
         }
     }
 
@@ -152,6 +165,12 @@ Signature solve_signature(const DeviceMatrix<T>& LU, const DeviceMatrix<T>& B, O
 
 void require_nonsingular(const Pivots& pivots) {
     if (pivots.info == 0) return;
+    if (pivots.rule == Pivoting::none) {
+        throw failure(Status::singular,
+                      "the pivot in column {} is exactly zero: the matrix is singular, or needs "
+                      "pivoting; use partial pivoting",
+                      pivots.info);
+    }
     throw failure(Status::singular,
                   "the matrix is singular: the pivot in column {} is exactly zero; check for rows "
                   "or columns that depend on others",
@@ -203,6 +222,23 @@ void solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op)
     });
 }
 
+// Here the rows change places on the host, which needs no plan and no transfer.
+template <class T>
+Dense<T> lu_solved(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, Dense<T> B,
+                   Op op) {
+    const Timeline::Span span(engine.timeline(), lead, "solve", 0);
+    for (Index j = 0; j < B.cols && op == Op::none; ++j) {
+        for (Index i = 0; i < B.rows; ++i) std::swap(B(i, j), B(pivots.rows[i], j));
+    }
+    DeviceMatrix<T> X = beside(engine, LU.layout(), B);
+    Substitution<T>(engine, LU, op).run(X);
+    B = replicate(engine, X, {0, X.cols()});
+    for (Index j = 0; j < B.cols && op != Op::none; ++j) {
+        for (Index i = B.rows - 1; i >= 0; --i) std::swap(B(i, j), B(pivots.rows[i], j));
+    }
+    return B;
+}
+
 template <class T>
 Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op op) {
     DeviceMatrix<T> X = beside(engine, factors.LU.layout(), B);
@@ -213,6 +249,7 @@ Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op
 #define INSTANTIATE(T)                                                                            \
     template void lu_solve(Engine&, const DeviceMatrix<T>&, const Pivots&, DeviceMatrix<T>&, Op); \
     template void solve(Engine&, const Factors<T>&, DeviceMatrix<T>&, Op);                        \
+    template Dense<T> lu_solved(Engine&, const DeviceMatrix<T>&, const Pivots&, Dense<T>, Op);    \
     template Dense<T> solved(Engine&, const Factors<T>&, const Dense<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

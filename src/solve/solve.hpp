@@ -16,7 +16,11 @@ void lu_solve(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, D
 template <class T>
 void solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op = Op::none);
 
-/// Collective, for bodies. The same, for a few columns that every rank holds.
+/// Collective, for bodies. The same two, for a few columns that every rank holds.
+template <class T>
+Dense<T> lu_solved(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, Dense<T> B,
+                   Op op = Op::none);
+
 template <class T>
 Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op op = Op::none);
 

@@ -29,6 +29,31 @@ TYPED_TEST(Kernel, PanelsAreLapacks) {
     });
 }
 
+/// A dominant diagonal makes LAPACK swap nothing either.
+TYPED_TEST(Kernel, FactorsWithoutPivoting) {
+    using T = TypeParam;
+    in_a_body([](Engine& engine) {
+        const auto factored = [&](const Dense<T>& A) {
+            const Framed<T> a(engine, A);
+            const Framed<Index> list(engine, Dense<Index>(A.cols + 1, 1, -1));
+            engine.kernels<T>().factor_unpivoted(engine.queue(Lane::lead), a.view(),
+                                                 list.view().data);
+            std::vector<Index> rows = list.fetch().entries;
+            const Index info = rows.back();
+            rows.pop_back();
+            return std::pair(a.fetch(), Pivots{rows, info});
+        };
+        for (const auto [m, n] : {std::array{1, 1}, {33, 33}, {300, 17}, {257, 129}}) {
+            Dense<T> A = generated<T>({Generator::Kind::dominant, 1}, m, n);
+            const auto [LU, pivots] = factored(A);
+            expect_lapacks_factors(A, LU, pivots);
+            std::ranges::fill(A.column(n / 2), T{});
+            A(m - 1, n / 2) = T(m == 1 ? 0 : 1);
+            EXPECT_EQ(factored(A).second.info, n / 2 + 1);
+        }
+    });
+}
+
 TYPED_TEST(Kernel, SubtractsAProduct) {
     using T = TypeParam;
     in_a_body([](Engine& engine) {
@@ -78,6 +103,7 @@ TYPED_TEST(Kernel, SolvesWithATriangle) {
                                         {97, 1100},
                                         {700, 1},
                                         {545, 3},
+                                        {1283, 2},
                                         {300, 70}}) {
             Dense<T> LU = generated<T>({Generator::Kind::graded, 1}, n, n);
             lapack_factor(LU);
@@ -176,12 +202,18 @@ TYPED_TEST(Kernel, SurveysRowsAndColumns) {
         const Framed<T> a(engine, A);
         const Framed<double> halves(engine, Dense<double>(300, 1, 0.5));
         const auto sizes = engine.memory().allocate<Sizes>(340, "sizes");
-        engine.kernels<T>().survey(engine.queue(Lane::lead), a.view(), halves.view().data,
-                                   sizes.get(), sizes.get() + 300);
+        Dense<Index> counted(40, 1, 300);
+        counted(7, 0) = 33;
+        const Framed<Index> heights(engine, counted);
+        Queue& queue = engine.queue(Lane::lead);
+        engine.kernels<T>().survey_rows(queue, a.view(), sizes.get());
+        engine.kernels<T>().survey_columns(
+            queue, a.view(), {halves.view().data, heights.view().data}, sizes.get() + 300);
 
-        std::vector<std::pair<double, double>> expected(300, {40, 1});
+        std::vector<std::pair<double, double>> expected(300, {80, 2});
         expected.resize(340, {300, 1});
-        expected[299] = {42.5, 3.5};
+        expected[299] = {85, 7};
+        expected[300 + 7] = {33, 1};
         expected[300 + 5] = {302.5, 3.5};
         expected[17] = expected[300 + 39] = {infinity, infinity};
         std::vector<std::pair<double, double>> found;

@@ -28,6 +28,9 @@ public:
     void factor_panel(Queue& on, View<T> A, Index* pivots) override {
         pass(on).factor_panel(on, A, pivots);
     }
+    void factor_unpivoted(Queue& on, View<T> A, Index* pivots) override {
+        pass(on).factor_unpivoted(on, A, pivots);
+    }
     void move_rows(Queue& on, View<T> A, const Index* from, const Index* to,
                    View<T> scratch) override {
         pass(on).move_rows(on, A, from, to, scratch);
@@ -40,9 +43,11 @@ public:
     }
     void add(Queue& on, View<const T> A, View<T> B) override { pass(on).add(on, A, B); }
     void transpose(Queue& on, View<const T> A, View<T> B) override { pass(on).transpose(on, A, B); }
-    void survey(Queue& on, View<const T> A, const double* row_scales, Sizes* rows,
-                Sizes* columns) override {
-        pass(on).survey(on, A, row_scales, rows, columns);
+    void survey_rows(Queue& on, View<const T> A, Sizes* rows) override {
+        pass(on).survey_rows(on, A, rows);
+    }
+    void survey_columns(Queue& on, View<const T> A, Lens lens, Sizes* columns) override {
+        pass(on).survey_columns(on, A, lens, columns);
     }
     void scale(Queue& on, Scales scales, View<T> A) override { pass(on).scale(on, scales, A); }
     void demote(Queue& on, Scales scales, View<const T> A, View<Single<T>> B) override {

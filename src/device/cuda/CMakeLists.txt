@@ -1,5 +1,6 @@
 set(kernels
-  entrywise.cu move_rows.cu panel.cu single_column.cu split.cu survey.cu tall_panel.cu triangle.cu)
+  entrywise.cu move_rows.cu panel.cu single_column.cu split.cu survey.cu tall_panel.cu triangle.cu
+  unpivoted.cu wavefront.cu)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 lusolve_library(cuda

@@ -30,7 +30,8 @@ Tuning cuda_tuning() {
     return {.tiers = {{20000, 2048}, {12000, 1024}, {0, 512}},
             .min_strip = 2048,
             .update_scratch = GiB,
-            .split_tiers = {{12000, 1024}, {0, 512}}};
+            .split_tiers = {{12000, 1024}, {0, 512}},
+            .whole_triangle_columns = gpu::wavefront_columns};
 }
 
 // Row swaps wait on memory, not on arithmetic: beside an update they get a few multiprocessors.

@@ -70,6 +70,10 @@ void CudaKernels<T>::subtract_split_product(Queue& queue, View<const T> A, View<
 
 template <class T>
 void CudaKernels<T>::solve_triangle(Queue& queue, Triangle triangle, Operand<T> A, View<T> B) {
+    if (B.cols <= gpu::wavefront_columns && B.rows > gpu::thin_triangle<T>) {
+        return gpu::solve_in_a_wavefront(stream_of(queue), triangle, A, B,
+                                         CudaQueue::from(queue).counters());
+    }
     const bool thin = B.cols <= limits_.multiprocessors / 2;
     const auto solve_small = thin ? gpu::solve_column_by_column<T> : gpu::solve_small_triangle<T>;
     solve_by_halves(
@@ -80,25 +84,34 @@ void CudaKernels<T>::solve_triangle(Queue& queue, Triangle triangle, Operand<T> 
 
 /// Halves the panel down to slabs, so that most of its work is in products.
 template <class T>
-void CudaKernels<T>::factor_columns(Queue& queue, View<T> A, Range columns, Index* pivots) {
-    constexpr Index slab = gpu::widest_slab;
-    if (columns.size() <= slab) {
-        return gpu::factor_slab(stream_of(queue), limits_, CudaQueue::from(queue).panel_scratch(),
-                                A, columns, pivots);
-    }
+template <class FactorSlab>
+void CudaKernels<T>::factor_columns(Queue& queue, View<T> A, Range columns, Index slab,
+                                    const FactorSlab& factor_slab) {
+    if (columns.size() <= slab) return factor_slab(columns);
     const Range left{columns.begin, columns.begin + round_up(columns.size() / 2, slab)};
     const Range right{left.end, columns.end};
     const Range below{left.end, A.rows};
-    factor_columns(queue, A, left, pivots);
+    factor_columns(queue, A, left, slab, factor_slab);
     solve_triangle(queue, Triangle::unit_lower, A.block(left, left), A.block(left, right));
     subtract_product(queue, A.block(below, left), A.block(left, right), A.block(below, right));
-    factor_columns(queue, A, right, pivots);
+    factor_columns(queue, A, right, slab, factor_slab);
 }
 
 template <class T>
 void CudaKernels<T>::factor_panel(Queue& queue, View<T> A, Index* pivots) {
     if (A.empty()) return queue.zero(dense_view(pivots + A.cols, 1, 1));
-    factor_columns(queue, A, {0, A.cols}, pivots);
+    factor_columns(queue, A, {0, A.cols}, gpu::widest_slab, [&](Range columns) {
+        gpu::factor_slab(stream_of(queue), limits_, CudaQueue::from(queue).panel_scratch(), A,
+                         columns, pivots);
+    });
+}
+
+template <class T>
+void CudaKernels<T>::factor_unpivoted(Queue& queue, View<T> A, Index* pivots) {
+    if (A.empty()) return queue.zero(dense_view(pivots + A.cols, 1, 1));
+    factor_columns(queue, A, {0, A.cols}, gpu::widest_unpivoted_slab, [&](Range columns) {
+        gpu::factor_unpivoted_slab(stream_of(queue), A, columns, pivots);
+    });
 }
 
 template <class T>
@@ -140,9 +153,13 @@ void CudaKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
-void CudaKernels<T>::survey(Queue& queue, View<const T> A, const double* row_scales, Sizes* rows,
-                            Sizes* columns) {
-    gpu::survey(stream_of(queue), A, row_scales, rows, columns);
+void CudaKernels<T>::survey_rows(Queue& queue, View<const T> A, Sizes* rows) {
+    gpu::survey_rows(stream_of(queue), A, rows);
+}
+
+template <class T>
+void CudaKernels<T>::survey_columns(Queue& queue, View<const T> A, Lens lens, Sizes* columns) {
+    gpu::survey_columns(stream_of(queue), A, lens, columns);
 }
 
 template <class T>

@@ -54,10 +54,11 @@ CudaQueue::CudaQueue(int urgency, int swap_blocks) : swap_blocks_(swap_blocks) {
     stream_.reset(created);
 
     void* scratch = nullptr;
-    check_cuda(cudaMalloc(&scratch, blas_workspace + gpu::PanelScratch::bytes),
+    check_cuda(cudaMalloc(&scratch, blas_workspace + gpu::PanelScratch::bytes + 2 * sizeof(int)),
                "allocating a stream's workspace");
     scratch_.reset(scratch);
     panel_scratch_.memory = static_cast<std::byte*>(scratch) + blas_workspace;
+    counters_ = reinterpret_cast<int*>(panel_scratch_.memory + gpu::PanelScratch::bytes);
     check_cuda(cudaMemsetAsync(panel_scratch_.memory, 0, gpu::PanelScratch::bytes, stream()),
                "clearing a stream's workspace");
 

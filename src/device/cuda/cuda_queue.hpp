@@ -34,6 +34,7 @@ public:
     cublasContext* blas() const { return blas_; }
     int swap_blocks() const { return swap_blocks_; }
     gpu::PanelScratch& panel_scratch() { return panel_scratch_; }
+    int* counters() const { return counters_; }
 
 private:
     Fence record(unsigned flags);
@@ -43,6 +44,7 @@ private:
     CudaHandle<CUstream_st, cudaStreamDestroy> stream_;
     CudaHandle<void, cudaFree> scratch_;
     gpu::PanelScratch panel_scratch_;
+    int* counters_ = nullptr;
     int swap_blocks_;
     cublasContext* blas_ = nullptr;
 };

@@ -73,6 +73,12 @@ void factor_slab(cudaStream_t, const Limits&, PanelScratch&, View<T> panel, Rang
 template <class T>
 void factor_tall_slab(cudaStream_t, View<T> panel, Range columns, Index* pivots);
 
+/// Factors at most a warp's worth of `columns` like `factor_slab`, but swaps nothing.
+template <class T>
+void factor_unpivoted_slab(cudaStream_t, View<T> panel, Range columns, Index* pivots);
+
+constexpr Index widest_unpivoted_slab = 32;
+
 template <class T>
 constexpr Index small_triangle = sizeof(T) > 8 ? 64 : 128;
 
@@ -86,6 +92,13 @@ constexpr Index thin_triangle = sizeof(T) > 8 ? 256 : 512;
 /// For at most `thin_triangle` rows, and so few columns that each can have a multiprocessor.
 template <class T>
 void solve_column_by_column(cudaStream_t, Triangle, Operand<T> A, View<T> B);
+
+/// The most columns for which a wavefront is the fastest way.
+constexpr Index wavefront_columns = 4;
+
+/// For a large triangle and a few columns, in one launch for each two. `counters` is for two ints.
+template <class T>
+void solve_in_a_wavefront(cudaStream_t, Triangle, Operand<T> A, View<T> B, int* counters);
 
 /// Uses at most `blocks` blocks. One column's moving entries must fit a block's shared memory.
 template <class T>
@@ -109,7 +122,10 @@ template <class T>
 void interleave_with_i_times(cudaStream_t, View<const T> A, View<T> B);
 
 template <class T>
-void survey(cudaStream_t, View<const T> A, const double* row_scales, Sizes* rows, Sizes* columns);
+void survey_rows(cudaStream_t, View<const T> A, Sizes* rows);
+
+template <class T>
+void survey_columns(cudaStream_t, View<const T> A, Lens, Sizes* columns);
 
 /// B = the scaled A, rounded to U. They may be the same view.
 template <class T, class U>

@@ -7,7 +7,9 @@
 namespace lusolve::gpu {
 namespace {
 
-/// Entries of at most 2 are multiplied by 2^14, the most that leaves them finite as halves.
+/// The powers of two that bring entries of A below 64, and of B below 2, to the top of the halves'
+/// range.
+constexpr int left_headroom = 10;
 constexpr int headroom = 14;
 
 struct Pair {
@@ -46,7 +48,7 @@ void split_left(cudaStream_t stream, View<const T> A, View<Half> halves) {
     const Index depth = halves.cols / 3;
     for_each_entry(stream, from.rows, from.cols, [=] __device__(Index i, Index j) {
         const auto put = [&](Index column, float x) {
-            const auto [hi, lo] = split(x * (1 << headroom));
+            const auto [hi, lo] = split(x * (1 << left_headroom));
             halves(i, column) = lo;
             halves(i, depth + column) = halves(i, 2 * depth + column) = hi;
         };
@@ -65,7 +67,7 @@ void split_right(cudaStream_t stream, View<const float> B, View<Half> halves,
         halves(i, j) = halves(2 * B.rows + i, j) = hi;
         halves(B.rows + i, j) = lo;
         if (i == 0 && j == 0) {
-            scalars->alpha = -ldexpf(1, exponent - 2 * headroom);
+            scalars->alpha = -ldexpf(1, exponent - headroom - left_headroom);
             scalars->beta = 1;
         }
     });

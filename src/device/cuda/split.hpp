@@ -15,7 +15,7 @@ struct SplitScalars {
     unsigned largest;  ///< The bits of B's largest magnitude.
 };
 
-/// [lo hi hi] of A, whose entries are at most 2. A complex A becomes [a, i a] first.
+/// [lo hi hi] of A, whose entries are below 64. A complex A becomes [a, i a] first.
 template <class T>
 void split_left(cudaStream_t, View<const T> A, View<Half> halves);
 

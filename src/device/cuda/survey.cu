@@ -19,8 +19,7 @@ __device__ Sizes sizes_of(View<const N> A, const double* row_scales, Index i, In
 
 /// A block takes 32 rows, and its warps share out the columns.
 template <class N>
-__global__ void __launch_bounds__(threads)
-    row_kernel(View<const N> A, const double* row_scales, Sizes* rows) {
+__global__ void __launch_bounds__(threads) row_kernel(View<const N> A, Sizes* rows) {
     __shared__ double sums[warps][warp_size];
     __shared__ double maxima[warps][warp_size];
     const unsigned lane = threadIdx.x % warp_size;
@@ -28,9 +27,9 @@ __global__ void __launch_bounds__(threads)
     const Index i = Index{blockIdx.x} * warp_size + lane;
     Sizes sizes;
     if (i < A.rows) {
-#pragma unroll 4
+#pragma unroll 8
         for (Index j = warp; j < A.cols; j += warps)
-            sizes = joined(sizes, sizes_of(A, row_scales, i, j));
+            sizes = joined(sizes, sizes_of(A, nullptr, i, j));
     }
     sums[warp][lane] = sizes.sum;
     maxima[warp][lane] = sizes.largest;
@@ -44,13 +43,14 @@ __global__ void __launch_bounds__(threads)
 /// A warp for each column.
 template <class N>
 __global__ void __launch_bounds__(threads)
-    column_kernel(View<const N> A, const double* row_scales, Sizes* columns) {
+    column_kernel(View<const N> A, Lens lens, Sizes* columns) {
     const Index j = Index{blockIdx.x} * warps + threadIdx.x / warp_size;
     if (j >= A.cols) return;
+    const Index height = lens.heights != nullptr ? lens.heights[j] : A.rows;
     Sizes sizes;
-#pragma unroll 4
-    for (Index i = threadIdx.x % warp_size; i < A.rows; i += warp_size)
-        sizes = joined(sizes, sizes_of(A, row_scales, i, j));
+#pragma unroll 8
+    for (Index i = threadIdx.x % warp_size; i < height; i += warp_size)
+        sizes = joined(sizes, sizes_of(A, lens.row_scales, i, j));
     for (int distance = 1; distance < warp_size; distance *= 2) {
         sizes = joined(sizes, {__shfl_xor_sync(whole_warp, sizes.sum, distance),
                                __shfl_xor_sync(whole_warp, sizes.largest, distance)});
@@ -61,20 +61,21 @@ __global__ void __launch_bounds__(threads)
 }  // namespace
 
 template <class T>
-void survey(cudaStream_t stream, View<const T> A, const double* row_scales, Sizes* rows,
-            Sizes* columns) {
-    if (A.rows > 0) {
-        launch(stream, {ceil_div(A.rows, warp_size), threads}, row_kernel<Number<T>>, numbers(A),
-               row_scales, rows);
-    }
-    if (A.cols > 0) {
-        launch(stream, {ceil_div(A.cols, warps), threads}, column_kernel<Number<T>>, numbers(A),
-               row_scales, columns);
-    }
+void survey_rows(cudaStream_t stream, View<const T> A, Sizes* rows) {
+    if (A.rows == 0) return;
+    launch(stream, {ceil_div(A.rows, warp_size), threads}, row_kernel<Number<T>>, numbers(A), rows);
 }
 
-#define INSTANTIATE(T) \
-    template void survey(cudaStream_t, View<const T>, const double*, Sizes*, Sizes*);
+template <class T>
+void survey_columns(cudaStream_t stream, View<const T> A, Lens lens, Sizes* columns) {
+    if (A.cols == 0) return;
+    launch(stream, {ceil_div(A.cols, warps), threads}, column_kernel<Number<T>>, numbers(A), lens,
+           columns);
+}
+
+#define INSTANTIATE(T)                                              \
+    template void survey_rows(cudaStream_t, View<const T>, Sizes*); \
+    template void survey_columns(cudaStream_t, View<const T>, Lens, Sizes*);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::gpu

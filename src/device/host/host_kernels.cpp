@@ -46,7 +46,7 @@ void solve_small_triangle(Triangle triangle, Operand<T> A, View<T> B) {
 /// In double precision, since a scale may lie beyond the range of T.
 template <class T>
 auto scaled(T x, Scales scales, Index i, Index j) {
-    const std::conditional_t<is_complex<T>, std::complex<double>, double> wide = x;
+    const Double<T> wide = x;
     return wide * (scales.rows != nullptr ? scales.rows[i] : 1) *
            (scales.columns != nullptr ? scales.columns[j] : 1);
 }
@@ -55,6 +55,10 @@ template <class T>
 double magnitude(T x) {
     if (!is_finite(x)) return std::numeric_limits<double>::infinity();
     return std::min<double>(std::abs(x), std::numeric_limits<Real<T>>::max());
+}
+
+Sizes with(Sizes line, double size) {
+    return {line.sum + size, std::max(line.largest, size)};
 }
 
 /// Queues `visit(j)` for each column of a view.
@@ -92,7 +96,14 @@ void HostKernels<T>::solve_triangle(Queue& queue, Triangle triangle, Operand<T> 
 template <class T>
 void HostKernels<T>::factor_panel(Queue& queue, View<T> A, Index* pivots) {
     HostQueue::from(queue).run([=] {
-        pivots[A.cols] = A.empty() ? 0 : host::factor_columns(A, {0, A.cols}, pivots);
+        pivots[A.cols] = A.empty() ? 0 : host::factor_columns(A, {0, A.cols}, pivots, true);
+    });
+}
+
+template <class T>
+void HostKernels<T>::factor_unpivoted(Queue& queue, View<T> A, Index* pivots) {
+    HostQueue::from(queue).run([=] {
+        pivots[A.cols] = A.empty() ? 0 : host::factor_columns(A, {0, A.cols}, pivots, false);
     });
 }
 
@@ -136,16 +147,21 @@ void HostKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
-void HostKernels<T>::survey(Queue& queue, View<const T> A, const double* row_scales, Sizes* rows,
-                            Sizes* columns) {
+void HostKernels<T>::survey_rows(Queue& queue, View<const T> A, Sizes* rows) {
     queue.zero(dense_view(rows, A.rows, 1));
+    for_each_column(queue, A, [=](Index j) {
+        for (Index i = 0; i < A.rows; ++i) rows[i] = with(rows[i], magnitude(A(i, j)));
+    });
+}
+
+template <class T>
+void HostKernels<T>::survey_columns(Queue& queue, View<const T> A, Lens lens, Sizes* columns) {
     queue.zero(dense_view(columns, A.cols, 1));
     for_each_column(queue, A, [=](Index j) {
+        const Index height = lens.heights != nullptr ? lens.heights[j] : A.rows;
         Sizes column;
-        for (Index i = 0; i < A.rows; ++i) {
-            const double size = scaled(magnitude(A(i, j)), {row_scales}, i, j);
-            rows[i] = {rows[i].sum + size, std::max(rows[i].largest, size)};
-            column = {column.sum + size, std::max(column.largest, size)};
+        for (Index i = 0; i < height; ++i) {
+            column = with(column, scaled(magnitude(A(i, j)), {lens.row_scales}, i, j));
         }
         columns[j] = column;
     });

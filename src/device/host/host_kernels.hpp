@@ -11,13 +11,14 @@ public:
     void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) override;
     void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) override;
     void factor_panel(Queue&, View<T> A, Index* pivots) override;
+    void factor_unpivoted(Queue&, View<T> A, Index* pivots) override;
     void move_rows(Queue&, View<T> A, const Index* from, const Index* to, View<T> scratch) override;
     void gather_rows(Queue&, View<const T> A, const Index* rows, View<T> packed) override;
     void scatter_rows(Queue&, View<const T> packed, const Index* rows, View<T> A) override;
     void add(Queue&, View<const T> A, View<T> B) override;
     void transpose(Queue&, View<const T> A, View<T> B) override;
-    void survey(Queue&, View<const T> A, const double* row_scales, Sizes* rows,
-                Sizes* columns) override;
+    void survey_rows(Queue&, View<const T> A, Sizes* rows) override;
+    void survey_columns(Queue&, View<const T> A, Lens, Sizes* columns) override;
     void scale(Queue&, Scales, View<T> A) override;
     void demote(Queue&, Scales, View<const T> A, View<Single<T>> B) override;
     void magnitudes(Queue&, View<const T> A, View<T> B) override;

@@ -49,11 +49,11 @@ void swap_rows(View<T> A, const Index* pivots, Range steps) {
 
 /// Factors `columns` of the panel, from their diagonal down, by halves. Returns LAPACK's `info`.
 template <class T>
-Index factor_columns(View<T> A, Range columns, Index* pivots) {
+Index factor_columns(View<T> A, Range columns, Index* pivots, bool searches) {
     if (columns.size() == 1) {
         const Index j = columns.begin;
         const View<T> column = A.block({j, A.rows}, columns);
-        pivots[j] = j + find_pivot(column);
+        pivots[j] = j + (searches ? find_pivot(column) : 0);
         std::swap(A(j, j), A(pivots[j], j));
         if (A(j, j) == T{}) return j + 1;
         divide_below_diagonal(column);
@@ -63,11 +63,11 @@ Index factor_columns(View<T> A, Range columns, Index* pivots) {
     const Range right{left.end, columns.end};
     const Range below{left.end, A.rows};
 
-    const Index left_info = factor_columns(A, left, pivots);
+    const Index left_info = factor_columns(A, left, pivots, searches);
     swap_rows(A.column_range(right), pivots, left);
     blas::solve_triangle(Triangle::unit_lower, A.block(left, left), A.block(left, right));
     blas::subtract_product(A.block(below, left), A.block(left, right), A.block(below, right));
-    const Index right_info = factor_columns(A, right, pivots);
+    const Index right_info = factor_columns(A, right, pivots, searches);
     swap_rows(A.column_range(left), pivots, right);
     return left_info != 0 ? left_info : right_info;
 }

@@ -1,0 +1,190 @@
+// Substitution with a large triangle for two right-hand sides, in one launch. A block owns a stripe
+// of rows. It streams through its part of A as fast as the stripes before it are solved, then
+// solves with its diagonal block and tells the others. Blocks take their stripes in the order in
+// which they start, so each waits only for blocks that are running already.
+#include <cuda/atomic>
+
+#include "device/cuda/triangle.cuh"
+
+namespace lusolve::gpu {
+namespace {
+
+constexpr int pair = 2;
+
+template <class N>
+struct Stripe {
+    static constexpr int rows = small_triangle<N>;
+    static constexpr int bands = rows / warp_size;
+    static constexpr int threads = rows * bands;  ///< A warp for each tile of 32 x 32.
+
+    /// Where tile (i, j) of the diagonal block lies, for either triangle.
+    __device__ static int slot(int i, int j) { return max(i, j) * (max(i, j) + 1) / 2 + min(i, j); }
+
+    N tiles[bands * (bands + 1) / 2][warp_size][warp_size];  ///< By column, then row.
+    N sums[pair][bands][rows];
+    N solved[pair][rows];
+    int ticket;
+};
+
+using Counter = cuda::atomic_ref<int, cuda::thread_scope_device>;
+
+/// Past the cache of this multiprocessor, since another one wrote it.
+template <class R>
+__device__ R fresh(const R* x) {
+    return __ldcg(x);
+}
+
+template <class R>
+__device__ Complex<R> fresh(const Complex<R>* x) {
+    return {fresh(&x->re), fresh(&x->im)};
+}
+
+template <class N, bool lower>
+class StripeSolver {
+public:
+    using Shared = Stripe<N>;
+
+    __device__ StripeSolver(Triangular<N> A, View<N> B, Shared& shared)
+        : A_(A), B_(B), shared_(shared), top_(top_of(shared.ticket)) {}
+
+    __device__ void run(Counter stripes_solved) {
+        hold_diagonal_block();
+        const N b = group_ < B_.cols && row() < order() ? B_(row(), group_) : N{};
+        subtract_earlier_stripes(stripes_solved);
+        __syncthreads();
+        solve_diagonal_block(b);
+        __syncthreads();
+        if (threadIdx.x == 0) stripes_solved.store(shared_.ticket + 1, cuda::memory_order_release);
+    }
+
+private:
+    __device__ int order() const { return static_cast<int>(B_.rows); }
+    __device__ int row() const { return top_ + band_ * warp_size + lane_; }
+
+    __device__ int top_of(int ticket) const {
+        return (lower ? ticket : static_cast<int>(gridDim.x) - 1 - ticket) * Shared::rows;
+    }
+
+    /// This thread's row of the tile that begins in column `left`.
+    __device__ void load(int left, N (&a)[warp_size]) const {
+        const N* entry = A_.at(row(), left);
+        const int count = row() < order() ? order() - left : 0;
+#pragma unroll
+        for (int k = 0; k < warp_size; ++k, entry += A_.column_step)
+            a[k] = k < count ? *entry : N{};
+    }
+
+    __device__ void hold_diagonal_block() {
+        if (lower ? group_ > band_ : group_ < band_) return;
+        N a[warp_size];
+        load(top_ + group_ * warp_size, a);
+#pragma unroll
+        for (int k = 0; k < warp_size; ++k)
+            shared_.tiles[Shared::slot(band_, group_)][k][lane_] = A_.seen(a[k]);
+    }
+
+    /// Each warp goes at its own pace, and asks for its entries of A before it waits.
+    __device__ void subtract_earlier_stripes(Counter stripes_solved) {
+        N total[pair] = {};
+        for (int ticket = 0, ready = 0; ticket < shared_.ticket; ++ticket) {
+            const int left = top_of(ticket) + group_ * warp_size;
+            N a[warp_size];
+            load(left, a);
+            while (ready <= ticket) ready = stripes_solved.load(cuda::memory_order_acquire);
+            N x[pair];
+            N sum[pair] = {};
+#pragma unroll
+            for (int c = 0; c < pair; ++c)
+                x[c] = c < B_.cols && left + lane_ < order() ? fresh(&B_(left + lane_, c)) : N{};
+#pragma unroll
+            for (int k = 0; k < warp_size; ++k) {
+#pragma unroll
+                for (int c = 0; c < pair; ++c)
+                    sum[c] = minus_product(sum[c], A_.seen(a[k]), shuffle(x[c], k));
+            }
+#pragma unroll
+            for (int c = 0; c < pair; ++c) total[c] = total[c] + sum[c];
+        }
+#pragma unroll
+        for (int c = 0; c < pair; ++c) shared_.sums[c][group_][row() - top_] = total[c];
+    }
+
+    /// Now a group of warps takes a column of B, and its warps solve their bands in turn.
+    __device__ void solve_diagonal_block(N x) {
+        const bool is_busy = group_ < B_.cols;
+        for (int part = 0; is_busy && part < Shared::bands; ++part)
+            x = x + shared_.sums[group_][part][row() - top_];
+        const bool divides = !A_.is_unit && row() < order();
+        const Divisor<N> divide(divides ? shared_.tiles[Shared::slot(band_, band_)][lane_][lane_]
+                                        : N{1});
+
+        for (int turn = 0; turn < Shared::bands; ++turn) {
+            const int band = lower ? turn : Shared::bands - 1 - turn;
+            const auto& tile = shared_.tiles[Shared::slot(band_, band)];
+            if (is_busy && band == band_) {
+#pragma unroll
+                for (int step = 0; step < warp_size; ++step) {
+                    const int k = lower ? step : warp_size - 1 - step;
+                    const N entry = tile[k][lane_];
+                    const N known = shuffle(A_.is_unit ? x : divide(x), k);
+                    if (lower ? lane_ > k : lane_ < k) x = minus_product(x, entry, known);
+                }
+                shared_.solved[group_][row() - top_] = x = A_.is_unit ? x : divide(x);
+                if (row() < order()) B_(row(), group_) = x;
+            }
+            __syncthreads();
+            if (!is_busy || (lower ? band_ <= band : band_ >= band)) continue;
+            N sum{};
+#pragma unroll
+            for (int k = 0; k < warp_size; ++k)
+                sum = minus_product(sum, tile[k][lane_],
+                                    shared_.solved[group_][band * warp_size + k]);
+            x = x + sum;
+        }
+    }
+
+    Triangular<N> A_;
+    View<N> B_;
+    Shared& shared_;
+    int top_;
+    int lane_ = static_cast<int>(threadIdx.x % warp_size);
+    int band_ = static_cast<int>(threadIdx.x % Shared::rows / warp_size);  ///< Of the rows.
+    int group_ = static_cast<int>(threadIdx.x / Shared::rows);
+};
+
+/// counters[0] deals the stripes out, and counters[1] counts those that are solved.
+template <class N, bool lower>
+__global__ void __launch_bounds__(Stripe<N>::threads)
+    wavefront_kernel(Triangular<N> A, View<N> B, int* counters) {
+    extern __shared__ Complex<double> memory[];
+    auto& shared = *reinterpret_cast<Stripe<N>*>(memory);
+    if (threadIdx.x == 0) shared.ticket = atomicAdd(counters, 1);
+    __syncthreads();
+    StripeSolver<N, lower>(A, B, shared).run(Counter(counters[1]));
+}
+
+}  // namespace
+
+template <class T>
+void solve_in_a_wavefront(cudaStream_t stream, Triangle triangle, Operand<T> A, View<T> B,
+                          int* counters) {
+    using N = Number<T>;
+    const auto kernel =
+        is_lower(triangle, A.op) ? wavefront_kernel<N, true> : wavefront_kernel<N, false>;
+    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    sizeof(Stripe<N>)),
+               "reserving shared memory");
+    const Shape shape{ceil_div(narrow(B.rows), Stripe<N>::rows), Stripe<N>::threads,
+                      size_of<Stripe<N>>};
+    for_each_piece({0, B.cols}, pair, [&](Range columns) {
+        check_cuda(cudaMemsetAsync(counters, 0, 2 * sizeof(int), stream), "clearing memory");
+        launch(stream, shape, kernel, Triangular<N>(triangle, A), numbers(B.column_range(columns)),
+               counters);
+    });
+}
+
+#define INSTANTIATE(T) \
+    template void solve_in_a_wavefront(cudaStream_t, Triangle, Operand<T>, View<T>, int*);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace lusolve::gpu
