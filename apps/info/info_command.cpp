@@ -1,8 +1,13 @@
 #include "info/info_command.hpp"
 
+#include <sched.h>
+#include <unistd.h>
+
 #include "cli/session.hpp"
 #include "comm/defaults.hpp"
+#include "comm/gather.hpp"
 #include "comm/placement.hpp"
+#include "info/traps.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -14,6 +19,27 @@ std::string describe_gpu(const Placement& placement, int rank) {
     return fmt::format("GPU {} ({}, {}, {}){}", seat.gpu->ordinal, seat.gpu->name,
                        format_bytes(double(seat.gpu->memory)), seat.gpu->uuid,
                        ranks > 1 ? fmt::format(", shared by {} ranks", ranks) : "");
+}
+
+Sight look_around() {
+    Sight sight = sight_from(own_environment);
+    sight.gpus = narrow(std::ssize(find_gpus().gpus));
+    sight.host_cores = narrow(sysconf(_SC_NPROCESSORS_ONLN));
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return sight;
+    for (std::size_t core = 0; core < sight.cores.size(); ++core) {
+        sight.cores[core] = CPU_ISSET(core, &allowed);
+    }
+    return sight;
+}
+
+void warn_of_traps(Session& session, const Placement& placement) {
+    Team& team = session.team();
+    const std::vector<Sight> sights =
+        team.call(Signature("looking for traps"), [&] { return all_gather(team, look_around()); });
+    for (const std::string& trap : find_traps(own_environment, placement, sights)) {
+        session.console().warn(trap);
+    }
 }
 
 class InfoCommand final : public Command {
@@ -33,6 +59,7 @@ public:
                              describe_gpu(placement, rank)));
         }
         session.print(text);
+        warn_of_traps(session, placement);
     }
 };
 
