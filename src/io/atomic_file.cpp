@@ -47,17 +47,25 @@ fs::path follow_links(fs::path path) {
     return path;
 }
 
-/// A random name, since jobs on other hosts may share both the folder and the process id.
-fs::path hidden_beside(const fs::path& target) {
+/// Random, since jobs on other hosts may share both the folder and the process id.
+std::uint64_t new_tag() {
     std::uint64_t tag = 0;
     if (::getentropy(&tag, sizeof(tag)) != 0) tag = ::getpid();
+    return tag;
+}
+
+fs::path hidden_beside(const fs::path& target, std::uint64_t tag) {
     return target.parent_path() / fmt::format(".lusolve-{:016x}.tmp", tag);
 }
 
 }  // namespace
 
 AtomicFile::AtomicFile(const fs::path& path)
-    : path_(path), target_(follow_links(path)), temporary_(hidden_beside(target_)) {
+    : path_(path),
+      target_(follow_links(path)),
+      tag_(new_tag()),
+      temporary_(hidden_beside(target_, tag_)),
+      removes_(true) {
     const fs::file_status older = check_replaceable(path_);
     const auto mode = fs::exists(older) ? static_cast<mode_t>(older.permissions()) & 0777 : 0666;
     descriptor_ =
@@ -68,16 +76,36 @@ AtomicFile::AtomicFile(const fs::path& path)
     if (fs::exists(older)) ::fchmod(descriptor_.get(), mode);
 }
 
+AtomicFile::AtomicFile(const fs::path& path, std::uint64_t tag)
+    : path_(path),
+      target_(follow_links(path)),
+      tag_(tag),
+      temporary_(hidden_beside(target_, tag_)),
+      removes_(false),
+      descriptor_(::open(temporary_.c_str(), O_WRONLY | O_CLOEXEC)) {
+    if (descriptor_.is_open()) return;
+    if (errno != ENOENT) throw unwritable(path_, errno);
+    throw failure(Status::invalid_input,
+                  "{}: this rank does not see the folder that rank 0 writes to; all ranks write "
+                  "this file, so put it on a file system that all hosts share",
+                  path_.string());
+}
+
 AtomicFile::~AtomicFile() {
-    if (!temporary_.empty()) ::unlink(temporary_.c_str());
+    if (removes_) ::unlink(temporary_.c_str());
+}
+
+void AtomicFile::resize(Index bytes) {
+    if (::ftruncate(descriptor_.get(), bytes) != 0) throw write_error(errno);
 }
 
 void AtomicFile::write(std::span<const std::byte> bytes) {
     while (!bytes.empty()) {
-        const Index count = ::write(descriptor_.get(), bytes.data(), bytes.size());
+        const Index count = ::pwrite(descriptor_.get(), bytes.data(), bytes.size(), position_);
         if (count < 0 && errno == EINTR) continue;
         if (count < 0) throw write_error(errno);
         bytes = bytes.subspan(count);
+        position_ += count;
         written_ += count;
     }
 }
@@ -91,7 +119,7 @@ void AtomicFile::finish() {
 void AtomicFile::commit() {
     finish();
     if (std::rename(temporary_.c_str(), target_.c_str()) != 0) throw write_error(errno);
-    temporary_.clear();
+    removes_ = false;
 }
 
 void AtomicFile::check_writable(const fs::path& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string_view>
@@ -19,9 +20,23 @@ class AtomicFile {
 public:
     /// Follows symbolic links. Refuses to replace anything but a writable regular file.
     explicit AtomicFile(const std::filesystem::path& path);
+
+    /// Joins the file that another process has begun, and has `resize`d, to write a part of it.
+    /// That process commits or removes it.
+    AtomicFile(const std::filesystem::path& path, std::uint64_t tag);
     AtomicFile(const AtomicFile&) = delete;
     AtomicFile& operator=(const AtomicFile&) = delete;
     ~AtomicFile();
+
+    /// Tells the hidden file from others in its folder.
+    std::uint64_t tag() const { return tag_; }
+
+    /// Gives the file its length before others join. Otherwise an NFS client would take the
+    /// unwritten part of a page beyond the end for zeros, and write those over its neighbour's.
+    void resize(Index bytes);
+
+    /// Where the next `write` goes.
+    void seek(Index offset) { position_ = offset; }
 
     /// Not buffered: each call is a system call.
     void write(std::span<const std::byte> bytes);
@@ -39,10 +54,13 @@ public:
 private:
     Error write_error(int code) const;
 
-    std::filesystem::path path_;       ///< As the user gave it, for messages.
-    std::filesystem::path target_;     ///< Where its links lead.
-    std::filesystem::path temporary_;  ///< Empty once committed.
+    std::filesystem::path path_;    ///< As the user gave it, for messages.
+    std::filesystem::path target_;  ///< Where its links lead.
+    std::uint64_t tag_;
+    std::filesystem::path temporary_;
+    bool removes_;  ///< The hidden file is this object's, and is not committed.
     Descriptor descriptor_;
+    Index position_ = 0;
     Index written_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "io/factor_header.hpp"
 #include "io/npy_header.hpp"
 #include "io/text.hpp"
 
@@ -22,6 +23,8 @@ constexpr std::string_view reencode = "save it as ASCII or UTF-8";
 constexpr std::array signatures{
     Signature{0, "PK\x03\x04", "an .npz or zip archive", "save the one array with numpy.save"},
     Signature{0, npy_magic, "a gzipped .npy file", decompress},
+    Signature{0, factor_magic, "a file of saved factors, not a matrix",
+              "give it to `lusolve solve --factors`"},
     Signature{257, "ustar", "a tar archive", "unpack it and name the .mtx file inside"},
     Signature{0, "BZh", "compressed with bzip2", decompress},
     Signature{0, "\xFD\x37zXZ", "compressed with xz", decompress},
@@ -46,6 +49,22 @@ void refuse_foreign_format(const InputFile& file, std::string_view first_bytes) 
         throw file.error("unknown format: neither NumPy .npy nor Matrix Market; it begins with {}",
                          excerpt(first_bytes.substr(0, 16)));
     }
+}
+
+void refuse_as_factors(const InputFile& file, std::string_view first_bytes) {
+    const bool is_matrix = first_bytes.starts_with(npy_magic) ||
+                           first_bytes.starts_with("\x89HDF") ||
+                           lowercase(first_bytes).find("%matrixmarket") != std::string::npos;
+    if (is_matrix) {
+        throw file.error(
+            "this is a matrix, not saved factors; `lusolve factor A -o A.lu` makes those");
+    }
+    if (first_bytes.starts_with("\x1F\x8B")) {
+        throw file.error("not a file of saved factors: it is gzipped; if it holds factors, {}",
+                         decompress);
+    }
+    throw file.error("not a file of saved factors, or a damaged one: it begins with {}",
+                     excerpt(first_bytes.substr(0, 16)));
 }
 
 }  // namespace lusolve

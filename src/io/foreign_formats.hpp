@@ -10,4 +10,7 @@ namespace lusolve {
 /// ours, or of any other binary file. The message names the format and says what to do.
 void refuse_foreign_format(const InputFile& file, std::string_view first_bytes);
 
+/// Throws, for a file that was given as saved factors but does not begin as they do.
+[[noreturn]] void refuse_as_factors(const InputFile& file, std::string_view first_bytes);
+
 }  // namespace lusolve

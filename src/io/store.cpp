@@ -12,13 +12,14 @@ template <class T>
 std::vector<T> gather_block(Engine& engine, const DeviceMatrix<T>& X, Range rows, Range cols) {
     const auto parts =
         gather_on_first(engine.team(), download(engine, Lane::lead, X.part(rows, cols)));
-    std::vector<T> block(parts.empty() ? 0 : rows.size() * cols.size());
+    if (parts.empty()) return {};
+    std::vector<T> block(rows.size() * cols.size());
     const View<T> whole = dense_view(block.data(), rows.size(), cols.size());
-    for (int rank = 0; rank < std::ssize(parts); ++rank) {
-        const ProcessGrid place{engine.grid().shape, rank};
-        const Axis their_rows = X.layout().rows.seen_by(place.row());
-        const Axis their_cols = X.layout().cols.seen_by(place.col());
-        const T* next = parts[rank].data();
+    const ProcessGrid& grid = engine.grid();
+    for (int place = 0; place < grid.shape.rows * grid.shape.cols; ++place) {
+        const Axis their_rows = X.layout().rows.seen_by(place % grid.shape.rows);
+        const Axis their_cols = X.layout().cols.seen_by(place / grid.shape.rows);
+        const T* next = parts[grid.rank_at(their_rows.me, their_cols.me)].data();
         for (Index j = their_cols.local(cols.begin); j < their_cols.local(cols.end); ++j) {
             their_rows.for_each_run(their_rows.local(rows), [&](Range run, Index row) {
                 std::copy_n(next, run.size(),

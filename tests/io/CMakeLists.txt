@@ -4,6 +4,7 @@ target_link_libraries(formats_test PRIVATE lusolve_formats GTest::gtest_main)
 add_test(NAME formats_test COMMAND formats_test)
 set_tests_properties(formats_test PROPERTIES TIMEOUT 120)
 
-add_executable(transfer_test transfer_test.cpp)
+add_executable(transfer_test factor_file_test.cpp transfer_test.cpp)
+target_compile_definitions(transfer_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(transfer_test PRIVATE lusolve_io lusolve_test_main)
 lusolve_mpi_test(transfer_test RANKS 6 COMMAND transfer_test)

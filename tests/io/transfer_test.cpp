@@ -2,30 +2,16 @@
 
 #include <limits>
 
-#include "file_test.hpp"
 #include "io/load.hpp"
 #include "io/npy_header.hpp"
 #include "io/store.hpp"
-#include "support/dense.hpp"
-#include "support/world.hpp"
+#include "shared_file_test.hpp"
 
 namespace lusolve::test {
 namespace {
 
-using namespace lusolve::testing;
-
-/// All ranks use the folder of rank 0.
-class Transfers : public FileTest {
-public:
-    ~Transfers() override { sleepy_barrier(); }
-
+class Transfers : public SharedFileTest {
 protected:
-    Transfers() {
-        std::string name = folder;  // of one length on all ranks
-        MPI_Bcast(name.data(), narrow(std::ssize(name)), MPI_CHAR, 0, MPI_COMM_WORLD);
-        shared = name;
-    }
-
     template <class T>
     void check_round_trip(const char* name, Index m, Index n, Index block) {
         on_each_grid([&](Engine& engine) {
@@ -59,8 +45,6 @@ protected:
         sleepy_barrier();
         return shared / "rows.npy";
     }
-
-    fs::path shared;
 };
 
 TEST_F(Transfers, EveryFormatKeepsEveryBit) {
@@ -68,6 +52,19 @@ TEST_F(Transfers, EveryFormatKeepsEveryBit) {
     check_round_trip<double>("d.npy", 23, 17, 4);
     check_round_trip<std::complex<float>>("c.npy", 17, 23, 1);
     check_round_trip<Complex>("z.mtx.gz", 17, 23, 5);
+}
+
+TEST_F(Transfers, RanksMayLieOnTheGridInAnyOrder) {
+    const auto A = random_matrix<double>(23, 17, 1);
+    on_shuffled_grids([&](Engine& engine) {
+        MatrixOutput output(engine.team(), shared / "x.npy");
+        output.write(engine, distribute(engine, A, 3));
+        output.commit();
+        EXPECT_TRUE(read_whole<double>(shared / "x.npy") == A.entries);
+        DeviceMatrix<double> loaded(engine, engine.layout(23, 17, 4), "A");
+        load(engine, shared / "x.npy", loaded);
+        EXPECT_TRUE(holds_part_of(engine, loaded, A));
+    });
 }
 
 TEST_F(Transfers, RanksMayOwnNothing) {
