@@ -5,12 +5,13 @@
 #include "comm/backend.hpp"
 #include "comm/cuda/nccl_channel.hpp"
 #include "device/cuda/cuda_device.hpp"
+#include "device/gpu_tuning.hpp"
 
 namespace lusolve {
 
 Backend cuda_backend(int gpu, const std::optional<Tuning>& tuning) {
     return {"cuda", "nccl",
-            [=] { return std::make_unique<CudaDevice>(gpu, tuning.value_or(cuda_tuning())); },
+            [=] { return std::make_unique<CudaDevice>(gpu, tuning.value_or(gpu_tuning())); },
             [](Team& team, const ProcessGrid& grid, Device& device) {
                 return std::make_unique<NcclChannel>(team, grid, device);
             }};

@@ -26,14 +26,6 @@ gpu::Limits open(int ordinal) {
 
 }  // namespace
 
-Tuning cuda_tuning() {
-    return {.tiers = {{20000, 2048}, {12000, 1024}, {0, 512}},
-            .min_strip = 2048,
-            .update_scratch = GiB,
-            .split_tiers = {{12000, 1024}, {0, 512}},
-            .whole_triangle_columns = gpu::wavefront_columns};
-}
-
 // Row swaps wait on memory, not on arithmetic: beside an update they get a few multiprocessors.
 CudaDevice::CudaDevice(int ordinal, Tuning tuning)
     : ordinal_(ordinal),

@@ -8,8 +8,6 @@
 
 namespace lusolve {
 
-Tuning cuda_tuning();
-
 /// The CUDA back end: one GPU, with a stream for each lane.
 class CudaDevice final : public Device {
 public:

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "comm/backend.hpp"
+#include "plan/machine.hpp"
+#include "plan/script.hpp"
+
+namespace lusolve::plan {
+
+/// What a stand-in pretends to be. All of it must outlive the engine.
+struct Role {
+    const Card& card;
+    const Links& links;
+    const Rates& rates;
+    Script& script;
+
+    /// Each row and column that it is given stands for this many, so that a small rehearsal has the
+    /// steps and the costs of a large run.
+    Index scale = 1;
+};
+
+/// A back end that has no memory and computes nothing. It writes what a GPU would be asked to do
+/// into a script, and every download from it gives zeros.
+Backend stand_in(const Role& role);
+
+}  // namespace lusolve::plan
