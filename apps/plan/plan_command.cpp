@@ -9,6 +9,7 @@
 #include "cli/timing.hpp"
 #include "cli/values.hpp"
 #include "comm/defaults.hpp"
+#include "comm/engine.hpp"
 #include "io/atomic_file.hpp"
 #include "plan/machine_file.hpp"
 #include "plan/projection.hpp"

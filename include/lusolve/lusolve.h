@@ -204,6 +204,9 @@ lusolve_status lusolve_matrix_refuse(const lusolve_matrix* matrix, const char* r
 /// docs/mixed-precision.md says what mixed factors can do.
 enum { LUSOLVE_PRECISION_NATIVE = 0, LUSOLVE_PRECISION_MIXED = 1 };
 
+/// The last two are less stable than LAPACK's partial pivoting, so check the solution.
+enum { LUSOLVE_PIVOTING_PARTIAL = 0, LUSOLVE_PIVOTING_TOURNAMENT = 1, LUSOLVE_PIVOTING_NONE = 2 };
+
 /// Begin with `lusolve_factor_defaults()`. A NULL pointer to options stands for the defaults.
 typedef struct lusolve_factor_options {
     int precheck;            ///< 1: refuses a NaN, an infinity, and a zero row or column.
@@ -215,6 +218,7 @@ typedef struct lusolve_factor_options {
     void* progress_data;
     int precision;                   ///< LUSOLVE_PRECISION_NATIVE.
     lusolve_index right_hand_sides;  ///< 1. For many, mixed precision falls back at once.
+    int pivoting;                    ///< LUSOLVE_PIVOTING_PARTIAL.
     int64_t reserved[8];  ///< Zeros. Later options take their place, with 0 as the default.
 } lusolve_factor_options;
 
@@ -286,6 +290,9 @@ lusolve_status lusolve_lu_invert(const lusolve_lu* lu, lusolve_matrix* X);
 /// factors that were adopted, or made without `measure_norm`.
 lusolve_status lusolve_lu_rcond(const lusolve_lu* lu, double* rcond);
 lusolve_status lusolve_lu_rcond_from_norm(const lusolve_lu* lu, double one_norm, double* rcond);
+
+/// Collective. The largest entry of U over that of the matrix that was factored.
+lusolve_status lusolve_lu_pivot_growth(const lusolve_lu* lu, double* growth);
 
 /// Collective.
 lusolve_status lusolve_lu_log_determinant(const lusolve_lu* lu,

@@ -15,13 +15,6 @@ double distance(const Dense<T>& A, const Dense<T>& expected) {
     return norm(difference(A, expected)) / norm(expected);
 }
 
-template <class T>
-Dense<T> identity(Index order) {
-    Dense<T> I(order, order);
-    for (Index i = 0; i < order; ++i) I(i, i) = 1;
-    return I;
-}
-
 double one_norm_of(const Dense<double>& A) {
     double largest = 0;
     for (Index j = 0; j < A.cols; ++j) {

@@ -40,13 +40,6 @@ struct Factored {
 };
 
 template <class T>
-Dense<T> identity(Index n) {
-    Dense<T> ones(n, n);
-    for (Index i = 0; i < n; ++i) ones(i, i) = 1;
-    return ones;
-}
-
-template <class T>
 double exact_one_norm(const Dense<T>& A) {
     double largest = 0;
     for (Index j = 0; j < A.cols; ++j) largest = std::max(largest, one_norm(A.column(j)));

@@ -25,6 +25,13 @@ Dense<T> random_matrix(Index m, Index n, std::uint64_t seed) {
 }
 
 template <class T>
+Dense<T> identity(Index order) {
+    Dense<T> ones(order, order);
+    for (Index i = 0; i < order; ++i) ones(i, i) = 1;
+    return ones;
+}
+
+template <class T>
 bool same_bits(const Dense<T>& A, const Dense<T>& B) {
     return A.rows == B.rows && A.cols == B.cols &&
            (A.entries.empty() ||

@@ -17,7 +17,9 @@ FactorOptions factor_options_from(const lusolve_factor_options* chosen) {
         .stop_at_zero_pivot = chosen->stop_at_zero_pivot != 0,
         .block = chosen->block,
         .precision = one_of(chosen->precision, {Precision::native, Precision::mixed}, "precision"),
-        .right_hand_sides = chosen->right_hand_sides};
+        .right_hand_sides = chosen->right_hand_sides,
+        .pivoting = one_of(chosen->pivoting,
+                           {Pivoting::partial, Pivoting::tournament, Pivoting::none}, "pivoting")};
     if (chosen->progress != nullptr) {
         options.progress = [tell = chosen->progress, data = chosen->progress_data](double done) {
             tell(done, data);
@@ -145,6 +147,13 @@ lusolve_status lusolve_lu_rcond_from_norm(const lusolve_lu* lu, double one_norm,
     return with_factors(lu, ranks_of(lu), [&](const auto& factors) {
         double& result = given(rcond, "rcond");
         result = factors.rcond(one_norm);
+    });
+}
+
+lusolve_status lusolve_lu_pivot_growth(const lusolve_lu* lu, double* growth) {
+    return with_factors(lu, ranks_of(lu), [&](const auto& factors) {
+        double& result = given(growth, "the growth");
+        result = factors.pivot_growth();
     });
 }
 

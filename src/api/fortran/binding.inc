@@ -61,6 +61,7 @@ module lusolve_binding
         type(c_ptr) :: progress_data
         integer(c_int) :: precision
         integer(c_int64_t) :: right_hand_sides
+        integer(c_int) :: pivoting
         integer(c_int64_t) :: reserved(8)
     end type
 
@@ -285,6 +286,11 @@ module lusolve_binding
             type(c_ptr), value :: lu
             real(c_double), value :: norm
             real(c_double), intent(inout) :: rcond
+        end function
+        integer(c_int) function lu_pivot_growth(lu, growth) bind(c, name='lusolve_lu_pivot_growth')
+            import
+            type(c_ptr), value :: lu
+            real(c_double), intent(inout) :: growth
         end function
         integer(c_int) function lu_log_determinant(lu, determinant) &
                 bind(c, name='lusolve_lu_log_determinant')

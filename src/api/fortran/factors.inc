@@ -6,7 +6,10 @@ module lusolve_factors
     private
     public :: lusolve_factor, lusolve_adopt, lusolve_destroy, lusolve_inquire, &
               lusolve_copy_factors, lusolve_solve, lusolve_refine, lusolve_invert, lusolve_rcond, &
-              lusolve_log_determinant, lusolve_check
+              lusolve_pivot_growth, lusolve_log_determinant, lusolve_check
+
+    integer, parameter, public :: lusolve_pivoting_partial = 0, lusolve_pivoting_tournament = 1, &
+                                  lusolve_pivoting_none = 2
 
     interface lusolve_destroy
         module procedure destroy
@@ -27,12 +30,12 @@ contains
 
     ! Factors a copy of `a`, unless `in_place` is true.
     subroutine lusolve_factor(lu, a, in_place, precheck, measure_norm, equilibrate, &
-                              stop_at_zero_pivot, block, progress, mixed, stat)
+                              stop_at_zero_pivot, block, progress, mixed, stat, pivoting)
         type(lusolve_lu), intent(out) :: lu
         type(lusolve_matrix), intent(in) :: a
         logical, intent(in), optional :: in_place, precheck, measure_norm, equilibrate
         logical, intent(in), optional :: stop_at_zero_pivot, mixed
-        integer, intent(in), optional :: block
+        integer, intent(in), optional :: block, pivoting
         procedure(observer), optional :: progress
         integer, intent(out), optional :: stat
         type(factor_options) :: options
@@ -45,6 +48,7 @@ contains
         call set_switch(options%stop_at_zero_pivot, stop_at_zero_pivot)
         call set_switch(options%precision, mixed)
         if (present(block)) options%block = block
+        if (present(pivoting)) options%pivoting = pivoting
         if (present(progress)) then
             options%progress = c_funloc(relay_progress)
             options%progress_data = transfer(c_funloc(progress), c_null_ptr)
@@ -152,6 +156,14 @@ contains
         else
             call finish(lu_rcond(lu%handle, rcond), stat)
         end if
+    end subroutine
+
+    subroutine lusolve_pivot_growth(lu, growth, stat)
+        type(lusolve_lu), intent(in) :: lu
+        real(c_double), intent(out) :: growth
+        integer, intent(out), optional :: stat
+        growth = 0
+        call finish(lu_pivot_growth(lu%handle, growth), stat)
     end subroutine
 
     ! det A = sign exp(log_abs).
