@@ -4,6 +4,7 @@ project(lusolve VERSION 0.1.0 LANGUAGES CXX
 
 option(LUSOLVE_CUDA "Build the CUDA back end if nvcc and NCCL are found" ON)
 option(LUSOLVE_PROGRAM "Build the command-line program" ${PROJECT_IS_TOP_LEVEL})
+option(LUSOLVE_HDF5 "Let the program read and write HDF5 if a serial HDF5 is found" ON)
 option(LUSOLVE_TESTS "Build the tests, and so the program and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LUSOLVE_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LUSOLVE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})

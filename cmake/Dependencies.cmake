@@ -15,6 +15,18 @@ if(LUSOLVE_PROGRAM)
   find_package(nlohmann_json REQUIRED)
 endif()
 
+# A parallel HDF5 would call MPI from the thread that reads, which only the calling thread may do.
+set(LUSOLVE_HAS_HDF5 OFF)
+if(LUSOLVE_PROGRAM AND LUSOLVE_HDF5)
+  enable_language(C)  # FindHDF5 compiles C
+  find_package(HDF5 1.10.7 QUIET COMPONENTS C)
+  if(HDF5_FOUND AND NOT HDF5_IS_PARALLEL)
+    set(LUSOLVE_HAS_HDF5 ON)
+  else()
+    message(STATUS "lusolve: no HDF5 files (they need a serial HDF5, 1.10.7 or later)")
+  endif()
+endif()
+
 # ScaLAPACK is an oracle for the tests and a peer for the benchmark; the solver never calls it.
 find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack NO_CACHE)
 

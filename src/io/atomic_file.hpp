@@ -31,6 +31,9 @@ public:
     /// Tells the hidden file from others in its folder.
     std::uint64_t tag() const { return tag_; }
 
+    /// For a library that must open the file by name.
+    const std::filesystem::path& hidden_path() const { return temporary_; }
+
     /// Gives the file its length before others join. Otherwise an NFS client would take the
     /// unwritten part of a page beyond the end for zeros, and write those over its neighbour's.
     void resize(Index bytes);

@@ -141,7 +141,7 @@ void FactorInput::read(Engine& engine, DeviceMatrix<T>& LU,
         engine.synchronize();
         const Axis& cols = LU.layout().cols;
         const WholeColumns<T> columns(engine, LU.layout());
-        const NpyDtype dtype = type() == type_of<T> ? NpyDtype::of<T>() : NpyDtype::of<Real<T>>();
+        const NpyDtype dtype = NpyDtype::of(type());
         std::vector<std::byte> stored;
         std::vector<T> whole;
         columns.for_each_round([&](Range round) {

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "io/foreign_formats.hpp"
+#include "io/npy_dtype.hpp"
 
 namespace lusolve {
 namespace {
@@ -85,8 +86,9 @@ std::vector<Value> take_list(std::span<const std::byte>& bytes, Index count) {
 
 FixedPart read_fixed_part(const InputFile& file) {
     const std::string head = file.head(512);
-    if (!head.starts_with(factor_magic) && !factor_magic.starts_with(head))
+    if (!head.starts_with(factor_magic) && !factor_magic.starts_with(head)) {
         refuse_as_factors(file, head);
+    }
     FixedPart fixed{};
     std::memcpy(&fixed, head.data(), std::min(head.size(), sizeof fixed));
     const bool knows_version = fixed.version_checksum == fixed.checksum_of_first(versioned_bytes);
@@ -96,8 +98,9 @@ FixedPart read_fixed_part(const InputFile& file) {
             "{}; use a newer lusolve, or factor the matrix again",
             fixed.version, factor_version);
     }
-    if (head.size() < sizeof fixed)
+    if (head.size() < sizeof fixed) {
         throw damaged_factors(file, "it is truncated within its header");
+    }
     if (!knows_version || fixed.checksum != fixed.checksum_of_first(checked_bytes)) {
         throw damaged_factors(file, "its header fails its checksum");
     }
@@ -128,7 +131,7 @@ std::string flaw_in_scales(const std::vector<double>& scales, Index n, std::stri
 }  // namespace
 
 Index FactorHeader::column_bytes() const {
-    return n * with_scalar(type, [](auto entry) { return size_of<decltype(entry)>; });
+    return n * NpyDtype::of(type).size;
 }
 
 Index FactorHeader::offset_of_column(Index j) const {
@@ -147,8 +150,9 @@ std::string FactorHeader::flaw() const {
         }
     }
     for (const std::optional<double>& size : {details.one_norm, details.largest_entry}) {
-        if (size && (*size < 0 || std::isnan(*size)))
+        if (size && (*size < 0 || std::isnan(*size))) {
             return fmt::format("a norm of A is {}", *size);
+        }
     }
     if (details.precision == Precision::mixed && !holds_single(type)) {
         return fmt::format("mixed-precision factors cannot have type {}", letter_of(type));

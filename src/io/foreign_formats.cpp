@@ -1,7 +1,9 @@
 #include "io/foreign_formats.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include "io/dataset.hpp"
 #include "io/factor_header.hpp"
 #include "io/npy_header.hpp"
 #include "io/text.hpp"
@@ -29,7 +31,7 @@ constexpr std::array signatures{
     Signature{0, "BZh", "compressed with bzip2", decompress},
     Signature{0, "\xFD\x37zXZ", "compressed with xz", decompress},
     Signature{0, "\x28\xB5\x2F\xFD", "compressed with zstd", decompress},
-    Signature{0, "\x89HDF", "an HDF5 file", advice_to_convert},
+    Signature{0, hdf5_magic, "a gzipped HDF5 file", decompress},
     Signature{0, "MATLAB ", "a MATLAB file", advice_to_convert},
     Signature{0, "\xFF\xFE", "UTF-16 text", reencode},
     Signature{0, "\xFE\xFF", "UTF-16 text", reencode},
@@ -45,15 +47,20 @@ void refuse_foreign_format(const InputFile& file, std::string_view first_bytes) 
             throw file.error("unsupported format: this is {}; {}", what, advice);
         }
     }
-    if (first_bytes.find('\0') != std::string_view::npos) {
-        throw file.error("unknown format: neither NumPy .npy nor Matrix Market; it begins with {}",
-                         excerpt(first_bytes.substr(0, 16)));
+    const auto is_control = [](char c) {
+        return static_cast<unsigned char>(c) < ' ' && !is_space(c);
+    };
+    if (std::ranges::any_of(first_bytes, is_control)) {
+        throw file.error(
+            "unknown format: neither NumPy .npy, HDF5 nor Matrix Market; it begins with {}; if it "
+            "is raw binary, give --shape and --type",
+            excerpt(first_bytes.substr(0, 16)));
     }
 }
 
 void refuse_as_factors(const InputFile& file, std::string_view first_bytes) {
     const bool is_matrix = first_bytes.starts_with(npy_magic) ||
-                           first_bytes.starts_with("\x89HDF") ||
+                           first_bytes.starts_with(hdf5_magic) ||
                            lowercase(first_bytes).find("%matrixmarket") != std::string::npos;
     if (is_matrix) {
         throw file.error(

@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,6 +28,7 @@ InputFile::InputFile(const std::filesystem::path& path) : name_(path.string()) {
         throw error("cannot open: {}", describe_errno(errno));
     }
     size_ = status.st_size;
+    version_ = {Index(status.st_ino), size_, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
     if (size_ == 0) throw error("the file is empty");
 }
 
@@ -38,6 +40,12 @@ void InputFile::read(Index offset, std::span<std::byte> bytes) const {
         if (count == 0) throw error("the file shrank from {} bytes while it was read", size_);
         bytes = bytes.subspan(count);
         offset += count;
+    }
+}
+
+void InputFile::keep_writers_out() const {
+    if (::flock(descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        throw error("another program has the file open for writing; close it there first");
     }
 }
 

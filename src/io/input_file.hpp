@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <filesystem>
 #include <span>
@@ -28,6 +29,13 @@ public:
     /// The first `count` bytes, or all of a shorter file.
     std::string head(Index count) const;
 
+    /// Takes the lock that HDF5's readers take, where the file system has locks. Throws if a
+    /// writer holds the file.
+    void keep_writers_out() const;
+
+    /// Whether both opened one file, and it had not changed in between.
+    bool is_same_version_as(const InputFile& other) const { return version_ == other.version_; }
+
     /// An `invalid_input` error that reads "path: cause".
     template <class... Values>
     Error error(fmt::format_string<Values...> cause, Values&&... values) const {
@@ -39,6 +47,7 @@ private:
     std::string name_;
     Descriptor descriptor_;
     Index size_ = 0;
+    std::array<Index, 4> version_{};
 };
 
 }  // namespace lusolve

@@ -12,27 +12,41 @@ namespace {
 
 using Pulse = std::function<void(double)>;
 
+/// Queues the copy of a tile, whose transpose `read(View<T>)` writes. `buffer` holds a stage.
+template <class T, class Read>
+void upload_transposed(Engine& engine, View<T> to, T* buffer, const Read& read) {
+    const View<T> transposed = dense_view(buffer, to.cols, to.rows);
+    upload_tile(engine, Lane::lead, transposed, read);
+    engine.kernels<T>().transpose(engine.queue(Lane::lead), transposed, to);
+}
+
 /// Tile by tile: the device takes one in while the next is read.
 template <class T>
-void read_into(Engine& engine, NpyReader& reader, DeviceMatrix<T>& A, const Pulse& pulse) {
+void read_into(Engine& engine, ArrayReader& reader, DeviceMatrix<T>& A, const Pulse& pulse) {
     const View<T> local = A.local();
-    const auto read = [&](Range rows, Range cols, View<T> to) {
-        upload_tile(engine, Lane::lead, to,
-                    [&](View<T> tile) { reader.read(A.layout(), rows, cols, tile); });
-    };
     if (!reader.row_major()) {
         return for_each_tile<T>(local.rows, local.cols, [&](Range rows, Range cols) {
-            read(rows, cols, local.block(rows, cols));
+            upload_tile(engine, Lane::lead, local.block(rows, cols),
+                        [&](View<T> tile) { reader.read(A.layout(), rows, cols, tile); });
             pulse(double(cols.end) / double(local.cols));
         });
     }
     const auto buffer = engine.memory().allocate<T>(stage_capacity<T>, "reading a file");
     for_each_tile<T>(local.cols, local.rows, [&](Range cols, Range rows) {
-        const View<T> transposed = dense_view(buffer.get(), cols.size(), rows.size());
-        read(rows, cols, transposed);
-        engine.kernels<T>().transpose(engine.queue(Lane::lead), transposed,
-                                      local.block(rows, cols));
+        upload_transposed(engine, local.block(rows, cols), buffer.get(),
+                          [&](View<T> tile) { reader.read(A.layout(), rows, cols, tile); });
         pulse(double(rows.end) / double(local.rows));
+    });
+}
+
+template <class T>
+void read_into(Engine& engine, ChunkReader& reader, DeviceMatrix<T>& A, const Pulse& pulse) {
+    static_assert(ChunkReader::tile_bytes <= Engine::Stage::bytes);
+    const auto buffer = engine.memory().allocate<T>(stage_capacity<T>, "reading a file");
+    reader.for_each_tile(A.layout(), [&](Range rows, Range cols, double done) {
+        upload_transposed(engine, A.local().block(rows, cols), buffer.get(),
+                          [&](View<T> tile) { reader.read(A.layout(), rows, cols, tile); });
+        pulse(done);
     });
 }
 
@@ -64,10 +78,13 @@ void read_into(Engine& engine, MatrixMarketReader& reader, DeviceMatrix<T>& A, c
 
 }  // namespace
 
-MatrixHeader load_header(Team& team, const std::filesystem::path& path) {
+MatrixHeader load_header(Team& team, const std::filesystem::path& path,
+                         const std::optional<RawShape>& raw) {
     const auto [header, bytes] =
         team.call(Signature("opening a file").with("the path", path.string()), [&] {
-            return std::pair{header_of(open_matrix(path)), InputFile(path).size()};
+            // Other runs may be adding datasets to an HDF5 file, so its length says nothing.
+            return std::pair{header_of(open_matrix(path, raw)),
+                             MatrixPath(path).names_dataset() ? 0 : InputFile(path).size()};
         });
     team.call(Signature(fmt::format("the header of {}", path.string()))
                   .with("the shape", fmt::format("{}x{}", header.rows, header.cols))
@@ -79,12 +96,12 @@ MatrixHeader load_header(Team& team, const std::filesystem::path& path) {
 
 template <class T>
 void load(Engine& engine, const std::filesystem::path& path, DeviceMatrix<T>& A,
-          const std::function<void(double)>& progress) {
+          const std::function<void(double)>& progress, const std::optional<RawShape>& raw) {
     const auto signature = signature_for<T>("reading a file")
                                .with("the path", path.string())
                                .with("the matrix", A.layout());
     engine.call(signature, [&] {
-        MatrixFile file = open_matrix(path);
+        MatrixFile file = open_matrix(path, raw);
         const MatrixHeader& header = header_of(file);
         if (header.rows != A.rows() || header.cols != A.cols()) {
             throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but {}x{} was expected",
@@ -99,8 +116,9 @@ void load(Engine& engine, const std::filesystem::path& path, DeviceMatrix<T>& A,
     });
 }
 
-#define INSTANTIATE(T) \
-    template void load(Engine&, const std::filesystem::path&, DeviceMatrix<T>&, const Pulse&);
+#define INSTANTIATE(T)                                                                        \
+    template void load(Engine&, const std::filesystem::path&, DeviceMatrix<T>&, const Pulse&, \
+                       const std::optional<RawShape>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -1,10 +1,64 @@
 #include "io/matrix_file.hpp"
 
-namespace lusolve {
+#include "io/factor_header.hpp"
+#include "io/npy_header.hpp"
+#include "io/text.hpp"
 
-MatrixFile open_matrix(const std::filesystem::path& path) {
-    if (InputFile(path).head(std::ssize(npy_magic)) == npy_magic) return NpyReader(path);
-    return MatrixMarketReader(path);  // which explains itself if the file is neither
+namespace lusolve {
+namespace {
+
+/// HDF5 opens the file again by name, which another run may just have given to a new one.
+MatrixFile open_hdf5(InputFile file, const MatrixPath& path) {
+    constexpr int max_attempts = 20;
+    for (int attempt = 0; attempt < max_attempts; ++attempt) {
+        file.keep_writers_out();
+        std::unique_ptr<Dataset> dataset = open_dataset(path);
+        InputFile now(path.file);
+        if (now.is_same_version_as(file)) {
+            if (dataset->is_plain) return ArrayReader(std::move(file), dataset->array);
+            return ChunkReader(std::move(file), std::move(dataset));
+        }
+        file = std::move(now);
+    }
+    throw file.error("cannot read: another program keeps changing the file");
+}
+
+/// Whether a file that is neither .npy nor HDF5 says what it is. Raw numbers may begin with any
+/// few bytes, gzip's two included.
+bool describes_itself(const InputFile& file, std::string_view head) {
+    const std::string name = lowercase(file.name());
+    return name.ends_with(".mtx") || name.ends_with(".gz") || name.ends_with(".npz") ||
+           head.starts_with(factor_magic) ||
+           lowercase(head).find("%matrixmarket") != std::string::npos;
+}
+
+MatrixFile open_by_format(const MatrixPath& path, const std::optional<RawShape>& raw) {
+    InputFile file(path.file);
+    const std::string head = file.head(512);
+    if (path.names_dataset() || head.starts_with(hdf5_magic)) {
+        return open_hdf5(std::move(file), path);
+    }
+    if (head.starts_with(npy_magic)) {
+        const StoredArray array = read_npy_header(file);
+        return ArrayReader(std::move(file), array);
+    }
+    if (raw && !describes_itself(file, head)) {
+        const StoredArray array = describe_raw(file, *raw);
+        return ArrayReader(std::move(file), array);
+    }
+    return MatrixMarketReader(path.file);  // which explains itself if the file is none of these
+}
+
+}  // namespace
+
+MatrixFile open_matrix(const std::filesystem::path& path, const std::optional<RawShape>& raw) {
+    MatrixFile file = open_by_format(MatrixPath(path), raw);
+    const MatrixHeader& header = header_of(file);
+    if (raw && raw->cols && (header.rows != raw->rows || header.cols != *raw->cols)) {
+        throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but --shape is {}x{}",
+                      path.string(), header.rows, header.cols, raw->rows, *raw->cols);
+    }
+    return file;
 }
 
 const MatrixHeader& header_of(const MatrixFile& file) {

@@ -1,19 +1,23 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <variant>
 
+#include "io/array_reader.hpp"
+#include "io/chunk_reader.hpp"
 #include "io/file_format.hpp"
 #include "io/matrix_header.hpp"
 #include "io/matrix_market_reader.hpp"
-#include "io/npy_reader.hpp"
+#include "io/raw_array.hpp"
 
 namespace lusolve {
 
-using MatrixFile = std::variant<NpyReader, MatrixMarketReader>;
+using MatrixFile = std::variant<ArrayReader, ChunkReader, MatrixMarketReader>;
 
-/// Opens a matrix and reads its header. The first bytes tell the format, whatever the name.
-MatrixFile open_matrix(const std::filesystem::path& path);
+/// Opens a file or a dataset, and reads its header. The first bytes tell the format, whatever the
+/// name. Given `raw`, a file that does not describe itself is raw binary.
+MatrixFile open_matrix(const std::filesystem::path& path, const std::optional<RawShape>& raw = {});
 
 const MatrixHeader& header_of(const MatrixFile& file);
 

@@ -13,6 +13,10 @@ namespace {
 /// Entries are formatted this many at a time, which bounds the memory for any `append`.
 constexpr Index piece_entries = 4096;
 
+bool is_text(FileFormat format) {
+    return format == FileFormat::matrix_market || format == FileFormat::matrix_market_gz;
+}
+
 /// Appends the shortest text that reads back as `value`.
 template <class R>
 void append_real(std::string& text, R value, char separator) {
@@ -37,7 +41,7 @@ MatrixWriter<T>::MatrixWriter(AtomicFile& file, FileFormat format, Index rows, I
     : file_(file), format_(format), expected_(rows * cols) {
     if (format == FileFormat::npy) {
         pending_ = format_npy_header({rows, cols, type_of<T>, is_vector && cols == 1});
-    } else {
+    } else if (is_text(format)) {
         pending_ = fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n",
                                is_complex<T> ? "complex" : "real", rows, cols);
     }
@@ -48,17 +52,17 @@ template <class T>
 MatrixWriter<T>::~MatrixWriter() = default;
 
 template <class T>
-void MatrixWriter<T>::append(std::span<const T> column_major_entries) {
-    for_each_piece({0, std::ssize(column_major_entries)}, piece_entries, [&](Range range) {
-        const std::span<const T> piece = column_major_entries.subspan(range.begin, range.size());
-        if (format_ == FileFormat::npy) {
-            pending_.append(reinterpret_cast<const char*>(piece.data()), piece.size_bytes());
-        } else {
+void MatrixWriter<T>::append(std::span<const T> entries) {
+    for_each_piece({0, std::ssize(entries)}, piece_entries, [&](Range range) {
+        const std::span<const T> piece = entries.subspan(range.begin, range.size());
+        if (is_text(format_)) {
             append_lines(pending_, piece);
+        } else {
+            pending_.append(reinterpret_cast<const char*>(piece.data()), piece.size_bytes());
         }
         if (std::ssize(pending_) >= MiB) flush();
     });
-    appended_ += std::ssize(column_major_entries);
+    appended_ += std::ssize(entries);
 }
 
 template <class T>

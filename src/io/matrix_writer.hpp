@@ -20,8 +20,8 @@ public:
     MatrixWriter(AtomicFile& file, FileFormat format, Index rows, Index cols, bool is_vector);
     ~MatrixWriter();
 
-    /// Takes the next entries, in pieces of any length.
-    void append(std::span<const T> column_major_entries);
+    /// Takes the next entries, in pieces of any length: column by column, or for HDF5 row by row.
+    void append(std::span<const T> entries);
 
     /// Hands the last bytes to the file, which the caller then finishes and commits.
     /// Throws unless exactly rows * cols entries were appended.

@@ -10,7 +10,7 @@
 
 namespace lusolve {
 
-/// How a .npy file stores one number.
+/// How a file stores one number, in NumPy's terms.
 struct NpyDtype {
     char kind = 'f';       ///< NumPy's letter: b, i, u, f or c.
     Index size = 8;        ///< In bytes.
@@ -20,6 +20,10 @@ struct NpyDtype {
     template <class T>
     static constexpr NpyDtype of() {
         return {is_complex<T> ? 'c' : 'f', size_of<T>};
+    }
+
+    static NpyDtype of(ScalarType type) {
+        return with_scalar(type, []<class T>(T) { return of<T>(); });
     }
 
     /// From NumPy's spelling, such as "<f8". Empty unless `decode` can convert it.

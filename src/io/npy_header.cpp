@@ -158,7 +158,7 @@ MatrixHeader matrix_of(const InputFile& file, const Dictionary& dictionary) {
     throw file.error("the array has {} dimensions; lusolve reads 1-D and 2-D arrays", shape.size());
 }
 
-void check_length(const InputFile& file, const NpyHeader& header) {
+void check_length(const InputFile& file, const StoredArray& header) {
     const Index rows = header.matrix.rows;
     const Index cols = header.matrix.cols;
     const Index found = file.size() - header.data_offset;
@@ -179,7 +179,7 @@ void check_length(const InputFile& file, const NpyHeader& header) {
 
 }  // namespace
 
-NpyHeader read_npy_header(const InputFile& file) {
+StoredArray read_npy_header(const InputFile& file) {
     const Range place = locate_dictionary(file);
     const std::string text = file.head(place.end).substr(place.begin);
     const Dictionary dictionary = DictionaryParser(file, text).parse();
@@ -187,13 +187,13 @@ NpyHeader read_npy_header(const InputFile& file) {
 
     // A single column is the same in both orders, and needs no transposition.
     const bool row_major = !dictionary.fortran_order && matrix.cols > 1;
-    const NpyHeader header{matrix, dictionary.dtype, row_major, place.end};
+    const StoredArray header{matrix, dictionary.dtype, row_major, place.end};
     check_length(file, header);
     return header;
 }
 
 std::string format_npy_header(const MatrixHeader& matrix) {
-    const NpyDtype dtype = with_scalar(matrix.type, []<class T>(T) { return NpyDtype::of<T>(); });
+    const NpyDtype dtype = NpyDtype::of(matrix.type);
     const std::string shape = matrix.is_vector ? fmt::format("({},)", matrix.rows)
                                                : fmt::format("({}, {})", matrix.rows, matrix.cols);
     const std::string dictionary = fmt::format(

@@ -5,11 +5,13 @@
 
 #include "comm/device_matrix.hpp"
 #include "io/atomic_file.hpp"
+#include "io/dataset_output.hpp"
+#include "io/file_format.hpp"
 
 namespace lusolve {
 
-/// A matrix file that appears under its name only on `commit`. Rank 0 writes it, a tile at a
-/// time, so it needs neither a shared file system nor room for the matrix.
+/// A matrix file or dataset that appears under its name only on `commit`. Rank 0 writes it, a tile
+/// at a time, so it needs neither a shared file system nor room for the matrix.
 class MatrixOutput {
 public:
     /// Collective. Refuses a path that cannot be written, or whose format is unknown.
@@ -23,9 +25,16 @@ public:
     void commit();
 
 private:
+    /// On rank 0, one of the two.
+    struct Written {
+        std::unique_ptr<AtomicFile> file;
+        std::unique_ptr<DatasetOutput> dataset;
+    };
+
     Team& team_;
     std::filesystem::path path_;
-    std::unique_ptr<AtomicFile> file_;
+    FileFormat format_{};
+    Written written_;
 };
 
 }  // namespace lusolve

@@ -1,6 +1,10 @@
 add_executable(formats_test
-  matrix_market_test.cpp npy_test.cpp output_test.cpp public_files_test.cpp)
+  matrix_market_test.cpp npy_test.cpp output_test.cpp public_files_test.cpp raw_test.cpp)
 target_link_libraries(formats_test PRIVATE lusolve_formats GTest::gtest_main)
+if(LUSOLVE_HAS_HDF5)
+  target_sources(formats_test PRIVATE hdf5_test.cpp)
+  target_link_libraries(formats_test PRIVATE HDF5::HDF5)
+endif()
 add_test(NAME formats_test COMMAND formats_test)
 set_tests_properties(formats_test PROPERTIES TIMEOUT 120)
 

@@ -44,6 +44,11 @@ inline std::string contents_of(const fs::path& path) {
     return bytes.str();
 }
 
+template <class T>
+std::string bytes_in(const std::vector<T>& values) {
+    return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
 /// Gives each test an empty folder and the same random numbers on every run.
 class FileTest : public ::testing::Test {
 public:

@@ -1,6 +1,7 @@
 #include <zlib.h>
 
 #include "file_test.hpp"
+#include "io/npy_header.hpp"
 #include "io/numbers.hpp"
 
 namespace lusolve::test {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "file_test.hpp"
+#include "io/npy_header.hpp"
 
 namespace lusolve::test {
 namespace {
@@ -43,7 +44,7 @@ protected:
         const std::vector<Stored> values{Limits::lowest(), 1, Limits::max()};
         for (const bool big : {false, true}) {
             const fs::path path = array((big ? ">" : "<") + dtype, "3,", bytes_of(values, big));
-            EXPECT_EQ(NpyReader(path).header().type, natural) << dtype;
+            EXPECT_EQ(header_of(open_matrix(path)).type, natural) << dtype;
             EXPECT_EQ(read_whole<double>(path), Doubles(values.begin(), values.end())) << dtype;
         }
     }
@@ -77,7 +78,7 @@ TEST_F(Npy, RealWidensToComplexButNotTheReverse) {
     const std::string data = bytes_of(std::vector<float>{1, 2, 3, 4}, true);
     EXPECT_EQ(read_whole<Complex>(array(">f4", "4,", data)), (std::vector<Complex>{1, 2, 3, 4}));
     const fs::path path = array(">c8", "2,", data);
-    EXPECT_EQ(NpyReader(path).header().type, ScalarType::c);
+    EXPECT_EQ(header_of(open_matrix(path)).type, ScalarType::c);
     EXPECT_EQ(read_whole<Complex>(path), (std::vector<Complex>{{1, 2}, {3, 4}}));
     EXPECT_TRUE(is_refused(path, ": complex values cannot be read as the real type d"));
 }
@@ -105,8 +106,8 @@ TEST_F(Npy, AnyTileOfAnyLayoutHoldsItsEntries) {
         const bool big = trial / 10 % 2 == 1;
         Doubles stored(m * n);
         std::iota(stored.begin(), stored.end(), 0);
-        const NpyReader reader(array(big ? ">f8" : "<f8", fmt::format("{}, {}", m, n),
-                                     bytes_of(stored, big), row_major));
+        const auto reader = std::get<ArrayReader>(open_matrix(array(
+            big ? ">f8" : "<f8", fmt::format("{}, {}", m, n), bytes_of(stored, big), row_major)));
         for (int tiles = 0; tiles < 30; ++tiles) {
             const Layout layout{random_axis(m), random_axis(n)};
             const Range rows = random_range(layout.rows.local_size());
@@ -173,7 +174,7 @@ TEST_F(Npy, LengthMustMatchTheHeader) {
 
 TEST_F(Npy, FileThatShrinksIsNoticed) {
     const fs::path path = array("<f8", "1,", bytes_of(Doubles{1}));
-    const NpyReader reader(path);
+    const auto reader = std::get<ArrayReader>(open_matrix(path));
     fs::resize_file(path, fs::file_size(path) - 1);
     double entry = 0;
     EXPECT_TRUE(fails_with(Status::invalid_input, "the file shrank", [&] {

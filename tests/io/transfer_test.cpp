@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "io/dataset.hpp"
 #include "io/load.hpp"
 #include "io/npy_header.hpp"
 #include "io/store.hpp"
@@ -52,6 +53,34 @@ TEST_F(Transfers, EveryFormatKeepsEveryBit) {
     check_round_trip<double>("d.npy", 23, 17, 4);
     check_round_trip<std::complex<float>>("c.npy", 17, 23, 1);
     check_round_trip<Complex>("z.mtx.gz", 17, 23, 5);
+}
+
+TEST_F(Transfers, DatasetsKeepEveryBit) {
+    if (!has_hdf5()) {
+        EXPECT_TRUE(fails_with(Status::invalid_input, "has no HDF5", [&] {
+            DatasetOutput::check_writable(MatrixPath(folder / "x.h5:/x"));
+        }));
+        return;
+    }
+    check_round_trip<double>("x.h5:/d", 23, 17, 4);
+    check_round_trip<std::complex<float>>("x.h5:/group/c", 17, 23, 1);
+    check_round_trip<double>("x.h5:/empty", 3, 0, 8);
+    check_round_trip<Complex>("y.h5:/bands", 700, 400, 100);
+}
+
+TEST_F(Transfers, RawFilesHoldNothingButTheColumns) {
+    const auto A = random_matrix<double>(23, 17, 1);
+    on_grid({2, 3}, [&](Engine& engine) {
+        MatrixOutput output(engine.team(), shared / "x.bin");
+        output.write(engine, distribute(engine, A, 3));
+        output.commit();
+        EXPECT_TRUE(contents_of(shared / "x.bin") == bytes_in(A.entries));
+        const RawShape raw{.rows = 23};
+        EXPECT_EQ(load_header(engine.team(), shared / "x.bin", raw).cols, 17);
+        DeviceMatrix<double> loaded(engine, engine.layout(23, 17, 4), "A");
+        load(engine, shared / "x.bin", loaded, {}, raw);
+        EXPECT_TRUE(holds_part_of(engine, loaded, A));
+    });
 }
 
 TEST_F(Transfers, RanksMayLieOnTheGridInAnyOrder) {

@@ -1,4 +1,4 @@
-#include "io/npy_reader.hpp"
+#include "io/array_reader.hpp"
 
 #include <vector>
 
@@ -27,7 +27,7 @@ struct Run {
 template <class T>
 class RunReader {
 public:
-    RunReader(const InputFile& file, const NpyHeader& npy) : file_(file), npy_(npy) {}
+    RunReader(const InputFile& file, const StoredArray& array) : file_(file), array_(array) {}
 
     void add(Run<T> run) {
         const bool touches = run.entries.begin == growing_.entries.end &&
@@ -45,13 +45,13 @@ public:
     }
 
 private:
-    Index bytes_of(Index entries) const { return entries * npy_.dtype.size; }
-    Index offset_of(Index entry) const { return npy_.data_offset + bytes_of(entry); }
-    bool is_native() const { return npy_.dtype == NpyDtype::of<T>(); }
+    Index bytes_of(Index entries) const { return entries * array_.dtype.size; }
+    Index offset_of(Index entry) const { return array_.data_offset + bytes_of(entry); }
+    bool is_native() const { return array_.dtype == NpyDtype::of<T>(); }
 
     void dispatch(Run<T> run) {
         if (is_native() && bytes_of(run.entries.size()) >= direct_bytes) return read_directly(run);
-        for_each_piece(run.entries, scratch_bytes / npy_.dtype.size, [&](Range piece) {
+        for_each_piece(run.entries, scratch_bytes / array_.dtype.size, [&](Range piece) {
             if (!fits_batch(piece)) read_batch();
             batch_.push_back({piece, run.values + (piece.begin - run.entries.begin)});
         });
@@ -82,21 +82,20 @@ private:
         file_.read(offset_of(span.begin), scratch_);
         for (const auto& [entries, values] : batch_) {
             const std::byte* stored = &scratch_[bytes_of(entries.begin - span.begin)];
-            const Index decoded = decode(npy_.dtype, stored, entries.size(), values);
+            const Index decoded = decode(array_.dtype, stored, entries.size(), values);
             if (decoded < entries.size()) throw overflow_at(entries.begin + decoded);
         }
     }
 
     Error overflow_at(Index entry) const {
-        const MatrixHeader& matrix = npy_.matrix;
-        const Index row = npy_.row_major ? entry / matrix.cols : entry % matrix.rows;
-        const Index col = npy_.row_major ? entry % matrix.cols : entry / matrix.rows;
-        return file_.error("the value at row {}, column {} overflows type {}", row + 1, col + 1,
-                           letter_of(type_of<T>));
+        const MatrixHeader& matrix = array_.matrix;
+        const Index row = array_.row_major ? entry / matrix.cols : entry % matrix.rows;
+        const Index col = array_.row_major ? entry % matrix.cols : entry / matrix.rows;
+        return overflow_error(file_, row, col, type_of<T>);
     }
 
     const InputFile& file_;
-    const NpyHeader& npy_;
+    const StoredArray& array_;
     Run<T> growing_;
     std::vector<Run<T>> batch_;
     std::vector<std::byte> scratch_;
@@ -104,15 +103,22 @@ private:
 
 }  // namespace
 
-NpyReader::NpyReader(const std::filesystem::path& path)
-    : file_(path), npy_(read_npy_header(file_)) {}
+void require_readable_as(const InputFile& file, const MatrixHeader& matrix, ScalarType type) {
+    if (holds_complex(matrix.type) && !holds_complex(type)) {
+        throw file.error("complex values cannot be read as the real type {}; use c or z",
+                         letter_of(type));
+    }
+}
+
+Error overflow_error(const InputFile& file, Index row, Index col, ScalarType type) {
+    return file.error("the value at row {}, column {} overflows type {}", row + 1, col + 1,
+                      letter_of(type));
+}
 
 template <class T>
-void NpyReader::read(const Layout& layout, Range local_rows, Range local_cols, View<T> tile) const {
-    if (holds_complex(header().type) && !is_complex<T>) {
-        throw file_.error("complex values cannot be read as the real type {}; use c or z",
-                          letter_of(type_of<T>));
-    }
+void ArrayReader::read(const Layout& layout, Range local_rows, Range local_cols,
+                       View<T> tile) const {
+    require_readable_as(file_, header(), type_of<T>);
     if (local_rows.empty() || local_cols.empty()) return;
 
     // A row-major file is the column-major file of the transpose.
@@ -122,7 +128,7 @@ void NpyReader::read(const Layout& layout, Range local_rows, Range local_cols, V
         std::swap(local_rows, local_cols);
     }
 
-    RunReader<T> runs(file_, npy_);
+    RunReader<T> runs(file_, array_);
     for (Index j = 0; j < local_cols.size(); ++j) {
         const Index top = stored.cols.global(local_cols.begin + j) * stored.rows.size;
         stored.rows.for_each_run(local_rows, [&](Range run, Index first_row) {
@@ -133,7 +139,7 @@ void NpyReader::read(const Layout& layout, Range local_rows, Range local_cols, V
     runs.finish();
 }
 
-#define INSTANTIATE(T) template void NpyReader::read(const Layout&, Range, Range, View<T>) const;
+#define INSTANTIATE(T) template void ArrayReader::read(const Layout&, Range, Range, View<T>) const;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -1,0 +1,82 @@
+#include "io/chunk_reader.hpp"
+
+#include <vector>
+
+#include "io/array_reader.hpp"
+
+namespace lusolve {
+namespace {
+
+constexpr Index tile_entries = ChunkReader::tile_bytes / size_of<std::complex<double>>;
+
+/// HDF5 takes time and memory for each chunk that one read touches.
+constexpr Index max_chunks_in_tile = 1024;
+
+/// Whole chunks, as many as fill a tile, and as nearly square as may be: the squarer a tile, the
+/// less of it belongs to other ranks. A chunk that is larger than a tile stays as it is.
+std::array<Index, 2> group_chunks(std::array<Index, 2> chunk, const MatrixHeader& matrix) {
+    Index rows = std::min(chunk[0], matrix.rows);
+    Index cols = std::min(chunk[1], matrix.cols);
+    for (Index chunks = 1; chunks < max_chunks_in_tile && 2 * rows * cols <= tile_entries;
+         chunks *= 2) {
+        const bool widens = cols < matrix.cols && (cols <= rows || rows >= matrix.rows);
+        (widens ? cols : rows) *= 2;
+    }
+    return {rows, cols};
+}
+
+/// From the first to the last of these local indices, in global ones.
+Range span_of(const Axis& axis, Range locals) {
+    return {axis.global(locals.begin), axis.global(locals.end - 1) + 1};
+}
+
+}  // namespace
+
+void ChunkReader::for_each_tile(const Layout& layout,
+                                const std::function<void(Range, Range, double)>& visit) const {
+    const auto total = double(layout.rows.local_size() * layout.cols.local_size());
+    if (total == 0) return;
+    Index done = 0;
+    const auto visit_group = [&](Range rows, Range cols) {
+        for_each_piece(rows, std::max<Index>(tile_entries / cols.size(), 1), [&](Range band) {
+            for_each_piece(cols, tile_entries, [&](Range stretch) {
+                const Range my_rows = layout.rows.local(band);
+                const Range my_cols = layout.cols.local(stretch);
+                if (my_rows.empty() || my_cols.empty()) return;
+                done += my_rows.size() * my_cols.size();
+                visit(my_rows, my_cols, double(done) / total);
+            });
+        });
+    };
+    const std::array<Index, 2> group = group_chunks(dataset_->chunk, header());
+    for_each_piece({0, header().rows}, group[0], [&](Range rows) {
+        for_each_piece({0, header().cols}, group[1], [&](Range cols) { visit_group(rows, cols); });
+    });
+}
+
+template <class T>
+void ChunkReader::read(const Layout& layout, Range local_rows, Range local_cols,
+                       View<T> tile) const {
+    require_readable_as(file_, header(), type_of<T>);
+    const NpyDtype dtype = dataset_->array.dtype;
+    const Range rows = span_of(layout.rows, local_rows);
+    const Range cols = span_of(layout.cols, local_cols);
+    std::vector<std::byte> stored(rows.size() * cols.size() * dtype.size);
+    dataset_->read(rows, cols, stored.data());
+
+    for (Index i = 0; i < local_rows.size(); ++i) {
+        const Index row = layout.rows.global(local_rows.begin + i);
+        layout.cols.for_each_run(local_cols, [&](Range run, Index col) {
+            const Index entry = (row - rows.begin) * cols.size() + (col - cols.begin);
+            const Index decoded = decode(dtype, &stored[entry * dtype.size], run.size(),
+                                         &tile(run.begin - local_cols.begin, i));
+            if (decoded < run.size()) throw overflow_error(file_, row, col + decoded, type_of<T>);
+        });
+    }
+}
+
+#define INSTANTIATE(T) template void ChunkReader::read(const Layout&, Range, Range, View<T>) const;
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace lusolve

@@ -1,0 +1,100 @@
+#include "io/hdf5/library.hpp"
+
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <charconv>
+
+#include "io/dataset.hpp"
+
+namespace lusolve {
+
+bool has_hdf5() {
+    return true;
+}
+
+namespace hdf5 {
+namespace {
+
+std::unique_lock<std::recursive_mutex> take_turn() {
+    static std::recursive_mutex mutex;
+    std::unique_lock turn(mutex);
+    H5dont_atexit();  // its clean-up crashes on a file that a full disk kept from closing
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // a thread-safe build keeps this for each thread
+    return turn;
+}
+
+/// The description of the innermost failure.
+std::string first_cause() {
+    std::string cause = "HDF5 gives no reason";
+    const auto take = [](unsigned, const H5E_error2_t* entry, void* text) -> herr_t {
+        if (entry->desc != nullptr) *static_cast<std::string*>(text) = entry->desc;
+        return 1;  // stop
+    };
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take, &cause);
+    return cause;
+}
+
+/// HDF5 tells of a failed system call only within a long description. 0 if there is none.
+int errno_in(std::string_view cause) {
+    constexpr std::string_view label = "errno = ";
+    const std::size_t at = cause.find(label);
+    int code = 0;
+    if (at != std::string_view::npos) {
+        std::from_chars(cause.data() + at + label.size(), cause.data() + cause.size(), code);
+    }
+    return code;
+}
+
+hid_t native_type(char kind, Index size) {
+    const std::array with_sign{H5T_NATIVE_INT8, H5T_NATIVE_INT16, H5T_NATIVE_INT32,
+                               H5T_NATIVE_INT64};
+    const std::array without{H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32,
+                             H5T_NATIVE_UINT64};
+    if (kind == 'f') return size == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    return (kind == 'i' ? with_sign : without).at(std::countr_zero(std::size_t(size)));
+}
+
+}  // namespace
+
+Id::~Id() {
+    if (!is_valid()) return;
+    const auto turn = take_turn();
+    H5Idec_ref(id_);
+}
+
+Library::Library(std::string subject, std::string_view action)
+    : turn_(take_turn()), subject_(std::move(subject)), action_(action) {}
+
+Id Library::file_access() const {
+    Id access = own(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_file_locking(access, false, true));
+    return access;
+}
+
+Id Library::open(const std::filesystem::path& file, unsigned mode) const {
+    const Id access = file_access();
+    const hid_t id = H5Fopen(file.c_str(), mode, access);
+    if (id < 0 && first_cause() == "file signature not found") throw error("not an HDF5 file");
+    return own(id);
+}
+
+Id Library::memory_type(NpyDtype dtype, const std::string& real, const std::string& imag) const {
+    if (dtype.kind != 'c') return own(H5Tcopy(native_type(dtype.kind, dtype.size)));
+    const hid_t part = native_type('f', dtype.size / 2);
+    Id pair = own(H5Tcreate(H5T_COMPOUND, dtype.size));
+    check(H5Tinsert(pair, real.c_str(), 0, part));
+    check(H5Tinsert(pair, imag.c_str(), dtype.size / 2, part));
+    return pair;
+}
+
+Error Library::last_failure() const {
+    const std::string cause = first_cause();
+    const int code = errno_in(cause);
+    const bool no_room = code == ENOSPC || code == EDQUOT || code == EFBIG;
+    return failure(no_room ? Status::resource : Status::invalid_input, "{}: cannot {}: {}",
+                   subject_, action_, code != 0 ? describe_errno(code) : cause);
+}
+
+}  // namespace hdf5
+}  // namespace lusolve

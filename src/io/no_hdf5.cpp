@@ -1,0 +1,31 @@
+#include "io/dataset.hpp"
+
+namespace lusolve {
+namespace {
+
+Error hdf5_is_missing(const MatrixPath& path) {
+    return failure(Status::invalid_input,
+                   "{}: this build of lusolve has no HDF5; install it (on Debian, libhdf5-dev) and "
+                   "build again, or use .npy",
+                   path.text());
+}
+
+}  // namespace
+
+bool has_hdf5() {
+    return false;
+}
+
+std::unique_ptr<Dataset> open_dataset(const MatrixPath& path) {
+    throw hdf5_is_missing(path);
+}
+
+void check_dataset_place(const MatrixPath& path) {
+    throw hdf5_is_missing(path);
+}
+
+Index place_dataset(const MatrixPath& path, const std::filesystem::path&, const MatrixHeader&) {
+    throw hdf5_is_missing(path);
+}
+
+}  // namespace lusolve
