@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -24,7 +25,7 @@ public:
 struct Subcommand {
     std::string_view name;
     std::string_view summary;
-    std::unique_ptr<Command> (*make)();
+    std::function<std::unique_ptr<Command>()> make;
 };
 
 }  // namespace lusolve::cli

@@ -1,12 +1,9 @@
 #include "cli/config.hpp"
 
-#include <algorithm>
-
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include "io/input_file.hpp"
-#include "io/text.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -26,14 +23,8 @@ toml::table table_in(const InputFile& file) {
 }
 
 Option& option_for(std::string_view key, Options& options, std::string_view place) {
-    const auto found = std::ranges::find(options.all(), key, &Option::key);
-    if (found == options.all().end() || key == "config" || key == "help" || key == "version") {
-        throw failure(Status::invalid_input,
-                      "{}: unknown key {}; a key is an option's long name without the dashes, and "
-                      "stands at the top level",
-                      place, excerpt(key));
-    }
-    return *found;
+    if (key == "config" || key == "help" || key == "version") throw unknown_key(key, place);
+    return options.with_key(key, place);
 }
 
 /// A value as it would be written on the command line.

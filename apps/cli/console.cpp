@@ -1,6 +1,7 @@
 #include "cli/console.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 
 #include <spdlog/logger.h>
@@ -8,6 +9,8 @@
 
 #include "cli/launcher.hpp"
 #include "comm/pacing.hpp"
+#include "grid/error.hpp"
+#include "io/descriptor.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -46,6 +49,14 @@ void Console::alert(std::string_view text) {
 void Console::error(std::string_view text) {
     erase_bar();
     log_->error(text);
+}
+
+void Console::print(std::string_view text) {
+    if (!speaker_) return;
+    erase_bar();
+    if (std::fputs(std::string(text).c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+        throw failure(Status::resource, "cannot write to stdout: {}", describe_errno(errno));
+    }
 }
 
 std::function<void(double)> Console::progress(std::string task) {

@@ -18,7 +18,7 @@ namespace lusolve::cli {
 /// "1 rank", "4 ranks"
 std::string count_of(Index count, std::string_view noun);
 
-/// Diagnostics and progress, on stderr. Any thread may use it.
+/// Results on stdout; diagnostics and progress on stderr. Any thread may use it.
 class Console {
 public:
     Console();
@@ -37,10 +37,11 @@ public:
     /// terminal, and writes a line now and then to a batch log. A short task shows nothing.
     std::function<void(double)> progress(std::string task);
 
-    /// Makes way for other output. Diagnostics do so themselves.
-    void erase_bar();
+    /// Writes the speaker's `text` to stdout and flushes it, or throws `resource`.
+    void print(std::string_view text);
 
 private:
+    void erase_bar();
     void show_progress(std::string_view task, double fraction, double seconds);
     void draw(std::string_view bar);
 

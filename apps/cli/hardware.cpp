@@ -21,24 +21,22 @@ constexpr std::array<std::pair<std::string_view, BackendKind>, 3> backend_choice
     {"cpu", BackendKind::cpu},
 }};
 
-bool choose_gpus(Session& session, const Placement& placement, BackendKind choice) {
-    if (choice == BackendKind::cpu) return false;
+/// The back end that `choice` comes to, and why if it was left open.
+std::pair<BackendKind, std::string> choose_backend(const Team& team, const Placement& placement,
+                                                   BackendKind choice) {
+    if (choice == BackendKind::cpu) return {choice, ""};
     const auto& seats = placement.seats;
     const auto without = std::ranges::find_if(seats, [](const Seat& seat) { return !seat.gpu; });
     if (without == seats.end()) {
-        if (choice == BackendKind::automatic) {
-            session.console().note("using the cuda back end, since every rank has a GPU");
-        }
-        return true;
+        return {BackendKind::cuda, choice == BackendKind::cuda ? "" : "every rank has a GPU"};
     }
-    const std::string reason = fmt::format(
-        "{} has no GPU: {}", session.team().roster().name(narrow(without - seats.begin())),
-        without->why_no_gpu);
+    const std::string reason =
+        fmt::format("{} has no GPU: {}", team.roster().name(narrow(without - seats.begin())),
+                    without->why_no_gpu);
     if (choice == BackendKind::cuda) {
         throw failure(Status::resource, "{}; give every rank a GPU, or use --backend cpu", reason);
     }
-    session.console().note("using the cpu back end, since " + reason);
-    return false;
+    return {BackendKind::cpu, reason};
 }
 
 void prepare_gpus(Session& session, const Placement& placement) {
@@ -66,16 +64,6 @@ void prepare_cores(Team& team, const Placement& placement) {
     limit_blas_threads(placement.seats.at(team.rank()).cores / rivals);
 }
 
-Context& open_context(Session& session, const Placement& placement, bool on_gpus, GridShape grid) {
-    if (on_gpus) {
-        prepare_gpus(session, placement);
-    } else {
-        prepare_cores(session.team(), placement);
-    }
-    const BackendKind backend = on_gpus ? BackendKind::cuda : BackendKind::cpu;
-    return session.open_context(placement, {.backend = backend, .grid = grid, .share_gpus = true});
-}
-
 }  // namespace
 
 void HardwareOptions::declare(Options& declared) {
@@ -87,22 +75,47 @@ void HardwareOptions::declare(Options& declared) {
                    "The most that a rank may take, such as 60G (its share of what is free)");
 }
 
-Hardware::Hardware(Session& session, const HardwareOptions& options)
+Hardware::Hardware(Session& session, const HardwareOptions& options, Report& report)
     : options_(options),
-      placement_(find_placement(session.team(), options.backend != BackendKind::cpu)),
-      on_gpus_(choose_gpus(session, placement_, options.backend)),
-      context_(open_context(session, placement_, on_gpus_,
-                            options.grid.value_or(default_grid(placement_)))),
-      engine_(internals::engine_of(context_)) {}
+      placement_(session.contexts().placement(options.backend != BackendKind::cpu)) {
+    Team& team = session.team();
+    const auto [backend, reason] = choose_backend(team, placement_, options.backend);
+    const GridShape grid = options.grid.value_or(default_grid(placement_));
+    options_.backend = backend;
+    options_.grid = grid;
+    const char* const name = on_gpus() ? "cuda" : "cpu";
+    report.backend = name;
+    report.transport = on_gpus() ? "nccl" : "mpi";
+    if (team.size() == 1) report.transport = "none";
+    report.grid = grid.text();
+
+    context_ = session.contexts().resume(backend, grid);
+    if (context_) return;
+    check_grid(grid, team.size());
+    if (!reason.empty()) {
+        session.console().note(fmt::format("using the {} back end, since {}", name, reason));
+    }
+    if (on_gpus()) {
+        prepare_gpus(session, placement_);
+    } else {
+        prepare_cores(team, placement_);
+    }
+    session.close_unused_contexts();
+    context_ = session.contexts().open(placement_, backend, grid);
+}
+
+Engine& Hardware::engine() const {
+    return internals::engine_of(*context_);
+}
 
 int Hardware::ranks_on_device() const {
-    const int rank = engine_.team().rank();
-    return on_gpus_ ? placement_.on_gpu_of(rank) : placement_.on_host_of(rank);
+    const int rank = context_->rank();
+    return on_gpus() ? placement_.on_gpu_of(rank) : placement_.on_host_of(rank);
 }
 
 Layout Hardware::layout(Index n) const {
-    const Index block = options_.block.value_or(default_block(n, engine_.grid().shape, on_gpus_));
-    return engine_.layout(n, n, block);
+    const Index block = options_.block.value_or(default_block(n, context_->grid(), on_gpus()));
+    return engine().layout(n, n, block);
 }
 
 }  // namespace lusolve::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "cli/options.hpp"
@@ -19,18 +20,22 @@ struct HardwareOptions {
     void declare(Options& declared);
 };
 
-/// The devices that a run computes on, ready for use.
+/// The devices that a job computes on, ready for use. They stay open while any copy of this lives.
 class Hardware {
 public:
-    /// Collective. Chooses the back end and the grid, says why, and opens the session's context,
-    /// in which every rank computes.
-    Hardware(Session& session, const HardwareOptions& options);
+    /// Collective. Chooses the back end and the grid, and notes them in the report. Turns to the
+    /// session's context for them, or says why it chose so and opens one. Every rank computes.
+    Hardware(Session& session, const HardwareOptions& options, Report& report);
+    Hardware(Session& session, const HardwareOptions& options)
+        : Hardware(session, options, session.report()) {}
 
-    Context& context() const { return context_; }
-    Engine& engine() const { return engine_; }
+    Context& context() const { return *context_; }
+    Engine& engine() const;
     const Placement& placement() const { return placement_; }
+    bool on_gpus() const { return options_.backend == BackendKind::cuda; }
+
+    /// With the back end and the grid that were chosen.
     const HardwareOptions& options() const { return options_; }
-    bool on_gpus() const { return on_gpus_; }
 
     /// How many ranks, this one included, draw on the memory of this rank's device.
     int ranks_on_device() const;
@@ -41,9 +46,7 @@ public:
 private:
     HardwareOptions options_;
     Placement placement_;
-    bool on_gpus_;
-    Context& context_;
-    Engine& engine_;
+    std::shared_ptr<Context> context_;
 };
 
 }  // namespace lusolve::cli

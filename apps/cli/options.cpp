@@ -1,7 +1,10 @@
 #include "cli/options.hpp"
 
+#include <algorithm>
+
 #include "cli/values.hpp"
 #include "io/atomic_file.hpp"
+#include "io/text.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -19,6 +22,13 @@ bool same_file(const fs::path& a, const fs::path& b) {
 
 }  // namespace
 
+Error unknown_key(std::string_view key, std::string_view place) {
+    return failure(Status::invalid_input,
+                   "{}: unknown key {}; a key is an option's long name without the dashes, and "
+                   "stands at the top level",
+                   place, excerpt(key));
+}
+
 void Options::flag(std::string names, bool& target, std::string help) {
     value(std::move(names), "", target, read_switch, std::move(help));
 }
@@ -33,6 +43,56 @@ void Options::output(std::string names, Path& target, std::string help) {
     files_.back().is_output = true;
 }
 
+void Options::as_operand(std::string name, std::string spared_by) {
+    all_.back().operand = std::move(name);
+    all_.back().spared_by = std::move(spared_by);
+}
+
+void Options::place_operands() {
+    std::vector<Option*> open;
+    for (Option& option : all_) {
+        if (!option.operand.empty() && option.origin != option.name()) open.push_back(&option);
+    }
+    if (operands_.size() < open.size()) {
+        std::erase_if(open, [&](const Option* option) {
+            return !option->spared_by.empty() && with_key(option->spared_by, "").text;
+        });
+    }
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+        if (i == open.size()) {
+            throw failure(Status::invalid_input, "{} is one file too many; see 'lusolve --help'",
+                          excerpt(operands_[i]));
+        }
+        open[i]->text = operands_[i];
+        open[i]->origin = open[i]->key();
+    }
+}
+
+Option& Options::with_key(std::string_view key, std::string_view place) {
+    const auto found = std::ranges::find(all_, key, &Option::key);
+    if (found != all_.end()) return *found;
+    throw unknown_key(key, place);
+}
+
+void Options::inherit(const Options& outer) {
+    outer_files_ = outer.files_;
+    for (Option& option : all_) {
+        const auto given = std::ranges::find(outer.all_, option.names, &Option::names);
+        if (option.text || given == outer.all_.end()) continue;
+        if (std::ranges::count(files_, option.name(), &File::option) > 0) continue;
+        option.text = given->text;
+        option.origin = given->origin;
+    }
+}
+
+std::vector<fs::path> Options::inputs() const {
+    std::vector<Path> paths;
+    for (const File& file : files_) {
+        if (!file.is_output && !file.path->empty()) paths.push_back(*file.path);
+    }
+    return paths;
+}
+
 Signature Options::sign(Signature signature) const {
     for (const Option& option : all_) signature.with(option.name(), option.text.value_or("unset"));
     return signature;
@@ -40,7 +100,9 @@ Signature Options::sign(Signature signature) const {
 
 void Options::check_output(const Path& output) const {
     if (output.empty()) return;
-    for (const File& other : files_) {
+    std::vector<File> others = files_;
+    others.insert(others.end(), outer_files_.begin(), outer_files_.end());
+    for (const File& other : others) {
         if (other.path == &output || other.path->empty()) continue;
         if (same_file(output, *other.path)) {
             throw failure(Status::invalid_input,
@@ -49,12 +111,11 @@ void Options::check_output(const Path& output) const {
         }
     }
     AtomicFile::check_writable(output);
-    for (const char* stream : {"stdout", "stderr"}) {
+    for (const std::string_view stream : {"stdin", "stdout", "stderr"}) {
         if (same_file(output, Path("/dev") / stream)) {
-            throw failure(
-                Status::invalid_input,
-                "{}: writing it would replace the file that {} goes to; choose another name",
-                output.string(), stream);
+            throw failure(Status::invalid_input,
+                          "{}: writing it would replace the file that {} {}; choose another name",
+                          output.string(), stream, stream == "stdin" ? "comes from" : "goes to");
         }
     }
 }

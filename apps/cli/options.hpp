@@ -8,18 +8,22 @@
 #include <vector>
 
 #include "comm/signature.hpp"
+#include "grid/error.hpp"
 
 namespace lusolve::cli {
 
-/// One option, whether it comes from the command line or from a config file.
+/// One option, whether it comes from the command line, a config file or a request.
 struct Option {
-    std::string names;       ///< "--block" or "-o,--output". Without a dash it is positional.
+    std::string names;       ///< "--block" or "-o,--output".
     std::string value_name;  ///< For the help. Empty for a flag.
     std::string help;
     std::function<void(std::string_view)> set;
 
     std::optional<std::string> text;  ///< As the user gave it.
     std::string origin;               ///< Where, for messages: "--block", or "a.toml:3: block".
+
+    std::string operand;    ///< Its name in the help, if it may be given without its flag.
+    std::string spared_by;  ///< The key of an option with which operands skip this one if few.
 
     std::string name() const { return names.substr(names.rfind(',') + 1); }
 
@@ -28,6 +32,8 @@ struct Option {
     /// The name in a config file.
     std::string key() const { return name().substr(name().find_first_not_of('-')); }
 };
+
+Error unknown_key(std::string_view key, std::string_view place);
 
 /// A command's options, each bound to a variable that holds its default and outlives this.
 class Options {
@@ -60,13 +66,30 @@ public:
     void input(std::string names, Path& target, std::string help);
     void output(std::string names, Path& target, std::string help);
 
+    /// Lets the option that was declared last be given as the next operand, without its flag.
+    void as_operand(std::string name, std::string spared_by = "");
+
     std::vector<Option>& all() { return all_; }
+
+    /// The arguments without a flag, until `place_operands` makes them the texts of options.
+    std::vector<std::string>& operands() { return operands_; }
+    void place_operands();
+
+    /// Throws `invalid_input`, naming `place`, if no option has that key.
+    Option& with_key(std::string_view key, std::string_view place);
+
+    /// Options that have no text take that of `outer`, unless they name files. Those files are only
+    /// kept safe from the outputs. `outer` must outlive this.
+    void inherit(const Options& outer);
+
+    /// The files that are read.
+    std::vector<Path> inputs() const;
 
     /// Adds every option's text to a signature.
     Signature sign(Signature signature) const;
 
     /// Throws `invalid_input` if `output`, the variable of an output option, cannot be written or
-    /// names the same file as another option, stdout or stderr.
+    /// names the same file as another option or a standard stream.
     void check_output(const Path& output) const;
     void check_outputs() const;
 
@@ -81,6 +104,8 @@ private:
 
     std::vector<Option> all_;
     std::vector<File> files_;
+    std::vector<File> outer_files_;
+    std::vector<std::string> operands_;
 };
 
 }  // namespace lusolve::cli

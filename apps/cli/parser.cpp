@@ -17,11 +17,17 @@ void describe(CLI::App& app, Options& options) {
                                        ? app.add_flag(option.names)
                                        : app.add_option(option.names)->type_name(option.value_name);
         added->description(option.help)->take_last();
+        if (option.operand.empty()) continue;
+        app.add_option(option.operand)->type_name("")->description("The same as " + option.name());
     }
 }
 
 void collect(const CLI::App& app, Options& options) {
     for (Option& option : options.all()) {
+        if (!option.operand.empty()) {
+            const auto& operands = app.get_option(option.operand)->results();
+            options.operands().insert(options.operands().end(), operands.begin(), operands.end());
+        }
         const auto& texts = app.get_option(option.name())->results();
         if (texts.empty()) continue;
         option.text = texts.back();

@@ -2,14 +2,12 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string_view>
 
 #include "cli/console.hpp"
+#include "cli/context_pool.hpp"
 #include "cli/invocation.hpp"
-#include "comm/placement.hpp"
 #include "io/report.hpp"
-#include "lusolve/context.hpp"
 
 namespace lusolve::cli {
 
@@ -28,13 +26,15 @@ public:
 
     Team& team() { return *team_; }
     Console& console() { return console_; }
+    ContextPool& contexts() { return *contexts_; }
+    const Settings& settings() const { return settings_; }
 
     /// Fill it in as facts become known, but never from a call's body: a rank that must abort
     /// writes the report while its body may still run.
     Report& report() { return report_; }
 
-    /// Collective. Replaces any earlier context. The options must name the back end and the grid.
-    Context& open_context(const Placement& placement, const ContextOptions& options);
+    /// `ContextPool::close_unused`, under the timeout.
+    void close_unused_contexts();
 
     /// Collective. Writes rank 0's `text` to stdout.
     void print(std::string_view text);
@@ -47,25 +47,24 @@ public:
 
 private:
     void start();
-    void agree_on_invocation();
     void run_command();
-    void close_context();
     void shut_down();
 
     /// Runs a step that cannot poll, under a watchdog.
     void guarded(std::string_view trouble, const std::function<void()>& step);
 
     void announce(const Error& error) noexcept;
-    std::string report_text(const std::optional<Error>& error) const;
+    Report timed_report() const;
 
     Invocation& invocation_;
+    const Settings& settings_;
     Stopwatch clock_;
     Console console_;
     Report report_;
     int rank_;
     bool reported_ = false;  ///< Whether the report has its final form.
     std::unique_ptr<Team> team_;
-    std::optional<Context> context_;
+    std::unique_ptr<ContextPool> contexts_;
 };
 
 }  // namespace lusolve::cli

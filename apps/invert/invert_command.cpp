@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/internals.hpp"
-#include "solve/factoring_command.hpp"
+#include "solve/factorization.hpp"
 #include "solve/multiply.hpp"
 
 namespace lusolve::cli {
@@ -60,13 +60,17 @@ void invert(const Task& task) {
     const Lu<T>& lu = A.factor();
     A.solve([&] { lu.invert(X); });
     A.assess();
-    check_inverse(task.hardware.engine(), A, X);
+    if (task.system.has_original()) {
+        check_inverse(task.hardware.engine(), A, X);
+    } else {
+        A.check_finite(X);
+    }
     A.write(X, false);
 }
 
 class InvertCommand final : public FactoringCommand {
 public:
-    InvertCommand() : FactoringCommand("inverted") {}
+    InvertCommand() : FactoringCommand(Result::inverse, "inverted") {}
 
 private:
     void compute(const Task& task) override {
@@ -76,7 +80,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Command> make_invert() {
+std::unique_ptr<FactoringCommand> make_invert() {
     return std::make_unique<InvertCommand>();
 }
 

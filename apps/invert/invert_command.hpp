@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include "solve/factoring_command.hpp"
 
 namespace lusolve::cli {
 
-std::unique_ptr<Command> make_invert();
+std::unique_ptr<FactoringCommand> make_invert();
 
 }  // namespace lusolve::cli

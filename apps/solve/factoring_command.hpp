@@ -1,33 +1,52 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "solve/factorization.hpp"
+#include "solve/task.hpp"
 
 namespace lusolve::cli {
 
-/// A subcommand that factors A, computes something from the factors, checks it and writes it.
+/// What `serve` adds to a job's options.
+struct Residence {
+    std::shared_ptr<const KeptFactors> kept;  ///< What --factors names, if that is no file.
+    std::string keep_as;                      ///< The name to keep the factors under, or empty.
+    bool writes = true;                       ///< False if an earlier run wrote the job's files.
+};
+
+/// A subcommand that gets the factors of A, computes something from them, checks it and writes it.
 class FactoringCommand : public Command {
 public:
     void declare(Options& options) override;
     void run(Session& session) final;
 
-protected:
-    /// `verb` says in the summary what was done, such as "solved".
-    explicit FactoringCommand(std::string_view verb) : verb_(verb) {}
+    /// Collective. All of `run` but naming the output and printing.
+    Products work(Session& session, Report& report, const Residence& residence);
 
-    SystemOptions& system_options() { return system_; }
+    const std::filesystem::path& output() const { return output_; }
+
+protected:
+    /// What the subcommand makes.
+    enum class Result : std::uint8_t { solution, inverse, factors };
+
+    /// `verb` says in the summary what was done, such as "solved".
+    FactoringCommand(Result result, std::string_view verb);
 
 private:
     /// Collective.
     virtual void compute(const Task& task) = 0;
 
-    std::string summary(const Report& report, const System& system) const;
+    /// Why mixed factors of a double type will not do. Empty if they may.
+    virtual std::string_view why_native() const { return ""; }
 
+    FactorizationOptions options_for(const System& system, Console& console) const;
+    std::string summary(const Report& report, std::string_view description) const;
+
+    Result result_;
     std::string_view verb_;
     SystemOptions system_;
     HardwareOptions hardware_;
     FactorizationOptions factorization_;
     std::filesystem::path output_;
+    std::filesystem::path trace_;
 };
 
 }  // namespace lusolve::cli

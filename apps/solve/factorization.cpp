@@ -1,12 +1,10 @@
 #include "solve/factorization.hpp"
 
-#include <array>
 #include <limits>
 
 #include "api/internals.hpp"
 #include "cli/timing.hpp"
 #include "cli/trace.hpp"
-#include "cli/values.hpp"
 #include "factor/survey.hpp"
 #include "solve/mixed.hpp"
 #include "solve/residual.hpp"
@@ -16,52 +14,55 @@ namespace {
 
 using internals::device_matrix_of;
 
-using Name = std::pair<std::string_view, std::string_view>;
-constexpr std::array pivot_rules{Name{"partial", "partial"}};
-
 /// The host's arrays with a value for each row or column: pivots, norms and so on.
 constexpr double bookkeeping_bytes = 64;
 
 }  // namespace
 
-void FactorizationOptions::declare(Options& declared) {
-    declared.value("--pivot", "RULE", pivot, one_of(pivot_rules), "partial, as in LAPACK");
-    declared.value("--precision", "NAME", precision, one_of(precisions),
-                   "native, or mixed: single-precision factors from the tensor cores, refined");
-    declared.flag("--equilibrate", equilibrate, "Scale the rows and columns of A first");
-    declared.flag("--no-precheck", no_precheck,
-                  "Skip the scan for zero rows, zero columns, NaN and Inf");
-    declared.output("--trace", trace, "Write a timeline that Perfetto opens");
-}
-
 template <class T>
 Factorization<T>::Factorization(const Task& task, double other_bytes)
     : task_(task),
+      system_(task.system),
       engine_(task.hardware.engine()),
-      report_(task.session.report()),
-      layout_(task.hardware.layout(task.system.n)),
+      report_(task.report),
+      layout_(task.hardware.layout(system_.n)),
       budget_(task.hardware) {
-    const System& system = task.system;
     report_.block = layout_.rows.block;
-    budget_.require(DeviceMatrix<T>::bytes_needed(layout_) + mixed_bytes() + other_bytes +
-                        bookkeeping_bytes * (double(system.n) + double(system.nrhs.value_or(0))),
-                    system.description());
-    A_ = new_matrix(system.n);
+    const double matrix_bytes =
+        system_.kept && !system_.A ? 0 : DeviceMatrix<T>::bytes_needed(layout_);
+    budget_.require(matrix_bytes + mixed_bytes() + other_bytes +
+                        bookkeeping_bytes * (double(system_.n) + double(system_.nrhs.value_or(0))),
+                    system_.description());
+    if (system_.kept) {
+        const auto& state = std::any_cast<const State&>(system_.kept->state);
+        factored_ = state.factored;
+        copy_ = state.copy;
+        if (system_.A) allocate_copy();
+        return;
+    }
+    factored_ = std::make_shared<Factored>(Factored{new_matrix(system_.n)});
+    if (system_.is_factored()) return;
     reserved_.emplace(engine_, layout_);
-    budget_.require(other_bytes + mixed_bytes(), system.description() + " with its workspace");
+    budget_.require(other_bytes + mixed_bytes(), system_.description() + " with its workspace");
 }
 
 template <class T>
 Matrix<T> Factorization<T>::new_matrix(Index cols) const {
-    return Matrix<T>(task_.hardware.context(), task_.system.n, cols, {layout_.rows.block});
+    return Matrix<T>(task_.hardware.context(), system_.n, cols, {layout_.rows.block});
+}
+
+template <class T>
+void Factorization<T>::allocate_copy() {
+    copy_ = std::make_shared<Original>(Original{new_matrix(system_.n)});
 }
 
 template <class T>
 void Factorization<T>::read() {
-    fill(task_.system.A, A_.value(), "reading A");
+    if (!system_.A) return;
+    Matrix<T>& A = system_.kept ? copy_->matrix : factored_->matrix;
+    fill(*system_.A, A, "reading A");
     if (task_.options.no_precheck) return;
-    noting_singularity(
-        [&] { precheck(survey(engine_, device_matrix_of(A_.value())), task_.system.A.name); });
+    noting_singularity([&] { precheck(survey(engine_, device_matrix_of(A)), system_.name); });
 }
 
 template <class T>
@@ -72,48 +73,72 @@ void Factorization<T>::read(const Source& source, Matrix<T>& matrix, const char*
 }
 
 template <class T>
-void Factorization<T>::insist_on_original(std::string_view option) {
-    budget_.require(DeviceMatrix<T>::bytes_needed(layout_),
-                    fmt::format("{} with a copy of A for {}", task_.system.description(), option));
-    copy_ = new_matrix(task_.system.n);
+void Factorization<T>::insist_on_original(std::string_view purpose) {
+    if (copy_) return;
+    if (!system_.A) {
+        throw failure(Status::invalid_input, "{} needs A beside its factors; give --matrix",
+                      purpose);
+    }
+    budget_.require(DeviceMatrix<T>::bytes_needed(layout_) + mixed_bytes(),
+                    fmt::format("{} with a copy of A for {}", system_.description(), purpose));
+    allocate_copy();
 }
 
 template <class T>
 void Factorization<T>::keep_original(double bytes_to_spare) {
+    if (system_.kept || !system_.A) return;
     Console& console = task_.session.console();
     bytes_to_spare += 1.5 * mixed_bytes();  // with its workspace
     if (copy_ || budget_.has_room_for(DeviceMatrix<T>::bytes_needed(layout_) + bytes_to_spare)) {
         console.note("keeping a copy of A for the residual check");
-        if (!copy_) copy_ = new_matrix(task_.system.n);
-        copy_.value().copy_from(A_.value());
+        if (!copy_) allocate_copy();
+        copy_->matrix.copy_from(factored_->matrix);
     } else {
         console.note(
             fmt::format("no room for a copy of A: it will be {} again for the residual check",
-                        task_.system.A.is_file() ? "read" : "generated"));
+                        system_.A->is_file() ? "read" : "generated"));
     }
 }
 
 template <class T>
 const Lu<T>& Factorization<T>::factor() {
-    engine_.call(Signature("freeing the workspace"), [&] { reserved_.reset(); });
-    if (!task_.options.trace.empty()) start_trace(engine_);
+    if (reserved_) engine_.call(Signature("freeing the workspace"), [&] { reserved_.reset(); });
+    if (!task_.trace.empty()) start_trace(engine_);
+    if (system_.saved) read_factors();
+    if (!factored_->lu) eliminate();
+    return lu();
+}
+
+template <class T>
+void Factorization<T>::eliminate() {
+    if (precision() != task_.options.precision) factored_->fallback = task_.why_native;
     const FactorOptions options{.precheck = false,
                                 .equilibrate = task_.options.equilibrate,
                                 .block = layout_.rows.block,
                                 .progress = task_.session.console().progress("factoring"),
-                                .precision = task_.options.precision,
-                                .right_hand_sides = task_.system.nrhs.value_or(task_.system.n)};
+                                .precision = precision(),
+                                .right_hand_sides = task_.right_hand_sides};
     const Stopwatch clock;
     try {
-        noting_singularity([&] { lu_ = Lu<T>::in_place(A_.value(), options); });
-    } catch (const internals::ZeroPivot&) {
+        noting_singularity([&] { factored_->lu = Lu<T>::in_place(factored_->matrix, options); });
+    } catch (const internals::ZeroPivot& stop) {
         report_.seconds.factor = clock.seconds();
+        note_fallback(stop.fallback);
         throw;
     }
-    report_.info = lu_.value().info();
-    report_.seconds.factor = lu_.value().seconds();
-    report_.tflops = lu_tflops(task_.system.n, task_.system.type, lu_.value().seconds());
-    return lu_.value();
+    report_.info = lu().info();
+    report_.seconds.factor = lu().seconds();
+    report_.tflops = lu_tflops(system_.n, system_.type, lu().seconds());
+}
+
+template <class T>
+void Factorization<T>::read_factors() {
+    DeviceMatrix<T> entries = device_matrix_of(factored_->matrix);
+    report_.seconds.read += time([&] {
+        system_.saved->read(engine_, entries,
+                            task_.session.console().progress("reading the factors"));
+    });
+    factored_->lu = internals::restore(factored_->matrix, system_.saved->details());
 }
 
 template <class T>
@@ -130,53 +155,97 @@ void Factorization<T>::solve(const std::function<void()>& work) {
 template <class T>
 void Factorization<T>::note_precision() {
     if (task_.options.precision == Precision::native) return;
-    report_.iterations = lu_.value().iterations();
-    if (lu_.value().fallback().empty()) return;
-    report_.fallback = lu_.value().fallback();
-    task_.session.console().note("fell back to native precision: " + lu_.value().fallback());
+    report_.iterations = lu().iterations();
+    note_fallback(lu().fallback());
 }
 
-/// Of the single-precision copy.
+template <class T>
+void Factorization<T>::note_fallback(const std::string& reason) {
+    const std::string& first = factored_->fallback.empty() ? reason : factored_->fallback;
+    if (first.empty()) return;
+    report_.fallback = first;
+    task_.session.console().note("fell back to native precision: " + first);
+}
+
+/// To factor in.
+template <class T>
+Precision Factorization<T>::precision() const {
+    const bool is_free = task_.why_native.empty() || holds_single(type_of<T>);
+    return is_free ? task_.options.precision : Precision::native;
+}
+
+/// Of the single-precision copy that this job makes.
 template <class T>
 double Factorization<T>::mixed_bytes() const {
-    const System& system = task_.system;
-    const bool copies = task_.options.precision == Precision::mixed && !holds_single(type_of<T>) &&
-                        !check_columns(system.n, system.nrhs.value_or(system.n));
+    const bool copies = !system_.is_factored() && precision() == Precision::mixed &&
+                        !holds_single(type_of<T>) &&
+                        !check_columns(system_.n, task_.right_hand_sides);
     return copies ? DeviceMatrix<Single<T>>::bytes_needed(layout_) : 0;
 }
 
 template <class T>
 void Factorization<T>::assess() {
-    if (!task_.options.trace.empty()) write_trace(engine_, task_.options.trace);
-    report_.seconds.condition = time([&] { report_.rcond = lu_.value().rcond(); });
-    report_.ill_conditioned = report_.rcond.value() < unit_roundoff<T>;
-    report_.rcond_is_rough = lu_.value().precision() == Precision::mixed;
-    if (!report_.rcond_is_rough) report_.log_determinant = lu_.value().log_determinant();
+    if (!task_.trace.empty()) write_trace(engine_, task_.trace);
+    const bool is_rough = lu().precision() == Precision::mixed;
+    if (factored_->assessed != lu().precision()) {
+        report_.seconds.condition = time([&] { factored_->rcond = lu().rcond(); });
+        if (!is_rough) factored_->determinant = lu().log_determinant();
+        factored_->assessed = lu().precision();
+    }
+    report_.rcond = factored_->rcond;
+    report_.ill_conditioned = factored_->rcond < unit_roundoff<T>;
+    report_.rcond_is_rough = is_rough;
+    report_.log_determinant = factored_->determinant;
 }
 
 template <class T>
 const Matrix<T>& Factorization<T>::original() {
-    if (!lu_) return A_.value();
-    if (copy_) return *copy_;
-    if (mixed_bytes() > 0 && lu_.value().precision() == Precision::mixed) return A_.value();
-    lu_.reset();
-    fill(task_.system.A, A_.value(), "reading A again");
-    return A_.value();
+    Matrix<T>& A = factored_->matrix;
+    if (!factored_->lu) return A;
+    if (copy_) return copy_->matrix;
+    if (mixed_bytes() > 0 && lu().precision() == Precision::mixed) return A;
+    factored_->lu.reset();
+    fill(system_.A.value(), A, "reading A again");
+    return A;
 }
 
 template <class T>
 void Factorization<T>::check(const Matrix<T>& X, const Matrix<T>& B, Op op) {
+    if (!system_.has_original()) return check_finite(X);
     const Accuracy accuracy = check_solution(original(), X, B, op);
     report_.residual = accuracy.residual;
-    const double limit = std::min(16 * double(X.rows()) * unit_roundoff<T>, 1e-3);
-    require_accurate({accuracy.backward_error, accuracy.residual, limit});
+    require_accurate({accuracy.backward_error, accuracy.residual, accuracy.limit});
+}
+
+template <class T>
+void Factorization<T>::check_finite(const Matrix<T>& X) {
+    if (!survey(engine_, device_matrix_of(X)).not_finite) return;
+    require_accurate({.backward_error = std::numeric_limits<double>::infinity()});
 }
 
 template <class T>
 void Factorization<T>::write(const Matrix<T>& X, bool is_vector) {
-    if (task_.output == nullptr) return;
+    if (!task_.products.matrix) return;
     report_.seconds.write =
-        time([&] { task_.output->write(engine_, device_matrix_of(X), is_vector); });
+        time([&] { task_.products.matrix->write(engine_, device_matrix_of(X), is_vector); });
+}
+
+template <class T>
+void Factorization<T>::write_factors() {
+    if (!task_.products.factors) return;
+    report_.seconds.write = time([&] {
+        task_.products.factors->write(engine_, device_matrix_of(factored_->matrix),
+                                      internals::details_of(lu()),
+                                      task_.session.console().progress("writing the factors"));
+    });
+}
+
+template <class T>
+void Factorization<T>::keep_factors() {
+    if (task_.keep_as.empty()) return;
+    task_.products.kept = std::make_shared<KeptFactors>(
+        KeptFactors{task_.keep_as, system_.n, system_.type, copy_ != nullptr, task_.options,
+                    task_.hardware, State{factored_, copy_}});
 }
 
 template <class T>

@@ -1,40 +1,19 @@
 #pragma once
 
-#include <filesystem>
+#include <memory>
 #include <optional>
 #include <string_view>
 
-#include "cli/hardware.hpp"
 #include "cli/memory_budget.hpp"
-#include "cli/session.hpp"
 #include "factor/lu.hpp"
-#include "io/store.hpp"
 #include "lusolve/lusolve.hpp"
-#include "solve/system.hpp"
+#include "solve/task.hpp"
 
 namespace lusolve::cli {
 
-/// The options of every subcommand that factors a matrix.
-struct FactorizationOptions {
-    std::string_view pivot = "partial";
-    Precision precision = Precision::native;
-    bool equilibrate = false;
-    bool no_precheck = false;
-    std::filesystem::path trace;
-
-    void declare(Options& declared);
-};
-
-/// All that is settled before the first entry is read.
-struct Task {
-    Session& session;
-    const Hardware& hardware;
-    const System& system;
-    const FactorizationOptions& options;
-    MatrixOutput* output;  ///< Takes the result, unless it is null. The caller commits it.
-};
-
-/// A, from its source to its factors. Each step is collective, and fills the report in.
+/// The factors of A, whether they are computed now, read from a file or kept from an earlier job.
+/// Each step is collective, fills the report in, and skips what was done before or needs an A that
+/// is not there.
 template <class T>
 class Factorization {
 public:
@@ -49,13 +28,13 @@ public:
     /// Fills another matrix from its source, and scans it.
     void read(const Source& source, Matrix<T>& matrix, const char* activity);
 
-    /// Makes room for a copy of A now, or fails and blames `option`.
-    void insist_on_original(std::string_view option);
+    /// Makes room for a copy of A now, or fails and blames `purpose`.
+    void insist_on_original(std::string_view purpose);
 
     /// Copies A, which the factors are about to overwrite, if that leaves `bytes_to_spare`.
     void keep_original(double bytes_to_spare);
 
-    /// Factors A, and starts the trace before that.
+    /// Starts the trace, and gets the factors.
     const Lu<T>& factor();
 
     /// Times work with the factors, which may find them singular after all.
@@ -67,29 +46,58 @@ public:
     /// Once A is factored, this uses the factors up unless a copy of A was kept.
     const Matrix<T>& original();
 
-    /// Throws `inaccurate` unless op(A) X = B. Uses `original`.
+    /// Throws `inaccurate` unless op(A) X = B, or without A unless X is finite. Uses `original`.
     void check(const Matrix<T>& X, const Matrix<T>& B, Op op);
 
+    /// Throws `inaccurate` unless it is.
+    void check_finite(const Matrix<T>& X);
+
+    /// These three fill the task's products in, as far as they were asked for.
     void write(const Matrix<T>& X, bool is_vector);
+    void write_factors();
+    void keep_factors();
+
+private:
+    /// What can outlast the job.
+    struct Factored {
+        Matrix<T> matrix;  ///< A, until the factors overwrite it.
+        std::optional<Lu<T>> lu;
+        std::optional<Precision> assessed;  ///< Of the factors, when the next two were measured.
+        double rcond = 0;
+        std::optional<LogDeterminant> determinant;
+        std::string fallback;  ///< Why mixed precision was not even tried.
+    };
+    struct Original {
+        Matrix<T> matrix;
+    };
+    struct State {
+        std::shared_ptr<Factored> factored;
+        std::shared_ptr<Original> copy;
+    };
+
+    void allocate_copy();
+    void eliminate();
+    void read_factors();
+    void fill(const Source& source, Matrix<T>& matrix, const char* activity);
+    void note_precision();
+    void note_fallback(const std::string& reason);
+    void noting_singularity(const std::function<void()>& step);
+    Precision precision() const;
+    double mixed_bytes() const;
+    const Lu<T>& lu() const { return factored_->lu.value(); }
 
     /// The seconds that collective work takes on the slowest rank.
     double time(const std::function<void()>& work) const;
 
-private:
-    void fill(const Source& source, Matrix<T>& matrix, const char* activity);
-    void note_precision();
-    double mixed_bytes() const;
-    void noting_singularity(const std::function<void()>& step);
-
     const Task& task_;
+    const System& system_;
     Engine& engine_;
     Report& report_;
     Layout layout_;
     MemoryBudget budget_;
-    std::optional<Matrix<T>> A_;
-    std::optional<Matrix<T>> copy_;
+    std::shared_ptr<Factored> factored_;
+    std::shared_ptr<Original> copy_;
     std::optional<LuPlan<T>> reserved_;  ///< Holds the workspace's place until A is factored.
-    std::optional<Lu<T>> lu_;
 };
 
 }  // namespace lusolve::cli

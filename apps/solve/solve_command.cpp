@@ -4,7 +4,7 @@
 
 #include "api/internals.hpp"
 #include "cli/values.hpp"
-#include "solve/factoring_command.hpp"
+#include "solve/factorization.hpp"
 #include "solve/multiply.hpp"
 
 namespace lusolve::cli {
@@ -26,7 +26,7 @@ void read_b(const Task& task, Factorization<T>& A, Matrix<T>& B, Op op) {
 
 class SolveCommand final : public FactoringCommand {
 public:
-    SolveCommand() : FactoringCommand("solved") { system_options().takes_rhs = true; }
+    SolveCommand() : FactoringCommand(Result::solution, "solved") {}
 
     void declare(Options& options) override {
         FactoringCommand::declare(options);
@@ -37,13 +37,16 @@ public:
 
 private:
     void compute(const Task& task) override {
-        task.session.report().trans = op_;
+        task.report.trans = op_;
         with_scalar(task.system.type, [&]<class T>(T) { solve<T>(task); });
+    }
+
+    std::string_view why_native() const override {
+        return refine_ ? "error bounds need native factors" : "";
     }
 
     template <class T>
     void solve(const Task& task) const {
-        Report& report = task.session.report();
         const Index nrhs = task.system.nrhs.value_or(0);
         const double b_and_x = 2 * DeviceMatrix<T>::bytes_needed(
                                        task.hardware.layout(task.system.n).with_columns(nrhs));
@@ -60,7 +63,7 @@ private:
         X.copy_from(B);
         A.solve([&] {
             lu.solve(X, op_);
-            if (refine_) report.error_bounds = lu.refine(A.original(), X, B, op_);
+            if (refine_) task.report.error_bounds = lu.refine(A.original(), X, B, op_);
         });
         A.assess();
         A.check(X, B, op_);
@@ -73,7 +76,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Command> make_solve() {
+std::unique_ptr<FactoringCommand> make_solve() {
     return std::make_unique<SolveCommand>();
 }
 

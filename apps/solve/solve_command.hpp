@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include "solve/factoring_command.hpp"
 
 namespace lusolve::cli {
 
-std::unique_ptr<Command> make_solve();
+std::unique_ptr<FactoringCommand> make_solve();
 
 }  // namespace lusolve::cli

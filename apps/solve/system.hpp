@@ -2,12 +2,15 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 
 #include "cli/options.hpp"
 #include "comm/device_matrix.hpp"
+#include "io/factor_file.hpp"
+#include "solve/kept_factors.hpp"
 
 namespace lusolve::cli {
 
@@ -16,6 +19,7 @@ struct SystemOptions {
     bool takes_rhs = false;  ///< The subcommand's to say, before `declare`.
     std::filesystem::path matrix;
     std::filesystem::path rhs;
+    std::filesystem::path factors;
     std::optional<Generator::Kind> generate;
     std::optional<Index> n;
     std::optional<Index> nrhs;
@@ -40,18 +44,26 @@ struct Source {
 
 /// A X = B, or A alone, as far as it is known before any entry is read.
 struct System {
-    Source A;
+    std::string name;         ///< Of A, for messages.
+    std::optional<Source> A;  ///< Only factors can stand in for it.
     std::optional<Source> B;  ///< Without one, b = A 1.
+    std::shared_ptr<const FactorInput> saved;
+    std::shared_ptr<const KeptFactors> kept;
     Index n = 0;
     std::optional<Index> nrhs;  ///< Nothing for A alone.
     ScalarType type = ScalarType::d;
     bool is_vector = true;  ///< Whether B, and so X, has one dimension.
 
+    bool is_factored() const { return saved || kept; }
+    bool has_original() const { return A || (kept && kept->has_original); }
+
     /// "A.mtx (479x479 in type d, with 1 right-hand side)"
     std::string description() const;
 };
 
-/// Collective. Reads the headers, and throws `invalid_input` unless all fits together.
-System describe_system(Team& team, const SystemOptions& options);
+/// Collective. Reads the headers, and throws `invalid_input` unless all fits together. `kept` are
+/// the factors that `options.factors` names, or null if it names a file.
+System describe_system(Team& team, const SystemOptions& options,
+                       std::shared_ptr<const KeptFactors> kept);
 
 }  // namespace lusolve::cli

@@ -17,6 +17,11 @@ Control::Control(MPI_Comm comm, TeamOptions options)
       ballot_(size_),
       liveness_(size_, options_.timeout) {}
 
+void Control::set_timeout(double timeout) {
+    options_.timeout = timeout;
+    liveness_.set_timeout(timeout);
+}
+
 void Control::begin_call(std::string_view name) {
     call_ = name;
     clock_.lap();
@@ -70,8 +75,11 @@ bool Control::tend(Index progress, bool blocked, const std::vector<int>& awaited
         send_to_peers({{.blocked = blocked}}, [=](int) { return progress; });
     }
 
-    auto letters = mailbox_->receive();
-    for (auto& [sender, note] : letters) take(sender, std::move(note));
+    bool got_a_vote = false;
+    for (auto& [sender, note] : mailbox_->receive()) {
+        got_a_vote = got_a_vote || note.head.kind != Note::Kind::heartbeat;
+        take(sender, std::move(note));
+    }
 
     if (const auto lost = liveness_.silent(awaited); !lost.empty()) {
         give_up(
@@ -82,7 +90,7 @@ bool Control::tend(Index progress, bool blocked, const std::vector<int>& awaited
             lowest_other_than(lost));
     }
     report_long_wait(awaited);
-    return !letters.empty();
+    return got_a_vote;
 }
 
 void Control::report_long_wait(const std::vector<int>& awaited) {

@@ -28,6 +28,7 @@ public:
     const TeamOptions& options() const { return options_; }
     const Roster& roster() const { return roster_; }
     void set_hosts(std::vector<std::string> hosts) { roster_.hosts = std::move(hosts); }
+    void set_timeout(double timeout);
     Ballot& ballot() { return ballot_; }
     const std::string& call_name() const { return call_; }
 
@@ -43,7 +44,7 @@ public:
     /// MPI may move a message only while its sender polls, which between calls it does not.
     std::vector<int> unsettled() const;
 
-    /// Sends and hears what is due, and returns whether any note came. Ends the job if one of
+    /// Sends and hears what is due, and returns whether any vote came. Ends the job if one of
     /// `awaited` has been silent for the timeout.
     bool tend(Index progress, bool blocked, const std::vector<int>& awaited);
 

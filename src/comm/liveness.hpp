@@ -12,6 +12,8 @@ public:
     /// A `timeout` of 0 waits for ever.
     Liveness(int ranks, double timeout) : timeout_(timeout), ranks_(ranks) {}
 
+    void set_timeout(double timeout) { timeout_ = timeout; }
+
     /// Seconds between a rank's heartbeats.
     double interval() const;
 

@@ -31,7 +31,9 @@ public:
     /// Something happened, and more may follow.
     void reset() { quiet_.lap(); }
 
-    void pause() {
+    static constexpr double usual_nap = 1e-3;
+
+    void pause(double longest_nap = usual_nap) {
         const double quiet = quiet_.seconds();
         if (quiet < eager_seconds) return std::this_thread::yield();
         const std::chrono::duration<double> nap(std::min(quiet / 32, longest_nap));
@@ -49,7 +51,6 @@ public:
 
 private:
     static constexpr double eager_seconds = 2e-3;
-    static constexpr double longest_nap = 1e-3;
 
     Stopwatch quiet_;
     std::mutex mutex_;

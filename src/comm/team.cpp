@@ -19,6 +19,9 @@ constexpr double goodbye_seconds = 2;
 /// How much longer than the timeout a recovery may take.
 constexpr double recovery_seconds = 5;
 
+/// The most by which a resting rank is late for the next call.
+constexpr double resting_nap = 8e-3;
+
 /// Whether `get` would not have to wait for another thread.
 bool is_ready(const std::future<void>& task) {
     return task.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
@@ -88,10 +91,21 @@ Team::~Team() {
 
 void Team::call_irrevocably(const Signature& signature, const std::function<void()>& body) {
     run(signature, [] {});
-    run(signature, body, Signals::ignored);
+    call_despite_signals(signature, body);
 }
 
-void Team::run(const Signature& signature, const std::function<void()>& body, Signals signals) {
+void Team::call_despite_signals(const Signature& signature, const std::function<void()>& body) {
+    run(signature, body, Manner::despite_signals);
+}
+
+void Team::rest(const Signature& signature, const std::function<void()>& body) {
+    const auto on_first = [&] {
+        if (rank() == 0) body();
+    };
+    run(signature, on_first, Manner::resting);
+}
+
+void Team::run(const Signature& signature, const std::function<void()>& body, Manner manner) {
     if (in_body_) return body();
     if (phase_ == Phase::gone) {
         throw failure(Status::invalid_input, "{} was called after this rank had left",
@@ -100,7 +114,8 @@ void Team::run(const Signature& signature, const std::function<void()>& body, Si
     std::optional<Error> outcome;
     or_give_up(control_, [&] {
         control_.begin_call(signature.name());
-        signal_ = signals == Signals::heeded ? control_.options().signal : nullptr;
+        signal_ = manner == Manner::despite_signals ? nullptr : control_.options().signal;
+        resting_ = manner == Manner::resting;
         stopping_ = used_channel_ = false;
         vote({{.kind = Note::Kind::enter}, signature.text()});
         outcome = verdict(await_round(), roster());
@@ -112,6 +127,7 @@ void Team::run(const Signature& signature, const std::function<void()>& body, Si
         if (outcome) recover(*outcome, votes);
     });
     body_error_ = nullptr;
+    resting_ = false;
     phase_ = Phase::outside;
     ++calls_;
     if (outcome) throw Error(*outcome);
@@ -124,7 +140,11 @@ void Team::run_body(const std::function<void()>& body) {
     if (phase_ != Phase::working) return;
 
     start_body(body);
-    poll_until([this] { return !in_body_ || phase_ != Phase::working; });
+    // A rank that has voted is deaf to signals, so in a rest the others let rank 0 vote first.
+    const auto may_vote = [this] {
+        return !in_body_ && (!resting_ || rank() == 0 || control_.ballot().has_voted(0));
+    };
+    poll_until([&] { return may_vote() || phase_ != Phase::working; });
     if (phase_ != Phase::working) return;
     if (body_error_) return fail(to_error(body_error_));
     vote({{.kind = Note::Kind::done}});
@@ -242,7 +262,8 @@ void Team::poll() noexcept {
 }
 
 void Team::poll_until(const std::function<bool()>& done) {
-    for (pacer_.reset(); !done(); pacer_.pause()) {
+    const double longest_nap = resting_ ? resting_nap : Pacer::usual_nap;
+    for (pacer_.reset(); !done(); pacer_.pause(longest_nap)) {
         poll();
         if (done()) return;
     }

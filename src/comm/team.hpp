@@ -61,8 +61,12 @@ public:
     double timeout() const { return control_.options().timeout; }
     const Roster& roster() const { return control_.roster(); }
 
+    /// Between calls, and alike on all ranks.
+    void set_timeout(double timeout) { control_.set_timeout(timeout); }
+
     /// Null detaches. Not during a call.
     void attach(Resources* resources) { resources_ = resources; }
+    Resources* resources() const { return resources_; }
     bool has_resources() const { return resources_ != nullptr; }
 
     /// Collective. Runs `body` if all ranks give the same signature. Either it returns the body's
@@ -82,6 +86,13 @@ public:
     /// Collective. `call` for a step that cannot be undone: a signal stops it before it begins, or
     /// not at all.
     void call_irrevocably(const Signature& signature, const std::function<void()>& body);
+
+    /// Collective. `call` for a step that completes another: a signal waits for a later call.
+    void call_despite_signals(const Signature& signature, const std::function<void()>& body);
+
+    /// Collective. A call in which rank 0 alone runs `body`, to wait for the outside world. However
+    /// long that takes, the others doze and say nothing, yet heed signals and notice silence.
+    void rest(const Signature& signature, const std::function<void()>& body);
 
     // The rest is for bodies.
 
@@ -106,10 +117,10 @@ public:
                                                   std::shared_ptr<void> storage = nullptr);
 
 private:
-    enum class Signals : std::uint8_t { heeded, ignored };
+    enum class Manner : std::uint8_t { usual, despite_signals, resting };
 
     void run(const Signature& signature, const std::function<void()>& body,
-             Signals signals = Signals::heeded);
+             Manner manner = Manner::usual);
     void run_body(const std::function<void()>& body);
     void start_body(const std::function<void()>& body);
     void vote(Note note);
@@ -132,6 +143,7 @@ private:
     Resources* resources_ = nullptr;
     bool threaded_ = false;
     const std::atomic<int>* signal_ = nullptr;  ///< The flag that stops this call, if any.
+    bool resting_ = false;
     int finalize_key_ = MPI_KEYVAL_INVALID;
     Phase phase_ = Phase::outside;
     Index calls_ = 0;

@@ -32,13 +32,11 @@ std::string_view status_of(const Report& report) {
     return warns ? "ill_conditioned" : name_of(report.status);
 }
 
-std::string text_of(const Json& json) {
-    return json.dump(2, ' ', false, Json::error_handler_t::replace);
+std::string text_of(const Json& json, int indent = -1) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace
-
-std::string to_json(const Report& report) {
+Json json_of(const Report& report) {
     const Json seconds{
         {"read", report.seconds.read},           {"factor", report.seconds.factor},
         {"condition", report.seconds.condition}, {"solve", report.seconds.solve},
@@ -47,7 +45,7 @@ std::string to_json(const Report& report) {
     Json versions = Json::object();
     for (const auto& [name, version] : report.versions) versions[name] = version;
 
-    const Json whole{
+    return {
         {"status", status_of(report)},
         {"message", report.message},
         {"n", or_null(report.n)},
@@ -74,7 +72,18 @@ std::string to_json(const Report& report) {
         {"tflops", or_null(report.tflops)},
         {"versions", versions},
     };
-    return text_of(whole) + '\n';
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+    return text_of(json_of(report), 2) + '\n';
+}
+
+std::string to_json_line(const RequestLabel& label, const Report& report) {
+    Json whole{{"id", Json::parse(label.id)}, {"op", or_null(label.op)}, {"line", label.line}};
+    whole.update(json_of(report));
+    return text_of(whole);
 }
 
 std::string json_string(std::string_view text) {

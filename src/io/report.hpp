@@ -49,11 +49,26 @@ struct Report {
     Seconds seconds;
     std::optional<double> tflops;
     std::vector<std::pair<std::string, std::string>> versions;
+
+    void fail(const Error& error) {
+        status = error.status();
+        message = error.what();
+    }
+};
+
+/// Which request of `lusolve serve` a report answers.
+struct RequestLabel {
+    std::string id = "null";  ///< As JSON.
+    std::optional<std::string> op;
+    Index line = 0;
 };
 
 /// Always valid JSON: a number that is not finite becomes null, and bytes that are not UTF-8
 /// become U+FFFD.
 std::string to_json(const Report& report);
+
+/// The same on one line, without its end, and with the label's keys first.
+std::string to_json_line(const RequestLabel& label, const Report& report);
 
 /// Any bytes as a JSON string, with its quotes.
 std::string json_string(std::string_view text);

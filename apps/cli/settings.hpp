@@ -1,0 +1,61 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "cli/console.hpp"
+#include "cli/options.hpp"
+#include "comm/team.hpp"
+#include "io/atomic_file.hpp"
+#include "io/report.hpp"
+
+namespace lusolve::cli {
+
+/// The options of a run or of a request, from all their sources, with those that every one has.
+class Settings {
+public:
+    Settings() = default;
+    Settings(const Settings&) = delete;
+    Settings& operator=(const Settings&) = delete;
+
+    Options& options() { return options_; }
+    const Options& options() const { return options_; }
+
+    /// --timeout, --config and --report.
+    void declare_shared();
+
+    /// Sets the options from the texts that `find_texts` gives them, then from the config file,
+    /// then from `outer`. A mistake is only kept for `agree`: a rank that left now would strand the
+    /// others. The valid options, such as --report, still take effect.
+    void take(const std::function<void()>& find_texts, const Settings* outer = nullptr);
+
+    /// Collective. Throws the first mistake of any rank, or where the ranks' options differ.
+    void agree(Team& team, const Signature& signature) const;
+
+    /// Collective. Checks the outputs' paths, and removes an older report: a run that is killed
+    /// writes none, and must not leave an older "ok" to speak for it.
+    void clear_the_way(Team& team) const;
+
+    /// The finished report file, still hidden. Null if none was asked for.
+    std::unique_ptr<AtomicFile> draft_report(const Report& report) const;
+
+    /// Writes the report file if one was asked for, or says why it cannot.
+    void report_failure(const Report& report, Console& console) const;
+
+    double timeout() const { return timeout_; }
+    const std::filesystem::path& report() const { return report_; }
+
+private:
+    void keeping_mistakes(const std::function<void()>& step);
+    void apply_texts();
+
+    Options options_;
+    std::exception_ptr mistake_;
+    double timeout_ = 300;
+    std::filesystem::path config_;
+    std::filesystem::path report_;
+};
+
+}  // namespace lusolve::cli

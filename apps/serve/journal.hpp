@@ -1,0 +1,74 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "grid/error.hpp"
+#include "grid/index.hpp"
+#include "io/descriptor.hpp"
+
+namespace lusolve::cli {
+
+/// A file's length and time, which change when it is written. Empty if there is no such file.
+std::string stamp_of(const std::filesystem::path& path);
+
+/// What a journal knows of a finished job.
+struct JournalEntry {
+    std::string job;     ///< As JSON: all that tells this job from another.
+    std::string inputs;  ///< For factors that are kept, the stamps of the files they came from.
+    std::string output;  ///< The last file that the job puts under its name, or empty.
+    std::string older;   ///< The stamp of the file that had that name before.
+    Status status = Status::ok;
+    std::string report;  ///< As JSON.
+
+    /// Without its end.
+    std::string line() const;
+    std::string message() const;
+
+    /// Nothing if the line is not an entry.
+    static std::optional<JournalEntry> from(std::string_view line);
+};
+
+/// The jobs that are finished, one a line, on disk before their outputs are.
+///
+/// An entry is proposed without its line's end, and confirmed with it once the output is under its
+/// name and the report is printed. So a kill leaves at most one entry in doubt, and its output's
+/// stamp tells whether the job was finished.
+class Journal {
+public:
+    /// Creates or locks the file, and reads it. Throws `invalid_input`, and changes nothing, if it
+    /// is not a journal or another run has it.
+    explicit Journal(const std::filesystem::path& path);
+
+    /// An entry that an earlier run proposed, and whose job it finished, but whose report it may
+    /// not have printed. It awaits `confirm`.
+    const std::optional<JournalEntry>& in_doubt() const { return in_doubt_; }
+
+    /// The line of an earlier run's entry for `job`, or an empty one. Each is given once, so a
+    /// request that stands twice in a list is two jobs.
+    std::string take(const std::string& job);
+
+    /// Replaces a proposal that was not confirmed.
+    void propose(const JournalEntry& entry);
+    void withdraw();
+    void confirm();
+
+private:
+    void lock();
+    void read_entries();
+    void append(std::string_view text);
+    void require(bool succeeded) const;
+
+    std::filesystem::path path_;
+    Descriptor descriptor_;
+    Index confirmed_ = 0;  ///< Bytes.
+    Index size_ = 0;
+    std::filesystem::path output_;  ///< Of the proposal.
+    std::multimap<std::size_t, Range>
+        by_hash_;  ///< Where the entries are that are yet to be taken.
+    std::optional<JournalEntry> in_doubt_;
+};
+
+}  // namespace lusolve::cli

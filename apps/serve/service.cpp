@@ -1,0 +1,239 @@
+#include "serve/service.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "comm/gather.hpp"
+#include "io/text.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+bool ends_the_service(Status status) {
+    return status == Status::interrupted || status == Status::rank_lost;
+}
+
+/// Whether a job would end so on any machine. If not, a resumed run tries it again.
+bool is_final(Status status) {
+    return status != Status::resource && !ends_the_service(status);
+}
+
+/// The name of the factors that a request uses or releases, or the path of their file.
+std::string factors_in(const Request& request) {
+    if (request.is("release")) return request.name;
+    const auto given = request.options.find("factors");
+    return given == request.options.end() ? "" : given->second;
+}
+
+std::string title_of(const RequestLabel& label) {
+    return fmt::format("line {}{}", label.line, label.id == "null" ? "" : " (id " + label.id + ")");
+}
+
+/// Outside any call, which might no longer be possible. The cause must not be lost over it.
+void give_last_report(Console& console, Job& job, const Request& request) try {
+    job.report_failure();
+    console.print(to_json_line(request.label, job.report()) + '\n');
+} catch (const Error& error) {
+    console.alert(error.what());
+}
+
+}  // namespace
+
+Service::Service(Session& session, const ServiceOptions& options)
+    : session_(session), team_(session.team()), options_(options) {
+    team_.call(Signature("opening the job list"), [&] {
+        if (team_.rank() != 0) return;
+        list_.emplace(options.jobs);
+        if (!options.journal.empty()) journal_.emplace(options.journal);
+    });
+    on_first("settling the journal", [&] {
+        if (!journal_ || !journal_->in_doubt()) return;
+        if (!options.replay) session_.console().print(journal_->in_doubt()->report + '\n');
+        journal_->confirm();
+    });
+}
+
+void Service::run() {
+    session_.console().note("ready for requests");
+    while (const auto request = await_request()) serve(*request);
+
+    std::string tally = count_of(jobs_, "job");
+    if (skipped_ > 0) tally += fmt::format(" ({} from the journal)", skipped_);
+    if (first_failure_) {
+        throw failure(first_failure_->status(), "{} of {} failed, first on {}", failures_, tally,
+                      first_failure_->what());
+    }
+    session_.report().message = "served " + tally;
+    session_.console().note(session_.report().message);
+}
+
+std::optional<Request> Service::await_request() {
+    std::string line;
+    team_.rest(Signature("the wait for a request"), [&] {
+        const Pulse pulse = [&] { team_.checkpoint(); };
+        line = list_.value().next(pulse);
+        // A reader that lags holds the service up here, where a signal can end it.
+        if (!line.empty()) await_descriptor(STDOUT_FILENO, POLLOUT, pulse);
+    });
+    line = from_first("sharing a request", [&] { return line; });
+    if (line.empty()) return std::nullopt;
+    return parse_request(line, list_ ? list_->line_number() : 0);
+}
+
+void Service::serve(const Request& request) {
+    // Even if the job fails: later ones must not take the old factors for the new.
+    if (request.is("factor")) names_.erase(request.name);
+
+    JournalEntry entry{.job = identity_of(request)};
+    std::shared_ptr<const KeptFactors> kept;
+    if (const auto earlier = recall(entry.job)) {
+        entry = *earlier;
+        ++skipped_;
+        if (options_.replay) session_.print(entry.report + '\n');
+    } else {
+        kept = perform(request, entry);
+    }
+
+    ++jobs_;
+    if (entry.status != Status::ok) {
+        if (failures_++ > 0) return;
+        first_failure_ = failure(entry.status, "{}: {}", title_of(request.label), entry.message());
+    } else if (request.is("release")) {
+        names_.erase(request.name);
+    } else if (!request.name.empty()) {
+        names_[request.name] = {request, entry.inputs, kept};
+    }
+}
+
+/// A job on named factors is another job if those are other factors.
+std::string Service::identity_of(const Request& request) const {
+    const auto named = names_.find(factors_in(request));
+    if (named == names_.end()) return fmt::format(R"({{"request":{}}})", request.canonical);
+    return fmt::format(R"({{"request":{},"factors":{},"inputs":{}}})", request.canonical,
+                       named->second.request.canonical, json_string(named->second.inputs));
+}
+
+std::optional<JournalEntry> Service::recall(const std::string& job) {
+    if (options_.journal.empty()) return std::nullopt;
+    const std::string line =
+        from_first("reading the journal", [&] { return journal_.value().take(job); });
+    return line.empty() ? std::nullopt : JournalEntry::from(line);
+}
+
+std::shared_ptr<const KeptFactors> Service::perform(const Request& request, JournalEntry& entry) {
+    Job job(session_, request);
+    const bool has_worked = attempt(job, request, [&] {
+        job.agree();
+        const auto kept = factors_for(request);
+        if (request.is("release"))
+            job.report().message = fmt::format("released '{}'", request.name);
+        if (request.is("factor") && !request.name.empty()) entry.inputs = stamp_inputs(job);
+        job.work({.kept = kept, .keep_as = request.name});
+    });
+    propose(job, request, entry);
+    if (has_worked && !attempt(job, request, [&] { job.commit(); })) propose(job, request, entry);
+    answer(entry);
+    return job.kept();
+}
+
+/// Returns whether the step succeeded. If not, the job has failed alone, or this throws.
+bool Service::attempt(Job& job, const Request& request, const std::function<void()>& step) try {
+    step();
+    return true;
+} catch (const Error& error) {
+    job.fail(error);
+    if (ends_the_service(error.status())) {
+        if (team_.rank() == 0) give_last_report(session_.console(), job, request);
+        throw;
+    }
+    session_.console().warn(fmt::format("{}: {}", title_of(request.label), error.what()));
+    on_first("writing the report", [&] { job.report_failure(); });
+    return false;
+}
+
+void Service::propose(Job& job, const Request& request, JournalEntry& entry) {
+    entry.status = job.report().status;
+    entry.report = to_json_line(request.label, job.report());
+    if (options_.journal.empty()) return;
+    on_first("writing the journal", [&] {
+        if (!is_final(entry.status)) return journal_.value().withdraw();
+        entry.output = job.last_output();
+        entry.older = stamp_of(entry.output);
+        journal_.value().propose(entry);
+    });
+}
+
+void Service::answer(const JournalEntry& entry) {
+    on_first("printing a report", [&] {
+        session_.console().print(entry.report + '\n');
+        if (journal_) journal_->confirm();
+    });
+}
+
+std::shared_ptr<const KeptFactors> Service::factors_for(const Request& request) {
+    const std::string name = factors_in(request);
+    if (name.empty()) return nullptr;
+    const auto named = names_.find(name);
+    if (named == names_.end()) {
+        const std::string stamp = from_first("looking for factors", [&] { return stamp_of(name); });
+        if (!request.is("release") && !stamp.empty()) return nullptr;
+        throw failure(Status::invalid_input, "no factors are kept under the name {}{}",
+                      excerpt(name), request.is("release") ? "" : ", and there is no such file");
+    }
+    if (request.is("release")) return nullptr;
+    if (request.is("factor")) {
+        throw failure(Status::invalid_input,
+                      "factors: {} are kept already; factor takes only a file", excerpt(name));
+    }
+    if (!named->second.factors) factor_again(named->second);
+    return named->second.factors;
+}
+
+/// An earlier run's factors went with it. Only a job that needs them brings them back.
+void Service::factor_again(Named& named) {
+    const Request& request = named.request;
+    session_.console().note(
+        fmt::format("factoring '{}' again, which an earlier run kept", request.name));
+    Job job(session_, request);
+    job.agree();
+    if (stamp_inputs(job) != named.inputs) {
+        throw failure(
+            Status::invalid_input,
+            "the files of {} have changed or gone since an earlier run factored them on {}; "
+            "give that request a new id to factor what is there now",
+            excerpt(request.name), title_of(request.label));
+    }
+    job.work({.keep_as = request.name, .writes = false});
+    named.factors = job.kept();
+}
+
+std::string Service::stamp_inputs(const Job& job) {
+    return from_first("looking at the inputs", [&] {
+        std::string stamps;
+        for (const auto& path : job.inputs()) stamps += stamp_of(path) + ';';
+        return stamps;
+    });
+}
+
+void Service::on_first(std::string_view activity, const std::function<void()>& body) {
+    team_.call_despite_signals(Signature(activity), [&] {
+        if (team_.rank() == 0) body();
+    });
+}
+
+std::string Service::from_first(std::string_view activity,
+                                const std::function<std::string()>& body) {
+    return team_.call(Signature(activity), [&] {
+        const bool is_first = team_.rank() == 0;
+        const std::string text = is_first ? body() : "";
+        const Index size = all_gather<Index>(team_, std::ssize(text)).front();
+        const std::vector<char> letters =
+            exchange_arrays(team_, std::vector(text.begin(), text.end()),
+                            is_first ? all_ranks(team_) : std::vector<int>{}, {0},
+                            [=](int) { return size; })
+                .front();
+        return std::string(letters.begin(), letters.end());
+    });
+}
+
+}  // namespace lusolve::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <any>
+#include <string>
+
+#include "cli/hardware.hpp"
+#include "solve/factorization_options.hpp"
+
+namespace lusolve::cli {
+
+/// Factors that stay on the devices after the job that made them.
+struct KeptFactors {
+    std::string name;
+    Index n;
+    ScalarType type;
+    bool has_original;  ///< Whether A is kept with them.
+    FactorizationOptions options;
+    Hardware hardware;
+    std::any state;  ///< For a `Factorization` of that type.
+};
+
+}  // namespace lusolve::cli
