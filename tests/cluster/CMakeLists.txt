@@ -19,3 +19,7 @@ function(cluster_test suite)
 endfunction()
 
 cluster_test(two_hosts ${PROJECT_SOURCE_DIR}/scripts/with-two-hosts)
+cluster_test(scripts)
+# Only if LUSOLVE_TEST_SLURM is set: it takes root, a download and some minutes.
+cluster_test(slurm sh -c [[test -n "$LUSOLVE_TEST_SLURM" || exit 77 && exec "$@"]] sh
+  ${PROJECT_SOURCE_DIR}/scripts/with-slurm)
