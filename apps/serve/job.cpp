@@ -1,8 +1,8 @@
 #include "serve/job.hpp"
 
-#include "cli/values.hpp"
 #include "factor/factor_command.hpp"
 #include "invert/invert_command.hpp"
+#include "io/text.hpp"
 #include "solve/solve_command.hpp"
 
 namespace lusolve::cli {
@@ -22,9 +22,8 @@ void check_op_and_name(const Request& request, bool has_command) {
     if (request.is("release")) {
         if (request.name.empty()) refuse("a release needs the name of the factors");
     } else if (!has_command) {
-        refuse(fmt::format("op: {}", bad_value(request.label.op.value_or(""),
-                                               "one of solve, factor, invert, release")
-                                         .what()));
+        refuse("op: expected one of solve, factor, invert, release, not " +
+               excerpt(request.label.op.value_or("")));
     } else if (!request.name.empty() && !request.is("factor")) {
         refuse(R"(name: goes only with factor and release; kept factors are used with "factors")");
     }
@@ -47,13 +46,13 @@ Job::~Job() {
     session_.team().set_timeout(outer_timeout_);
 }
 
-/// Known keys come first, so that a failure is still reported where it should be, and on no input.
+/// Known keys take effect despite unknown ones, so that `report` gets the failure. A request that
+/// is not legible gets no options: its report might land on an input that went unread.
 void Job::give_texts() {
+    const bool is_legible = !request_.mistake && (command_ || request_.is("release"));
     for (Option& option : settings_.options().all()) {
         const auto given = request_.options.find(option.key());
-        if (given == request_.options.end() || request_.mistake ||
-            (!command_ && !request_.is("release")))
-            continue;
+        if (!is_legible || given == request_.options.end()) continue;
         option.text = given->second;
         option.origin = given->first;
     }

@@ -32,7 +32,6 @@ JobList::JobList(const std::filesystem::path& path) {
 }
 
 std::string JobList::next(const Pulse& pulse) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     for (std::string line; take_line(line, pulse);) {
         ++line_number_;
         if (line.size() > max_line_bytes) return line;

@@ -3,11 +3,15 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "grid/index.hpp"
 #include "io/descriptor.hpp"
 
 namespace lusolve::cli {
+
+/// What some editors put before a text.
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 /// Called several times a second during a wait, which it may end by throwing.
 using Pulse = std::function<void()>;

@@ -12,6 +12,7 @@
 #include "comm/pacing.hpp"
 #include "io/report.hpp"
 #include "io/text.hpp"
+#include "serve/job_list.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -103,14 +104,17 @@ void Journal::lock() {
 
 void Journal::read_entries() {
     std::ifstream file(path_, std::ios::binary);
-    std::string line(journal_header.size(), '\0');
+    std::string line(byte_order_mark.size() + journal_header.size(), '\0');
     line.resize(file.read(line.data(), std::ssize(line)).gcount());
-    if (!journal_header.starts_with(line)) {
+    const std::size_t start = line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+    if (!journal_header.starts_with(line.substr(start, journal_header.size()))) {
         throw failure(Status::invalid_input,
                       "{}: is not a journal of this version of lusolve; choose another name",
                       path_.string());
     }
-    size_ = std::ssize(line);
+    size_ = static_cast<Index>(start + journal_header.size());
+    file.clear();
+    file.seekg(size_);
     for (Index number = 1; std::getline(file, line); ++number) {
         const Range place{size_, size_ + std::ssize(line)};
         const bool is_confirmed = !file.eof();

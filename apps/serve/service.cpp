@@ -58,10 +58,10 @@ void Service::run() {
     while (const auto request = await_request()) serve(*request);
 
     std::string tally = count_of(jobs_, "job");
-    if (skipped_ > 0) tally += fmt::format(" ({} from the journal)", skipped_);
+    if (skipped_ > 0) tally += fmt::format(" ({} in earlier runs)", skipped_);
     if (first_failure_) {
-        throw failure(first_failure_->status(), "{} of {} failed, first on {}", failures_, tally,
-                      first_failure_->what());
+        throw failure(first_failure_->status(), "served {}, of which {} failed, first on {}", tally,
+                      failures_, first_failure_->what());
     }
     session_.report().message = "served " + tally;
     session_.console().note(session_.report().message);

@@ -9,7 +9,8 @@ set(environment
   LUSOLVE_MPIEXEC=${MPIEXEC_EXECUTABLE}
   LUSOLVE_STUCK_FINALIZE=$<TARGET_FILE:stuck_finalize>)
 
-foreach(suite solve toolbox mixed bench bad_input options output failures memory public_files)
+foreach(suite solve toolbox mixed bench bad_input options output failures memory public_files
+    factor serve journal)
   add_test(NAME program.${suite}
     COMMAND ${LUSOLVE_PYTHON} -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

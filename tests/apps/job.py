@@ -64,7 +64,7 @@ class Job:
     two seconds for which it would let the ranks of a failed job live.
     """
 
-    def __init__(self, arguments, folder, logs, ranks=None, prelude="", patient=False):
+    def __init__(self, arguments, folder, logs, ranks=None, prelude="", patient=False, stdin=None):
         self.logs = logs
         self.report = logs / "report.json"
         launcher = [MPIEXEC, "-np", str(ranks)] if ranks else []
@@ -75,7 +75,7 @@ class Job:
                 [*launcher, *shell, PROGRAM, *map(str, arguments)],
                 cwd=folder,
                 env=ENVIRONMENT | haste | os.environ,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin or subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
@@ -104,8 +104,11 @@ class Job:
         end = time.monotonic() + seconds
         self.reach(lambda: time.monotonic() > end, f"{seconds} s more")
 
+    def pid(self, rank):
+        return int((self.logs / f"pid.{rank}").read_text())
+
     def signal_rank(self, rank, number):
-        os.kill(int((self.logs / f"pid.{rank}").read_text()), number)
+        os.kill(self.pid(rank), number)
 
     def finish(self, seconds=TIME_LIMIT):
         self.wait_until(lambda: self.process.poll() is not None, "the job to end", seconds)

@@ -75,6 +75,16 @@ class Mixed(ProgramTest):
         a[:2, :2] = [[1, 1], [1, 1 + 1e-10]]
         self.assert_fell_back(self.solution(a, self.random(40)), "zero pivot in column 2")
 
+    def test_a_fallback_that_ends_singular_is_reported(self):
+        outcome = self.solve(self.put("A.npy", np.ones((2, 2))), *MIXED)
+        self.assert_failed(outcome, "singular", "column 2")
+        self.assertIn("single-precision copy has a zero pivot", outcome.report["fallback"])
+
+    def test_error_bounds_are_native_from_the_start(self):
+        report = self.solution(self.random((40, 40)), self.random(40), "--refine", grid=None)
+        self.assert_fell_back(report, "error bounds")
+        self.assertEqual(report["iterations"], 0)
+
     def test_many_right_hand_sides_and_inverses_are_native(self):
         report = self.solution(self.random((40, 40)), self.random((40, 30)), grid=None)
         self.assert_fell_back(report, "faster")

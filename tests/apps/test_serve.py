@@ -1,0 +1,276 @@
+"""The resident service: requests, kept factors, idleness and endurance."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+from serve_test import SMALL, ServeTest, lines_of, reports_in, statuses
+
+MANY = int(os.environ.get("LUSOLVE_TEST_JOBS", "1000"))
+
+
+class Requests(ServeTest):
+    def test_each_job_has_its_options_and_its_report(self):
+        a, b = self.random((30, 30), "z"), self.random((30, 2), "z")
+        files = {"matrix": self.put("A.npy", a), "rhs": self.put("B.mtx", b)}
+        self.put("c.toml", "block = 5\ntrans = 't'\n")
+        requests = [
+            {"id": "plain", "op": "solve", **files, "output": "X.npy", "report": "r.json"},
+            {"id": 2, **files, "output": "Y.npy", "grid": "4x1", "config": "c.toml", "trans": "c"},
+            {"id": "é\n", "op": "invert", "matrix": "A.npy", "output": "I.npy", "refine": None},
+            {**SMALL, "equilibrate": False, "trace": "t.json"},
+        ]
+        reports = self.serve(requests, "--grid", "2x2", "--block", 8, "--equilibrate", ranks=4)
+        keys = ["id", "op", "line", "status", "grid", "block", "trans", "equilibrate"]
+        self.assertEqual(
+            [[report[key] for key in keys] for report in reports],
+            [
+                ["plain", "solve", 1, "ok", "2x2", 8, "n", True],
+                [2, "solve", 2, "ok", "4x1", 5, "c", True],
+                ["é\n", "invert", 3, "ok", "2x2", 8, "n", True],
+                [None, "solve", 4, "ok", "2x2", 8, "n", False],
+            ],
+        )
+        self.assert_solves(a, "X.npy", b)
+        self.assert_solves(a.conj().T, "Y.npy", b)
+        np.testing.assert_allclose(np.load(self.folder / "I.npy") @ a, np.eye(30), atol=1e-9)
+        in_file = json.loads((self.folder / "r.json").read_bytes())
+        self.assertEqual({"id": "plain", "op": "solve", "line": 1} | in_file, reports[0])
+        self.assertIn("t.json", self.files())
+
+    def test_a_bad_job_fails_alone(self):
+        cases = [
+            ({"generate": "zero-row", "n": 8, "report": "r.json"}, "singular", "row 5"),
+            ('{"id": "x", "n": ', "invalid_input", "not valid JSON"),
+            ('{"id": "x", "n": 1e999}', "invalid_input", "out of range"),
+            ('{"id": "x", "n": 4, "n": 5}', "invalid_input", "repeats the key 'n'"),
+            ('{"id": "x", "n": ' + "[" * 30000 + "]" * 30000 + "}", "invalid_input", "one string"),
+            ('{"id": "x", "matrix": "' + "a" * 300000 + '"}', "invalid_input", "longer than 65536"),
+            ({"op": "slove"}, "invalid_input", "op: expected one of"),
+            ({**SMALL, "blok": 4}, "invalid_input", "unknown key 'blok'"),
+            ({**SMALL, "block": 0.5}, "invalid_input", "block: expected a whole number"),
+            ({**SMALL, "grid": "3x3"}, "invalid_input", "needs 9 ranks"),
+            ({**SMALL, "name": "f"}, "invalid_input", "name: goes only with"),
+            ({**SMALL, "memory": 100}, "resource", "--memory is"),
+            ({"matrix": "absent.npy"}, "invalid_input", "absent.npy: cannot open"),
+            ({"matrix": "A\0.npy"}, "invalid_input", "the name of a file"),
+            ({"factors": "f", "nrhs": 1}, "invalid_input", "no factors are kept"),
+            ({"op": "release", "name": "f"}, "invalid_input", "no factors are kept"),
+            ({"op": "release"}, "invalid_input", "needs the name"),
+            ({**SMALL, "op": "factor", "output": "jobs.jsonl"}, "invalid_input", "the --jobs file"),
+            ({**SMALL, "report": "./journal"}, "invalid_input", "the --journal file"),
+        ]
+        requests = []
+        for request, _, _ in cases:
+            bad = {"id": "x", **request} if isinstance(request, dict) else request
+            requests += [bad, {"id": "good", **SMALL}]
+        reports = self.serve(requests, "--journal", "journal", ranks=2, status="singular")
+        self.assertEqual(statuses(reports[1::2]), [("good", "ok")] * len(cases))
+        for (_, status, phrase), report in zip(cases, reports[::2], strict=True):
+            self.assertEqual((report["id"], report["status"]), ("x", status), report["message"])
+            self.assertIn(phrase, report["message"])
+        self.assertIn('38 jobs, of which 19 failed, first on line 1 (id "x")', self.outcome.errors[0])
+        self.assertEqual((self.folder / "jobs.jsonl").read_text(), lines_of(requests))
+        self.assertEqual(json.loads((self.folder / "r.json").read_bytes())["status"], "singular")
+        self.assertEqual(self.files(), ["jobs.jsonl", "journal", "r.json"])
+
+    def test_any_bytes_get_one_report_a_line(self):
+        sound = json.dumps({"id": "a", "op": "solve", **SMALL, "refine": True}).encode()
+        lines = [b"[1]", b"3", b"null", b'"text"', b"{}", b"\xff\xfe{\0"]
+        for _ in range(200):
+            line = bytearray(sound)
+            for place in self.rng.integers(0, len(line), self.rng.integers(1, 3)):
+                line[place] = self.rng.choice(list(b'{}[]",:\\ 0-e\0\x80\xff'))
+            lines.append(bytes(line))
+        outcome = self.start_serve(self.put("jobs", b"\n".join(lines))).finish()
+        self.assertEqual(outcome.code, 2, outcome.stderr)
+        reports = reports_in(outcome.stdout)
+        self.assertEqual([report["line"] for report in reports], list(range(1, len(lines) + 1)))
+
+    def test_stdin_with_a_bom_crlf_blank_lines_and_no_last_newline(self):
+        first, second = (json.dumps({"id": id, **SMALL}) for id in "ab")
+        job = self.start_serve(ranks=2, stdin=subprocess.PIPE)
+        with job.process.stdin as stdin:
+            stdin.write(f"\ufeff\r\n{first}\r\n".encode())
+            stdin.flush()
+            job.reach(lambda: job.text("stdout"), "a report before the list ends")
+            stdin.write(f" \r\n{second}".encode())
+        outcome = job.finish()
+        found = [(report["id"], report["line"]) for report in reports_in(outcome.stdout)]
+        self.assertEqual((outcome.code, found), (0, [("a", 2), ("b", 4)]))
+
+    def test_a_list_that_cannot_be_read(self):
+        for name, phrase in [("absent", "absent: cannot open"), (".", "cannot read")]:
+            self.assert_error(self.start_serve(name).finish(), "invalid_input", phrase)
+
+
+class Kept(ServeTest):
+    def test_factors_outlast_other_jobs_and_grids(self):
+        a, b = self.random((40, 40)), self.random(40)
+        self.put("A.npy", a)
+        use = {"factors": "f", "rhs": self.put("B.npy", b)}
+        made, *_, first, second, released, late = self.serve(
+            [
+                {"op": "factor", "matrix": "A.npy", "name": "f", "grid": "2x2", "block": 8},
+                SMALL,
+                {**SMALL, "grid": "4x1", "generate": "zero-column", "no-precheck": True},
+                {**use, "rhs": self.put("nan.npy", np.full(40, np.nan))},
+                {**use, "output": "X.npy"},
+                {**use, "output": "Y.npy", "trans": "t", "refine": True},
+                {"op": "release", "name": "f"},
+                use,
+            ],
+            ranks=4,
+            status="singular",
+        )
+        self.assert_solves(a, "X.npy", b)
+        self.assert_solves(a.T, "Y.npy", b)
+        for report in first, second:
+            self.assertLess(report["residual"], 16)
+            self.assertEqual(report["seconds"]["factor"] + report["seconds"]["condition"], 0)
+            for key in ["grid", "block", "rcond", "log_determinant"]:
+                self.assertEqual(report[key], made[key])
+        self.assertEqual((released["status"], late["status"]), ("ok", "invalid_input"))
+
+    def test_names_are_freed_by_release_and_by_a_factor_that_fails(self):
+        """A and its copy take 15 MiB, so that a second pair does not fit."""
+        big = {"op": "factor", "generate": "random", "n": 1000, "block": 32}
+        steps = [
+            ({**big, "name": "f"}, "ok"),
+            ({**big, "name": "g"}, "resource"),
+            ({"op": "release", "name": "f"}, "ok"),
+            ({**big, "name": "g"}, "ok"),
+            ({"factors": "g"}, "ok"),
+            ({**big, "name": "g", "blok": 1}, "invalid_input"),
+            ({"factors": "g"}, "invalid_input"),
+        ]
+        reports = self.serve([step for step, _ in steps], "--memory", "28M", status="resource")
+        self.assertEqual([r["status"] for r in reports], [status for _, status in steps])
+
+    def test_saved_factors_are_kept_without_a(self):
+        a, b = self.random((20, 20)), self.random(20)
+        use = {"factors": "f", "rhs": self.put("B.npy", b), "output": "X.npy"}
+        *_, alone, checked, wrong, alone_again = self.serve(
+            [
+                {"op": "factor", "matrix": self.put("A.npy", a), "output": "A.lu"},
+                {"op": "factor", "factors": "A.lu", "name": "f"},
+                use,
+                {**use, "matrix": "A.npy"},
+                {**use, "matrix": self.put("other.npy", a.T)},
+                use,
+            ],
+            status="inaccurate",
+        )
+        self.assertEqual([(r["status"], r["residual"]) for r in (alone, alone_again)], [("ok", None)] * 2)
+        self.assertLess(checked["residual"], 16)
+        self.assertEqual(wrong["status"], "inaccurate")
+        self.assert_solves(a, "X.npy", b)
+
+    def test_mixed_factors_stay_mixed_until_they_fall_back(self):
+        factor = {"op": "factor", "generate": "random", "n": 60, "precision": "mixed", "name": "f"}
+        reports = self.serve([factor, *({"factors": "f", "nrhs": k} for k in (1, 30, 1))])
+        self.assertEqual([r["rcond_is_rough"] for r in reports], [True, True, False, False])
+        self.assertEqual([bool(r["fallback"]) for r in reports], [False, False, True, True])
+        self.assertLess(max(report["residual"] for report in reports), 1)
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_bytes().rsplit(b")", 1)[1].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def resident_bytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+
+class Idle(ServeTest):
+    def test_ranks_neither_spin_nor_time_out(self):
+        client = self.connect("--timeout", 2, ranks=4)
+        client.ask(SMALL)
+        client.job.run_for(0.5)
+        before = np.array([cpu_seconds(client.job.pid(rank)) for rank in range(4)])
+        client.job.run_for(3)
+        load = ([cpu_seconds(client.job.pid(rank)) for rank in range(4)] - before) / 3
+        print(f"\nidle, % of a core for each rank: {(100 * load).round(1)}", flush=True)
+        self.assertLess(load.max(), 0.05)
+        self.assertEqual(client.ask(SMALL)[0]["status"], "ok")
+        client.close()
+        outcome = client.job.finish()
+        self.assertEqual(outcome.code, 0)
+        self.assertNotIn("has waited", outcome.stderr)
+
+    def test_a_signal_to_any_rank_ends_it(self):
+        for ranks, rank in [(None, 0), (3, 0), (3, 2)]:
+            job = self.connect(ranks=ranks).job
+            job.run_for(0.1)
+            job.signal_rank(rank, signal.SIGUSR1)
+            self.assert_error(job.finish(5), "interrupted", f"rank {rank} (", "wait for a request")
+
+    def test_a_silent_rank_ends_it(self):
+        jobs = [self.connect("--timeout", 2, ranks=3).job for _ in range(2)]
+        for rank, job in enumerate(jobs):
+            job.signal_rank(rank, signal.SIGSTOP)
+        for rank, job in enumerate(jobs):
+            self.assert_error(job.finish(2 + 10), "rank_lost", f"rank {rank} (", "silent")
+
+    def test_a_request_has_its_own_timeout(self):
+        client = self.connect(ranks=2)
+        client.send({"generate": "random", "n": 6000, "block": 1, "timeout": 1})
+        client.job.reach_factorization()
+        client.job.signal_rank(1, signal.SIGSTOP)
+        self.assert_error(client.job.finish(1 + 10), "rank_lost", "silent for 1 s")
+
+    def test_a_signal_ends_it_while_nobody_reads_the_reports(self):
+        jobs = self.put("jobs", lines_of([{"op": "release"}] * 500))
+        os.mkfifo(self.folder / "unread")
+        job = self.start_serve(jobs, prelude="exec 1<>unread")
+        job.reach(lambda: "line 20" in job.text("stderr"), "some reports")
+        job.run_for(0.5)
+        job.signal_rank(0, signal.SIGTERM)
+        self.assert_error(job.finish(5), "interrupted")
+
+
+class Endurance(ServeTest):
+    def request(self, index):
+        """Every tenth is bad, each time in another way. Returns its status too."""
+        small = {"id": index, "matrix": "A.npy", "rhs": "B.npy"}
+        if index % 10 == 9:
+            return [
+                ({**small, "matrix": "singular.npy"}, "singular"),
+                ({**small, "rhs": "broken.mtx"}, "invalid_input"),
+                (f'{{"id": {index}, "matrix"', "invalid_input"),
+                ({**small, "memory": 1}, "resource"),
+            ][index // 10 % 4]
+        kinds = {
+            0: {"id": index, "op": "factor", "matrix": "A.npy", "name": f"f{index}"},
+            1: {**small, "output": "X.npy"},
+            8: {"id": index, "op": "release", "name": f"f{index - 8}"},
+        }
+        kept = {"id": index, "factors": f"f{index - index % 10}", "rhs": "B.npy"}
+        return kinds.get(index % 10, kept if index % 2 else small), "ok"
+
+    def test_memory_stays_flat_over_many_jobs(self):
+        a, b = self.random((12, 12)), self.random(12)
+        self.put("A.npy", a)
+        self.put("B.npy", b)
+        self.put("singular.npy", np.ones((12, 12)))
+        self.put("broken.mtx", "%%MatrixMarket matrix array real general\n12 1\n1\nx\n")
+        client = self.connect("--grid", "2x2", "--block", 4, "--journal", "journal", ranks=4)
+        resident = []
+        begun = time.monotonic()
+        for first in range(0, MANY, 100):
+            batch = [self.request(index) for index in range(first, first + 100)]
+            reports = client.ask(*(request for request, _ in batch))
+            self.assertEqual(statuses(reports), list(enumerate((s for _, s in batch), first)))
+            resident.append([resident_bytes(client.job.pid(rank)) // 1024 for rank in range(4)])
+        print(f"\n{MANY} jobs in {time.monotonic() - begun:.1f} s; resident KiB of each rank:")
+        print(f"after 300 jobs {resident[2]}, at the end {resident[-1]}", flush=True)
+        if "libasan" not in Path(f"/proc/{client.job.pid(0)}/maps").read_text():  # its quarantine
+            self.assertLess(np.subtract(resident[-1], resident[2]).max(), 512)
+        client.close()
+        self.assertEqual(client.job.finish().code, 3)
+        self.assert_solves(a, "X.npy", b)
