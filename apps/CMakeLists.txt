@@ -19,8 +19,8 @@ add_subdirectory(bench)
 lusolve_library(jobs
   SOURCES
     factor/factor_command.cpp invert/invert_command.cpp solve/factoring_command.cpp
-    solve/factorization.cpp solve/factorization_options.cpp solve/solve_command.cpp
-    solve/system.cpp
+    solve/factorization.cpp solve/factorization_options.cpp solve/fingerprint.cpp
+    solve/solve_command.cpp solve/system.cpp
   USES lusolve_cli)
 
 lusolve_library(serve

@@ -85,14 +85,6 @@ void Options::inherit(const Options& outer) {
     }
 }
 
-std::vector<fs::path> Options::inputs() const {
-    std::vector<Path> paths;
-    for (const File& file : files_) {
-        if (!file.is_output && !file.path->empty()) paths.push_back(*file.path);
-    }
-    return paths;
-}
-
 Signature Options::sign(Signature signature) const {
     for (const Option& option : all_) signature.with(option.name(), option.text.value_or("unset"));
     return signature;

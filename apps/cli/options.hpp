@@ -82,9 +82,6 @@ public:
     /// kept safe from the outputs. `outer` must outlive this.
     void inherit(const Options& outer);
 
-    /// The files that are read.
-    std::vector<Path> inputs() const;
-
     /// Adds every option's text to a signature.
     Signature sign(Signature signature) const;
 

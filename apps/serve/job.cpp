@@ -2,6 +2,7 @@
 
 #include "factor/factor_command.hpp"
 #include "invert/invert_command.hpp"
+#include "io/matrix_path.hpp"
 #include "io/text.hpp"
 #include "solve/solve_command.hpp"
 
@@ -97,7 +98,8 @@ void Job::report_failure() const {
 
 std::filesystem::path Job::last_output() const {
     if (report_.status != Status::ok) return {};
-    return settings_.report().empty() && command_ ? command_->output() : settings_.report();
+    if (!settings_.report().empty() || !command_) return settings_.report();
+    return MatrixPath(command_->output()).file;
 }
 
 }  // namespace lusolve::cli

@@ -32,7 +32,6 @@ public:
 
     Report& report() { return report_; }
     const std::shared_ptr<const KeptFactors>& kept() const { return products_.kept; }
-    std::vector<std::filesystem::path> inputs() const { return settings_.options().inputs(); }
 
     /// The file that `commit` names last, or an empty path.
     std::filesystem::path last_output() const;

@@ -37,13 +37,7 @@ void sync_folder_of(const fs::path& file) {
     if (descriptor.is_open()) ::fsync(descriptor.get());
 }
 
-bool was_finished(const JournalEntry& entry) {
-    const std::string stamp = stamp_of(entry.output);
-    return entry.output.empty() || (!stamp.empty() && stamp != entry.older);
-}
-
-}  // namespace
-
+/// Empty if there is no such file.
 std::string stamp_of(const fs::path& path) {
     struct stat status {};
     if (::stat(path.c_str(), &status) != 0) return "";
@@ -51,10 +45,18 @@ std::string stamp_of(const fs::path& path) {
                        status.st_mtim.tv_nsec);
 }
 
+bool was_finished(const JournalEntry& entry) {
+    const std::string stamp = stamp_of(entry.output);
+    return entry.output.empty() || (!stamp.empty() && stamp != entry.older);
+}
+
+}  // namespace
+
 std::string JournalEntry::line() const {
-    return fmt::format(R"({{"job":{},"inputs":{},"output":{},"older":{},"code":{},"report":{}}})",
-                       job, json_string(inputs), json_string(output), json_string(older),
-                       static_cast<int>(status), report);
+    return fmt::format(
+        R"({{"job":{},"fingerprint":{},"output":{},"older":{},"code":{},"report":{}}})", job,
+        json_string(fingerprint), json_string(output), json_string(older), static_cast<int>(status),
+        report);
 }
 
 std::string JournalEntry::message() const {
@@ -64,7 +66,7 @@ std::string JournalEntry::message() const {
 std::optional<JournalEntry> JournalEntry::from(std::string_view line) try {
     const OrderedJson found = OrderedJson::parse(line);
     const JournalEntry entry{found.at("job").dump(),
-                             found.at("inputs"),
+                             found.at("fingerprint"),
                              found.at("output"),
                              found.at("older"),
                              static_cast<Status>(found.at("code").get<std::uint8_t>()),
@@ -150,7 +152,8 @@ std::string Journal::take(const std::string& job) {
     return "";
 }
 
-void Journal::propose(const JournalEntry& entry) {
+void Journal::propose(JournalEntry entry) {
+    entry.older = stamp_of(entry.output);
     if (size_ > confirmed_) withdraw();
     append(entry.line());
     require(::fdatasync(descriptor_.get()) == 0 || errno == EINVAL);  // or cannot sync

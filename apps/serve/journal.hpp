@@ -11,15 +11,12 @@
 
 namespace lusolve::cli {
 
-/// A file's length and time, which change when it is written. Empty if there is no such file.
-std::string stamp_of(const std::filesystem::path& path);
-
 /// What a journal knows of a finished job.
 struct JournalEntry {
-    std::string job;     ///< As JSON: all that tells this job from another.
-    std::string inputs;  ///< For factors that are kept, the stamps of the files they came from.
-    std::string output;  ///< The last file that the job puts under its name, or empty.
-    std::string older;   ///< The stamp of the file that had that name before.
+    std::string job;          ///< As JSON: all that tells this job from another.
+    std::string fingerprint;  ///< Of the matrix, if the job kept its factors.
+    std::string output;       ///< The last file that the job puts under its name, or empty.
+    std::string older;        ///< The stamp, or length and time, of what had that name before.
     Status status = Status::ok;
     std::string report;  ///< As JSON.
 
@@ -50,8 +47,8 @@ public:
     /// request that stands twice in a list is two jobs.
     std::string take(const std::string& job);
 
-    /// Replaces a proposal that was not confirmed.
-    void propose(const JournalEntry& entry);
+    /// Notes the entry's `older`. Replaces a proposal that was not confirmed.
+    void propose(JournalEntry entry);
     void withdraw();
     void confirm();
 

@@ -25,6 +25,10 @@ std::string factors_in(const Request& request) {
     return given == request.options.end() ? "" : given->second;
 }
 
+std::string fingerprint_of(const KeptFactors& factors) {
+    return fmt::format("{}{}-{:016x}", letter_of(factors.type), factors.n, factors.fingerprint);
+}
+
 std::string title_of(const RequestLabel& label) {
     return fmt::format("line {}{}", label.line, label.id == "null" ? "" : " (id " + label.id + ")");
 }
@@ -101,7 +105,7 @@ void Service::serve(const Request& request) {
     } else if (request.is("release")) {
         names_.erase(request.name);
     } else if (!request.name.empty()) {
-        names_[request.name] = {request, entry.inputs, kept};
+        names_[request.name] = {request, entry.fingerprint, kept};
     }
 }
 
@@ -109,8 +113,8 @@ void Service::serve(const Request& request) {
 std::string Service::identity_of(const Request& request) const {
     const auto named = names_.find(factors_in(request));
     if (named == names_.end()) return fmt::format(R"({{"request":{}}})", request.canonical);
-    return fmt::format(R"({{"request":{},"factors":{},"inputs":{}}})", request.canonical,
-                       named->second.request.canonical, json_string(named->second.inputs));
+    return fmt::format(R"({{"request":{},"factors":{},"fingerprint":{}}})", request.canonical,
+                       named->second.request.canonical, json_string(named->second.fingerprint));
 }
 
 std::optional<JournalEntry> Service::recall(const std::string& job) {
@@ -127,8 +131,9 @@ std::shared_ptr<const KeptFactors> Service::perform(const Request& request, Jour
         const auto kept = factors_for(request);
         if (request.is("release"))
             job.report().message = fmt::format("released '{}'", request.name);
-        if (request.is("factor") && !request.name.empty()) entry.inputs = stamp_inputs(job);
-        job.work({.kept = kept, .keep_as = request.name});
+        const bool must_recognize = !request.name.empty() && !options_.journal.empty();
+        job.work({.kept = kept, .keep_as = request.name, .takes_fingerprint = must_recognize});
+        if (job.kept()) entry.fingerprint = fingerprint_of(*job.kept());
     });
     propose(job, request, entry);
     if (has_worked && !attempt(job, request, [&] { job.commit(); })) propose(job, request, entry);
@@ -156,9 +161,8 @@ void Service::propose(Job& job, const Request& request, JournalEntry& entry) {
     entry.report = to_json_line(request.label, job.report());
     if (options_.journal.empty()) return;
     on_first("writing the journal", [&] {
-        if (!is_final(entry.status)) return journal_.value().withdraw();
+        if (!is_final(entry.status) || lacks_factors(request)) return journal_.value().withdraw();
         entry.output = job.last_output();
-        entry.older = stamp_of(entry.output);
         journal_.value().propose(entry);
     });
 }
@@ -175,8 +179,11 @@ std::shared_ptr<const KeptFactors> Service::factors_for(const Request& request) 
     if (name.empty()) return nullptr;
     const auto named = names_.find(name);
     if (named == names_.end()) {
-        const std::string stamp = from_first("looking for factors", [&] { return stamp_of(name); });
-        if (!request.is("release") && !stamp.empty()) return nullptr;
+        const std::string file = from_first("looking for factors", [&] {
+            std::error_code unknown;  // which opening it will explain
+            return std::filesystem::exists(name, unknown) || unknown ? name : "";
+        });
+        if (!request.is("release") && !file.empty()) return nullptr;
         throw failure(Status::invalid_input, "no factors are kept under the name {}{}",
                       excerpt(name), request.is("release") ? "" : ", and there is no such file");
     }
@@ -191,28 +198,34 @@ std::shared_ptr<const KeptFactors> Service::factors_for(const Request& request) 
 
 /// An earlier run's factors went with it. Only a job that needs them brings them back.
 void Service::factor_again(Named& named) {
+    if (named.lost) throw Error(*named.lost);
     const Request& request = named.request;
     session_.console().note(
         fmt::format("factoring '{}' again, which an earlier run kept", request.name));
-    Job job(session_, request);
-    job.agree();
-    if (stamp_inputs(job) != named.inputs) {
-        throw failure(
-            Status::invalid_input,
-            "the files of {} have changed or gone since an earlier run factored them on {}; "
-            "give that request a new id to factor what is there now",
-            excerpt(request.name), title_of(request.label));
+    try {
+        Job job(session_, request);
+        job.agree();
+        job.work({.keep_as = request.name, .takes_fingerprint = true, .writes = false});
+        if (fingerprint_of(*job.kept()) != named.fingerprint) {
+            throw Error(
+                Status::invalid_input,
+                "the matrix has changed; put the old one back, or give that request a new id");
+        }
+        named.factors = job.kept();
+    } catch (const Error& error) {
+        if (ends_the_service(error.status())) throw;
+        named.lost =
+            failure(error.status(),
+                    "the factors {}, which an earlier run made on {}, cannot be made again: {}",
+                    excerpt(request.name), title_of(request.label), error.what());
+        throw Error(*named.lost);
     }
-    job.work({.keep_as = request.name, .writes = false});
-    named.factors = job.kept();
 }
 
-std::string Service::stamp_inputs(const Job& job) {
-    return from_first("looking at the inputs", [&] {
-        std::string stamps;
-        for (const auto& path : job.inputs()) stamps += stamp_of(path) + ';';
-        return stamps;
-    });
+/// Whether a request's factors could not be made again, which is no fault of its own.
+bool Service::lacks_factors(const Request& request) const {
+    const auto named = names_.find(factors_in(request));
+    return named != names_.end() && named->second.lost && !request.is("release");
 }
 
 void Service::on_first(std::string_view activity, const std::function<void()>& body) {

@@ -29,8 +29,9 @@ private:
     /// Factors that have a name.
     struct Named {
         Request request;
-        std::string inputs;                          ///< As in the journal.
+        std::string fingerprint;
         std::shared_ptr<const KeptFactors> factors;  ///< Null if only an earlier run made them.
+        std::optional<Error> lost;                   ///< Why they cannot be made again.
     };
 
     std::optional<Request> await_request();
@@ -45,7 +46,7 @@ private:
     /// The kept factors that a request works with, or null.
     std::shared_ptr<const KeptFactors> factors_for(const Request& request);
     void factor_again(Named& named);
-    std::string stamp_inputs(const Job& job);
+    bool lacks_factors(const Request& request) const;
 
     /// Deaf to signals.
     void on_first(std::string_view activity, const std::function<void()>& body);

@@ -77,7 +77,7 @@ Products FactoringCommand::work(Session& session, Report& report, const Residenc
              .right_hand_sides = system.nrhs.value_or(result_ == Result::inverse ? system.n : 1),
              .why_native = why_native(),
              .trace = residence.writes ? trace_ : "",
-             .keep_as = residence.keep_as,
+             .residence = residence,
              .products = products});
 
     warn_if_ill_conditioned(session.console(), report, system);

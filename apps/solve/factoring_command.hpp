@@ -5,13 +5,6 @@
 
 namespace lusolve::cli {
 
-/// What `serve` adds to a job's options.
-struct Residence {
-    std::shared_ptr<const KeptFactors> kept;  ///< What --factors names, if that is no file.
-    std::string keep_as;                      ///< The name to keep the factors under, or empty.
-    bool writes = true;                       ///< False if an earlier run wrote the job's files.
-};
-
 /// A subcommand that gets the factors of A, computes something from them, checks it and writes it.
 class FactoringCommand : public Command {
 public:

@@ -6,6 +6,7 @@
 #include "cli/timing.hpp"
 #include "cli/trace.hpp"
 #include "factor/survey.hpp"
+#include "solve/fingerprint.hpp"
 #include "solve/mixed.hpp"
 #include "solve/residual.hpp"
 
@@ -61,6 +62,8 @@ void Factorization<T>::read() {
     if (!system_.A) return;
     Matrix<T>& A = system_.kept ? copy_->matrix : factored_->matrix;
     fill(*system_.A, A, "reading A");
+    if (task_.residence.takes_fingerprint)
+        fingerprint_ += fingerprint(engine_, device_matrix_of(A));
     if (task_.options.no_precheck) return;
     noting_singularity([&] { precheck(survey(engine_, device_matrix_of(A)), system_.name); });
 }
@@ -138,6 +141,9 @@ void Factorization<T>::read_factors() {
         system_.saved->read(engine_, entries,
                             task_.session.console().progress("reading the factors"));
     });
+    if (task_.residence.takes_fingerprint) {
+        fingerprint_ += fingerprint(engine_, entries) + fingerprint(system_.saved->details());
+    }
     factored_->lu = internals::restore(factored_->matrix, system_.saved->details());
 }
 
@@ -242,10 +248,10 @@ void Factorization<T>::write_factors() {
 
 template <class T>
 void Factorization<T>::keep_factors() {
-    if (task_.keep_as.empty()) return;
+    if (task_.residence.keep_as.empty()) return;
     task_.products.kept = std::make_shared<KeptFactors>(
-        KeptFactors{task_.keep_as, system_.n, system_.type, copy_ != nullptr, task_.options,
-                    task_.hardware, State{factored_, copy_}});
+        KeptFactors{task_.residence.keep_as, system_.n, system_.type, copy_ != nullptr,
+                    fingerprint_, task_.options, task_.hardware, State{factored_, copy_}});
 }
 
 template <class T>

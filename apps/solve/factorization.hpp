@@ -97,6 +97,7 @@ private:
     MemoryBudget budget_;
     std::shared_ptr<Factored> factored_;
     std::shared_ptr<Original> copy_;
+    std::uint64_t fingerprint_ = 0;
     std::optional<LuPlan<T>> reserved_;  ///< Holds the workspace's place until A is factored.
 };
 

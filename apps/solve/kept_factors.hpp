@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <cstdint>
 #include <string>
 
 #include "cli/hardware.hpp"
@@ -13,7 +14,8 @@ struct KeptFactors {
     std::string name;
     Index n;
     ScalarType type;
-    bool has_original;  ///< Whether A is kept with them.
+    bool has_original;          ///< Whether A is kept with them.
+    std::uint64_t fingerprint;  ///< Of A and any saved factors, or 0 if none was taken.
     FactorizationOptions options;
     Hardware hardware;
     std::any state;  ///< For a `Factorization` of that type.

@@ -14,6 +14,14 @@
 
 namespace lusolve::cli {
 
+/// What `serve` adds to a job's options.
+struct Residence {
+    std::shared_ptr<const KeptFactors> kept;  ///< What --factors names, if that is no file.
+    std::string keep_as;                      ///< The name to keep the factors under, or empty.
+    bool takes_fingerprint = false;           ///< Of what the factors to keep are made from.
+    bool writes = true;                       ///< False if an earlier run wrote the job's files.
+};
+
 /// What a job leaves. Its file is hidden until `commit`, and otherwise goes with this.
 struct Products {
     std::string description;  ///< Of the system.
@@ -38,8 +46,8 @@ struct Task {
     Index right_hand_sides;       ///< That the factors are to be used for.
     std::string_view why_native;  ///< Why mixed factors of a double type will not do, if so.
     std::filesystem::path trace;  ///< Or empty.
-    std::string keep_as;          ///< The name to keep the factors under, or empty.
-    Products& products;           ///< With the output that was asked for, still to be written.
+    const Residence& residence;
+    Products& products;  ///< With the output that was asked for, still to be written.
 };
 
 }  // namespace lusolve::cli

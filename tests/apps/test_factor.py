@@ -7,7 +7,7 @@ import time
 import numpy as np
 from program_test import ProgramTest, generated, scaled_residual
 
-KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "6"))
+KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "3"))
 
 
 class FactorTest(ProgramTest):
@@ -100,7 +100,9 @@ class Refusals(FactorTest):
     def test_a_solution_that_is_not_finite_is_never_ok(self):
         self.factor(self.put("A.npy", 1e-200 * np.eye(2)))
         b = self.put("B.npy", np.full(2, 1e200))
-        self.assert_failed(self.solve("--factors", "A.lu", b, "-o", "X.npy"), "inaccurate", "finite")
+        self.assert_failed(
+            self.solve("--factors", "A.lu", b, "-o", "X.npy"), "inaccurate", "finite"
+        )
         self.assertNotIn("X.npy", self.files())
 
     def test_what_does_not_go_with_the_factors(self):

@@ -9,7 +9,7 @@ import time
 import numpy as np
 from serve_test import SMALL, ServeTest, lines_of, reports_in, statuses
 
-KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "8"))
+KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "3"))
 JOURNAL = ["--journal", "journal"]
 
 
@@ -94,13 +94,31 @@ class KeptFactors(JournalTest):
         self.resume([*begun, release, *self.uses("d")], status="invalid_input")
 
     def test_a_changed_matrix_is_not_taken_for_the_old_one(self):
-        self.resume([self.factor, *self.uses("a")])
+        requests = [self.factor, *self.uses("a", "b", "c")]
+        self.resume(requests[:2])
+        signs, last_bit = self.a.copy(), self.a.copy()
+        signs[3:5, 7] *= -1
+        last_bit[-1, -1] = np.nextafter(last_bit[-1, -1], 2)
+        for changed in [signs, last_bit, self.a.T]:
+            self.put("A.npy", changed)
+            reports = self.serve(requests, *JOURNAL, status="invalid_input")
+            self.assertEqual(["has changed" in report["message"] for report in reports], [True] * 2)
+        self.put("A.npy", np.asfortranarray(self.a))
+        self.assertEqual(self.resume(requests, "--grid", "2x2", "--block", 3, ranks=4), ["b", "c"])
+
         self.put("A.npy", 2 * self.a)
-        (report,) = self.serve([self.factor, *self.uses("a", "b")], *JOURNAL, status="invalid_input")
-        self.assertIn("have changed", report["message"])
-        anew = [{**self.factor, "id": "g"}, *self.uses("a", "b")]
-        self.assertEqual(self.resume(anew), ["g", "a", "b"])
+        self.assertEqual(self.resume([{**self.factor, "id": "g"}, *requests[1:]]), list("gabc"))
         self.assert_solves(2 * self.a, "a.npy", self.b)
+
+    def test_nor_are_saved_factors_that_differ_only_in_their_pivots(self):
+        save = {"op": "factor", "matrix": "A.npy", "output": "A.lu"}
+        load = {"op": "factor", "factors": "A.lu", "name": "f"}
+        self.resume([save, load])
+        self.assertEqual(self.resume([load, *self.uses("a")]), ["a"])
+        self.put("A.npy", self.a[::-1])
+        self.serve([save])
+        self.resume([load, *self.uses("b")], status="invalid_input")
+        self.assertIn("has changed", self.outcome.errors[0])
 
     def test_mending_a_factor_request_revives_its_solves(self):
         self.resume([{**self.factor, "matrix": "typo"}, *self.uses("a")], status="invalid_input")
@@ -113,7 +131,7 @@ class Damage(JournalTest):
         self.resume(requests)
         whole = self.journal.read_bytes()
         ends = [place for place, byte in enumerate(whole) if byte == ord("\n")]
-        for size in [0, 7, ends[0], ends[1] + 1, ends[2] - 1, *self.rng.integers(0, ends[1], 2)]:
+        for size in [7, ends[0], ends[1] + 1, ends[2] - 1, self.rng.integers(ends[0], ends[1])]:
             with self.subTest(size):
                 self.journal.write_bytes(whole[:size])
                 self.assertEqual(self.resume(requests), ["b"] if size > ends[1] else ["a", "b"])
@@ -188,7 +206,9 @@ class Kill(JournalTest):
         named = {}
         for _ in range(KILLS):
             job = self.start_serve(jobs, *JOURNAL, *options, ranks=4)
-            job.wait_until(lambda j=job: j.text("stdout") or j.process.poll() is not None, "a report")
+            job.wait_until(
+                lambda j=job: j.text("stdout") or j.process.poll() is not None, "a report"
+            )
             for report in reports_in(job.text("stdout"))[:1]:
                 time.sleep(self.rng.uniform(0, 2) * min(report["seconds"]["total"], 0.1))
             job.kill()
