@@ -58,8 +58,9 @@ void Job::give_texts() {
         option.origin = given->first;
     }
     check_op_and_name(request_, command_ != nullptr);
-    for (const auto& [key, text] : request_.options)
+    for (const auto& [key, text] : request_.options) {
         settings_.options().with_key(key, "the request");
+    }
 }
 
 void Job::agree() {

@@ -65,12 +65,12 @@ std::string JournalEntry::message() const {
 
 std::optional<JournalEntry> JournalEntry::from(std::string_view line) try {
     const OrderedJson found = OrderedJson::parse(line);
-    const JournalEntry entry{found.at("job").dump(),
-                             found.at("fingerprint"),
-                             found.at("output"),
-                             found.at("older"),
-                             static_cast<Status>(found.at("code").get<std::uint8_t>()),
-                             found.at("report").dump()};
+    JournalEntry entry{found.at("job").dump(),
+                       found.at("fingerprint"),
+                       found.at("output"),
+                       found.at("older"),
+                       static_cast<Status>(found.at("code").get<std::uint8_t>()),
+                       found.at("report").dump()};
     if (name_of(entry.status) == "unknown" || !found["report"].at("message").is_string()) return {};
     return entry;
 } catch (const OrderedJson::exception&) {
@@ -135,8 +135,9 @@ void Journal::read_entries() {
             in_doubt_ = entry;
         }
     }
-    if (file.bad() || !file.is_open())
+    if (file.bad() || !file.is_open()) {
         throw failure(Status::resource, "{}: cannot read", path_.string());
+    }
 }
 
 std::string Journal::take(const std::string& job) {

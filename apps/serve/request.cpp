@@ -33,8 +33,9 @@ public:
             return seen_.insert(key_).second ||
                    refuse("the request repeats the key " + excerpt(key_));
         }
-        if (event != value)
+        if (event != value) {
             return refuse(excerpt(key_) + ": expected one string, number or boolean");
+        }
         if (!found.is_null()) take(found);
         return true;
     }

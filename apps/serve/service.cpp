@@ -85,8 +85,10 @@ std::optional<Request> Service::await_request() {
 }
 
 void Service::serve(const Request& request) {
-    // Even if the job fails: later ones must not take the old factors for the new.
-    if (request.is("factor")) names_.erase(request.name);
+    // Even if the job fails or its op is garbled: later ones must not take old factors for the new.
+    const bool may_be_factor =
+        !request.is("solve") && !request.is("invert") && !request.is("release");
+    if (may_be_factor) names_.erase(request.name);
 
     JournalEntry entry{.job = identity_of(request)};
     std::shared_ptr<const KeptFactors> kept;
@@ -129,8 +131,9 @@ std::shared_ptr<const KeptFactors> Service::perform(const Request& request, Jour
     const bool has_worked = attempt(job, request, [&] {
         job.agree();
         const auto kept = factors_for(request);
-        if (request.is("release"))
+        if (request.is("release")) {
             job.report().message = fmt::format("released '{}'", request.name);
+        }
         const bool must_recognize = !request.name.empty() && !options_.journal.empty();
         job.work({.kept = kept, .keep_as = request.name, .takes_fingerprint = must_recognize});
         if (job.kept()) entry.fingerprint = fingerprint_of(*job.kept());

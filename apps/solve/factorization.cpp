@@ -62,8 +62,9 @@ void Factorization<T>::read() {
     if (!system_.A) return;
     Matrix<T>& A = system_.kept ? copy_->matrix : factored_->matrix;
     fill(*system_.A, A, "reading A");
-    if (task_.residence.takes_fingerprint)
+    if (task_.residence.takes_fingerprint) {
         fingerprint_ += fingerprint(engine_, device_matrix_of(A));
+    }
     if (task_.options.no_precheck) return;
     noting_singularity([&] { precheck(survey(engine_, device_matrix_of(A)), system_.name); });
 }

@@ -39,8 +39,8 @@ public:
     Assembler(Team& team, const SystemOptions& options)
         : team_(team), options_(options), seed_(options.seed.value_or(0)) {}
 
-    System assemble(std::shared_ptr<const KeptFactors> kept) && {
-        if (!options_.factors.empty()) add_factors(std::move(kept));
+    System assemble(const std::shared_ptr<const KeptFactors>& kept) && {
+        if (!options_.factors.empty()) add_factors(kept);
         if (options_.generate) add_generated_a(*options_.generate);
         if (!options_.matrix.empty()) add_a_from_file();
         if (options_.takes_rhs) add_b();
@@ -49,7 +49,7 @@ public:
     }
 
 private:
-    void add_factors(std::shared_ptr<const KeptFactors> kept) {
+    void add_factors(const std::shared_ptr<const KeptFactors>& kept) {
         if (kept) {
             system_ = {
                 .name = fmt::format("the matrix of '{}'", kept->name), .kept = kept, .n = kept->n};
@@ -121,8 +121,9 @@ private:
     /// A file's header. Its type widens the system's, unless factors or --type have fixed that.
     MatrixHeader header_for(const fs::path& path) {
         const MatrixHeader header = load_header(team_, path);
-        if (!system_.is_factored())
+        if (!system_.is_factored()) {
             found_type_ = common_type(found_type_.value_or(header.type), header.type);
+        }
         const ScalarType type = options_.type.value_or(found_type_.value());
         if (holds_complex(type) || !holds_complex(header.type)) return header;
         if (system_.is_factored()) {
@@ -178,9 +179,9 @@ std::string System::description() const {
 
 /// The ranks have agreed on the options and on each header, so all throw alike.
 System describe_system(Team& team, const SystemOptions& options,
-                       std::shared_ptr<const KeptFactors> kept) {
+                       const std::shared_ptr<const KeptFactors>& kept) {
     check_usage(options);
-    return Assembler(team, options).assemble(std::move(kept));
+    return Assembler(team, options).assemble(kept);
 }
 
 }  // namespace lusolve::cli

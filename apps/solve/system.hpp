@@ -64,6 +64,6 @@ struct System {
 /// Collective. Reads the headers, and throws `invalid_input` unless all fits together. `kept` are
 /// the factors that `options.factors` names, or null if it names a file.
 System describe_system(Team& team, const SystemOptions& options,
-                       std::shared_ptr<const KeptFactors> kept);
+                       const std::shared_ptr<const KeptFactors>& kept);
 
 }  // namespace lusolve::cli

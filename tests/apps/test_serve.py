@@ -149,6 +149,9 @@ class Kept(ServeTest):
             ({"factors": "g"}, "ok"),
             ({**big, "name": "g", "blok": 1}, "invalid_input"),
             ({"factors": "g"}, "invalid_input"),
+            ({**SMALL, "op": "factor", "name": "g"}, "ok"),
+            ({**SMALL, "op": "fcator", "name": "g"}, "invalid_input"),
+            ({"factors": "g"}, "invalid_input"),
         ]
         reports = self.serve([step for step, _ in steps], "--memory", "28M", status="resource")
         self.assertEqual([r["status"] for r in reports], [status for _, status in steps])
