@@ -23,9 +23,9 @@ Dense<T> replicate(Engine& engine, const DeviceMatrix<T>& X, Range columns) {
         return theirs.rows.local_size() * theirs.cols.local(columns).size();
     };
     engine.synchronize();
-    const auto parts =
-        exchange_arrays(engine.team(), download(engine, Lane::lead, X.part({0, X.rows()}, columns)),
-                        ranks, ranks, count_from);
+    std::vector<T> mine = download(engine, Lane::lead, X.part({0, X.rows()}, columns));
+    if (ranks.size() == 1) return {X.rows(), columns.size(), std::move(mine)};
+    const auto parts = exchange_arrays(engine.team(), std::move(mine), ranks, ranks, count_from);
     Dense<T> whole(X.rows(), columns.size());
     for (Index member = 0; member < std::ssize(ranks); ++member) {
         const T* next = parts[member].data();
@@ -39,14 +39,19 @@ Dense<T> replicate(Engine& engine, const DeviceMatrix<T>& X, Range columns) {
 /// Overwrites the columns of X from `first` on with `whole`, which is the same on every rank.
 template <class T>
 void assign(Engine& engine, const Dense<T>& whole, DeviceMatrix<T>& X, Index first = 0) {
-    const Range columns{first, first + whole.cols};
-    const View<T> part = X.part({0, X.rows()}, columns);
-    Dense<T> mine(part.rows, part.cols);
-    T* next = mine.entries.data();
-    for_each_held_run(X.layout(), columns, [&](Index i, Index j, Index count) {
-        next = std::copy_n(&whole.column(j)[i], count, next);
+    const Axis& cols = X.layout().cols;
+    const View<T> part = X.part({0, X.rows()}, {first, first + whole.cols});
+    for_each_tile<T>(part.rows, part.cols, [&](Range rows, Range held) {
+        upload_tile(engine, Lane::lead, part.block(rows, held), [&](View<T> tile) {
+            for (Index j = 0; j < tile.cols; ++j) {
+                const Index column = cols.global(cols.local(first) + held.begin + j) - first;
+                X.layout().rows.for_each_run(rows, [&](Range run, Index i) {
+                    std::copy_n(&whole.column(column)[i], run.size(),
+                                &tile(run.begin - rows.begin, j));
+                });
+            }
+        });
     });
-    upload(engine, Lane::lead, mine.view(), part);
     engine.synchronize();
 }
 

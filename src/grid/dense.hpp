@@ -12,6 +12,8 @@ namespace lusolve {
 template <class T>
 struct Dense {
     Dense(Index m, Index n, T value = {}) : rows(m), cols(n), entries(m * n, value) {}
+    Dense(Index m, Index n, std::vector<T> by_columns)
+        : rows(m), cols(n), entries(std::move(by_columns)) {}
 
     T& operator()(Index i, Index j) { return entries[i + j * rows]; }
     T operator()(Index i, Index j) const { return entries[i + j * rows]; }

@@ -57,7 +57,7 @@ public:
         Rates rates;
         for (const Index depth : {order_ / 128, order_ / 64, order_ / 32, order_ / 16}) {
             const double seconds =
-                seconds_of(engine_, span_, [&](Queue& on) { update(on, depth); });
+                seconds_of(engine_, 3 * span_, [&](Queue& on) { update(on, depth); });
             rates.products.points.push_back(
                 {double(depth), Cost::full(seconds * 2e9 / double(order_ * order_))});
         }
@@ -108,7 +108,7 @@ private:
 
     void measure_panels(Curve& curve) {
         for (Index rows = std::max(order_ / 16, width); rows * width <= spare_entries();
-             rows *= 2) {
+             rows += std::min(rows, 4 * order_)) {
             const Cost cost = cost_of(Lane::lead, [&](Queue& on) {
                 kernels_.factor_panel(on, spare(rows, width), lists_.get());
             });

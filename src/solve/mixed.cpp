@@ -84,7 +84,9 @@ public:
         std::vector<double> last(B_.cols, std::numeric_limits<double>::infinity());
         std::vector<bool> is_stuck(B_.cols);
         for (;;) {
-            const Dense<T> residual = plus_product(B_, Y_, -1);
+            Dense<T> residual = times_a(Y_);
+            std::ranges::transform(B_.entries, residual.entries, residual.entries.begin(),
+                                   std::minus{});
             std::vector<Cycle> cycles;
             for (Index j = 0; j < B_.cols; ++j) {
                 const double error = error_of(residual, j, goal);
@@ -113,10 +115,10 @@ private:
             for (Index c = 0; c < V.cols; ++c) {
                 std::ranges::copy(cycles[c].gmres.direction(), V.column(c).begin());
             }
-            const Dense<T> Z = preconditioned(V);
-            const Dense<T> W = plus_product(Dense<T>(V.rows, V.cols), Z, 1);
+            const Dense<T> Z = preconditioned(std::move(V));
+            const Dense<T> W = times_a(Z);
             ++lu_.iterations_;
-            for (Index c = 0; c < V.cols; ++c) cycles[c].gmres.extend(Z.column(c), W.column(c));
+            for (Index c = 0; c < Z.cols; ++c) cycles[c].gmres.extend(Z.column(c), W.column(c));
 
             std::erase_if(cycles, [&](const Cycle& cycle) {
                 const Index step = cycle.gmres.steps();
@@ -146,14 +148,9 @@ private:
         return std::max(in_scaled, largest(residual.column(j), as_is) / probe_reduction * goal);
     }
 
-    /// B + sign R op(A) C Y.
-    Dense<T> plus_product(Dense<T> B, const Dense<T>& Y, double sign) const {
-        const Dense<T> product = minus_product(lu_.engine_, Dense<T>(Y.rows, Y.cols), lu_.A_,
-                                               scaled(columns_, Y, -sign), {op_});
-        for (Index j = 0; j < B.cols; ++j) {
-            for (Index i = 0; i < B.rows; ++i) B(i, j) += rows_[i] * product(i, j);
-        }
-        return B;
+    /// R op(A) C Y.
+    Dense<T> times_a(const Dense<T>& Y) const {
+        return scaled(rows_, negated_product(lu_.engine_, lu_.A_, scaled(columns_, Y, -1), {op_}));
     }
 
     /// Each column is brought into the range of single precision, and back.

@@ -22,6 +22,7 @@ public:
     Realignment(Engine& engine, const Layout& A, Index width) : engine_(engine) {
         std::vector<std::vector<Index>> targets(A.rows.procs);
         std::vector<Index> lists;
+        lists.reserve(2 * A.cols.local_size());
         A.cols.for_each_run({0, A.cols.local_size()}, [&](Range run, Index global) {
             while (!run.empty()) {
                 const Index count = std::min(run.size(), A.rows.rest_of_block(global).size());
@@ -164,10 +165,11 @@ void subtract_product(Engine& engine, const DeviceMatrix<T>& A, const DeviceMatr
 }
 
 template <class T>
-Dense<T> minus_product(Engine& engine, const Dense<T>& B, const DeviceMatrix<T>& A,
-                       const Dense<T>& X, Form form) {
-    DeviceMatrix<T> R = beside(engine, A.layout(), B);
-    subtract_product(engine, A, beside(engine, A.layout(), X), R, form);
+Dense<T> negated_product(Engine& engine, const DeviceMatrix<T>& A, const Dense<T>& X, Form form) {
+    const DeviceMatrix<T> given = beside(engine, A.layout(), X);
+    DeviceMatrix<T> R(engine, given.layout(), "a few vectors");
+    engine.queue(Lane::lead).zero(R.local());
+    subtract_product(engine, A, given, R, form);
     return replicate(engine, R, {0, R.cols()});
 }
 
@@ -183,11 +185,10 @@ void sum_columns(Engine& engine, const DeviceMatrix<T>& A, DeviceMatrix<T>& B, O
     });
 }
 
-#define INSTANTIATE(T)                                                                      \
-    template void subtract_product(Engine&, const DeviceMatrix<T>&, const DeviceMatrix<T>&, \
-                                   DeviceMatrix<T>&, Form);                                 \
-    template Dense<T> minus_product(Engine&, const Dense<T>&, const DeviceMatrix<T>&,       \
-                                    const Dense<T>&, Form);                                 \
+#define INSTANTIATE(T)                                                                         \
+    template void subtract_product(Engine&, const DeviceMatrix<T>&, const DeviceMatrix<T>&,    \
+                                   DeviceMatrix<T>&, Form);                                    \
+    template Dense<T> negated_product(Engine&, const DeviceMatrix<T>&, const Dense<T>&, Form); \
     template void sum_columns(Engine&, const DeviceMatrix<T>&, DeviceMatrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

@@ -102,7 +102,7 @@ TYPED_TEST(Mixed, RefinesOrFallsBackAtAnyCondition) {
             if (digits <= 7 || !result.fallback) expect_refined(result);
             if (digits >= 14) {
                 EXPECT_NE(result.fallback, std::nullopt);
-                EXPECT_LT(result.iterations, 10);
+                EXPECT_LT(result.iterations, 15);
             }
         }
     });

@@ -72,7 +72,7 @@ template <class T>
 void CudaKernels<T>::solve_triangle(Queue& queue, Triangle triangle, Operand<T> A, View<T> B) {
     if (B.cols <= gpu::wavefront_columns && B.rows > gpu::thin_triangle<T>) {
         return gpu::solve_in_a_wavefront(stream_of(queue), triangle, A, B,
-                                         CudaQueue::from(queue).counters());
+                                         CudaQueue::from(queue).scratch().loose);
     }
     const bool thin = B.cols <= limits_.multiprocessors / 2;
     const auto solve_small = thin ? gpu::solve_column_by_column<T> : gpu::solve_small_triangle<T>;
@@ -100,9 +100,9 @@ void CudaKernels<T>::factor_columns(Queue& queue, View<T> A, Range columns, Inde
 template <class T>
 void CudaKernels<T>::factor_panel(Queue& queue, View<T> A, Index* pivots) {
     if (A.empty()) return queue.zero(dense_view(pivots + A.cols, 1, 1));
-    factor_columns(queue, A, {0, A.cols}, gpu::widest_slab, [&](Range columns) {
-        gpu::factor_slab(stream_of(queue), limits_, CudaQueue::from(queue).panel_scratch(), A,
-                         columns, pivots);
+    factor_columns(queue, A, {0, A.cols}, gpu::slab_width(limits_, A.rows), [&](Range columns) {
+        gpu::factor_slab(stream_of(queue), limits_, CudaQueue::from(queue).scratch(), A, columns,
+                         pivots);
     });
 }
 

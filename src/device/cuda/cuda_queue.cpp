@@ -53,20 +53,21 @@ CudaQueue::CudaQueue(int urgency, int swap_blocks) : swap_blocks_(swap_blocks) {
                "creating a stream");
     stream_.reset(created);
 
-    void* scratch = nullptr;
-    check_cuda(cudaMalloc(&scratch, blas_workspace + gpu::PanelScratch::bytes + 2 * sizeof(int)),
+    using gpu::Scratch;
+    void* memory = nullptr;
+    check_cuda(cudaMalloc(&memory, blas_workspace + Scratch::board_bytes + Scratch::loose_bytes),
                "allocating a stream's workspace");
-    scratch_.reset(scratch);
-    panel_scratch_.memory = static_cast<std::byte*>(scratch) + blas_workspace;
-    counters_ = reinterpret_cast<int*>(panel_scratch_.memory + gpu::PanelScratch::bytes);
-    check_cuda(cudaMemsetAsync(panel_scratch_.memory, 0, gpu::PanelScratch::bytes, stream()),
+    memory_.reset(memory);
+    scratch_.boards = static_cast<std::byte*>(memory) + blas_workspace;
+    scratch_.loose = scratch_.boards + Scratch::board_bytes;
+    check_cuda(cudaMemsetAsync(scratch_.boards, 0, Scratch::board_bytes, stream()),
                "clearing a stream's workspace");
 
     cublasHandle_t handle = nullptr;
     cublas::check(cublasCreate(&handle), "starting");
     CudaHandle<cublasContext, cublasDestroy> blas(handle);
     cublas::check(cublasSetStream(handle, stream()), "starting");
-    cublas::check(cublasSetWorkspace(handle, scratch, blas_workspace), "starting");
+    cublas::check(cublasSetWorkspace(handle, memory, blas_workspace), "starting");
     blas_ = blas.release();
 }
 

@@ -1,19 +1,15 @@
 #pragma once
 
-#include <memory>
-
 #include <cuda_runtime_api.h>
 
+#include "device/cuda/cuda_handle.hpp"
+#include "device/cuda/half_product.hpp"
 #include "device/cuda/launch.hpp"
 #include "device/queue.hpp"
 
 struct cublasContext;
 
 namespace lusolve {
-
-/// Owns a CUDA handle that `destroy` releases.
-template <class Pointee, auto destroy>
-using CudaHandle = std::unique_ptr<Pointee, std::integral_constant<decltype(destroy), destroy>>;
 
 /// A stream, with the cuBLAS handle and the scratch memory that its kernels use.
 class CudaQueue final : public Queue {
@@ -33,8 +29,8 @@ public:
     cudaStream_t stream() const { return stream_.get(); }
     cublasContext* blas() const { return blas_; }
     int swap_blocks() const { return swap_blocks_; }
-    gpu::PanelScratch& panel_scratch() { return panel_scratch_; }
-    int* counters() const { return counters_; }
+    gpu::Scratch& scratch() { return scratch_; }
+    HalfProduct& half_product() { return half_product_; }
 
 private:
     Fence record(unsigned flags);
@@ -42,9 +38,9 @@ private:
     void zero_bytes(View<std::byte> view) override;
 
     CudaHandle<CUstream_st, cudaStreamDestroy> stream_;
-    CudaHandle<void, cudaFree> scratch_;
-    gpu::PanelScratch panel_scratch_;
-    int* counters_ = nullptr;
+    CudaHandle<void, cudaFree> memory_;
+    gpu::Scratch scratch_;
+    HalfProduct half_product_;
     int swap_blocks_;
     cublasContext* blas_ = nullptr;
 };

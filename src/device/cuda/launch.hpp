@@ -52,26 +52,34 @@ struct Limits {
 /// Of the current device.
 int largest_panel_cluster();
 
-/// Device memory through which the blocks of a panel talk, zeroed at first.
-struct PanelScratch {
-    static constexpr Index bytes = 128 * KiB;
+/// Device memory through which the blocks of a kernel talk.
+struct Scratch {
+    static constexpr Index board_bytes = 128 * KiB;
+    static constexpr Index loose_bytes = 16 * KiB;
 
-    std::byte* memory = nullptr;
+    std::byte* boards = nullptr;  ///< For elections. Zeroed at first.
+    std::byte* loose = nullptr;   ///< For anything that need not outlast a launcher.
     std::uint64_t elections = 0;  ///< Held so far; each has its own tag.
 };
 
 /// The widest slab of a panel that one launch factors.
 constexpr Index widest_slab = 64;
 
+/// The width of slabs that are too tall for the registers, and so stream through the cache.
+constexpr Index tall_slab = 8;
+
+/// The one of those that suits a panel's height.
+Index slab_width(const Limits&, Index rows);
+
 /// Factors `columns` of a panel from their diagonal down, and swaps the rows of the whole panel.
 /// Writes pivots[columns], and `info` to pivots[panel.cols] unless an earlier column has.
 template <class T>
-void factor_slab(cudaStream_t, const Limits&, PanelScratch&, View<T> panel, Range columns,
+void factor_slab(cudaStream_t, const Limits&, Scratch&, View<T> panel, Range columns,
                  Index* pivots);
 
-/// The same with two plain launches a column: slow, but of any height.
+/// The same with two plain launches a column: slower, but of any height.
 template <class T>
-void factor_tall_slab(cudaStream_t, View<T> panel, Range columns, Index* pivots);
+void factor_tall_slab(cudaStream_t, View<T> panel, Range columns, Index* pivots, std::byte* loose);
 
 /// Factors at most a warp's worth of `columns` like `factor_slab`, but swaps nothing.
 template <class T>
@@ -96,9 +104,9 @@ void solve_column_by_column(cudaStream_t, Triangle, Operand<T> A, View<T> B);
 /// The most columns for which a wavefront is the fastest way.
 constexpr Index wavefront_columns = 4;
 
-/// For a large triangle and a few columns, in one launch for each two. `counters` is for two ints.
+/// For a large triangle and a few columns, in one launch for each two.
 template <class T>
-void solve_in_a_wavefront(cudaStream_t, Triangle, Operand<T> A, View<T> B, int* counters);
+void solve_in_a_wavefront(cudaStream_t, Triangle, Operand<T> A, View<T> B, std::byte* loose);
 
 /// Uses at most `blocks` blocks. One column's moving entries must fit a block's shared memory.
 template <class T>

@@ -7,6 +7,8 @@
 namespace lusolve::gpu {
 namespace {
 
+constexpr int most_rows_a_thread = 16;
+
 /// With more rows a thread, the registers hold fewer columns.
 template <class N, int R>
 constexpr int leaf_width = (sizeof(N) > 8 ? 8 : 16) / (R > 4 ? R / 4 : 1);
@@ -26,7 +28,8 @@ void allow_large_clusters(const void* kernel) {
 /// These launch the variant with the fewest rows a thread that fits, and return whether one does.
 template <class N, int R = 1>
 bool launch_in_cluster(cudaStream_t stream, const Limits& limits, const SlabJob<N>& job) {
-    const Index blocks = ceil_div(job.A.rows, Index{R} * panel_threads);
+    // Asynchronous stores to shared memory are undefined in a cluster of one block.
+    const Index blocks = std::max<Index>(ceil_div(job.A.rows, Index{R} * panel_threads), 2);
     if (blocks > limits.cluster_blocks) {
         if constexpr (R < 4) return launch_in_cluster<N, 2 * R>(stream, limits, job);
         return false;
@@ -41,11 +44,12 @@ template <class N, int R = 1>
 bool launch_with_boards(cudaStream_t stream, const Limits& limits, const SlabJob<N>& job) {
     using Election = BoardElection<N, leaf_width<N, R>>;
     static_assert(2 * Election::board_size * size_of<Parcel> + 4 * widest_slab * size_of<Index> <=
-                  PanelScratch::bytes);
+                  Scratch::board_bytes);
     const Index blocks = ceil_div(job.A.rows, Index{R} * panel_threads);
     const int most = std::min(limits.most_panel_blocks, Election::most_blocks);
     if (blocks > (R < 4 ? std::min(limits.panel_blocks, most) : most)) {
-        if constexpr (R < 16) return launch_with_boards<N, 2 * R>(stream, limits, job);
+        if constexpr (R < most_rows_a_thread)
+            return launch_with_boards<N, 2 * R>(stream, limits, job);
         return false;
     }
     launch(stream, {blocks, panel_threads, 0, Blocks::resident}, slab_kernel<N, R, BoardElection>,
@@ -68,10 +72,15 @@ int largest_panel_cluster() {
     return std::min(blocks, most);
 }
 
+Index slab_width(const Limits& limits, Index rows) {
+    const int blocks = std::max(limits.most_panel_blocks, limits.cluster_blocks / 4);
+    return rows > Index{blocks} * most_rows_a_thread * panel_threads ? tall_slab : widest_slab;
+}
+
 template <class T>
-void factor_slab(cudaStream_t stream, const Limits& limits, PanelScratch& scratch, View<T> panel,
+void factor_slab(cudaStream_t stream, const Limits& limits, Scratch& scratch, View<T> panel,
                  Range columns, Index* pivots) {
-    auto* const from = reinterpret_cast<Index*>(scratch.memory);
+    auto* const from = reinterpret_cast<Index*>(scratch.boards);
     Index* const to = from + 2 * widest_slab;
     const SlabJob<Number<T>> job{
         numbers(panel.block({columns.begin, panel.rows}, columns)),
@@ -82,14 +91,14 @@ void factor_slab(cudaStream_t stream, const Limits& limits, PanelScratch& scratc
         to,
         {reinterpret_cast<Parcel*>(to + 2 * widest_slab), scratch.elections + 1}};
     if (!launch_in_cluster(stream, limits, job) && !launch_with_boards(stream, limits, job)) {
-        return factor_tall_slab(stream, panel, columns, pivots);
+        return factor_tall_slab(stream, panel, columns, pivots, scratch.loose);
     }
     scratch.elections += columns.size();
     move_rows<T>(stream, limits, limits.multiprocessors, panel, from, to, 2 * columns.size());
 }
 
 #define INSTANTIATE(T) \
-    template void factor_slab(cudaStream_t, const Limits&, PanelScratch&, View<T>, Range, Index*);
+    template void factor_slab(cudaStream_t, const Limits&, Scratch&, View<T>, Range, Index*);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::gpu

@@ -20,20 +20,6 @@ Index even_piece(Index whole, Index room) {
     return round_up(ceil_div(whole, pieces), tile);
 }
 
-/// C = alpha A B + beta C, on that many multiprocessors, or on all for 0.
-void multiply_halves(cublasHandle_t handle, int multiprocessors, const gpu::SplitScalars* scalars,
-                     View<gpu::Half> A, View<gpu::Half> B, View<float> C) {
-    cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE);
-    cublasSetSmCountTarget(handle, multiprocessors);
-    const cublasStatus_t status = cublasGemmEx(
-        handle, CUBLAS_OP_N, CUBLAS_OP_N, narrow(C.rows), narrow(C.cols), narrow(A.cols),
-        &scalars->alpha, A.data, CUDA_R_16F, narrow(A.ld), B.data, CUDA_R_16F, narrow(B.ld),
-        &scalars->beta, C.data, CUDA_R_32F, narrow(C.ld), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
-    cublasSetSmCountTarget(handle, 0);
-    cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST);
-    cublas::check(status, "multiplying");
-}
-
 }  // namespace
 
 template <class T>
@@ -102,8 +88,8 @@ bool subtract_split_product(CudaQueue& queue, const gpu::Limits& limits, View<co
             const View<gpu::Half> left{halves + width * line, parts_of<T> * rows.size(), depth,
                                        parts_of<T> * height};
             gpu::split_left(queue.stream(), A.row_range(rows), left);
-            multiply_halves(queue.blas(), multiprocessors, scalars, left, right,
-                            real_view(C.block(rows, columns)));
+            queue.half_product().multiply(queue.blas(), queue.stream(), multiprocessors, scalars,
+                                          left, right, real_view(C.block(rows, columns)));
         });
     });
     return true;

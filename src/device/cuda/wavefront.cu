@@ -167,8 +167,9 @@ __global__ void __launch_bounds__(Stripe<N>::threads)
 
 template <class T>
 void solve_in_a_wavefront(cudaStream_t stream, Triangle triangle, Operand<T> A, View<T> B,
-                          int* counters) {
+                          std::byte* loose) {
     using N = Number<T>;
+    auto* const counters = reinterpret_cast<int*>(loose);
     const auto kernel =
         is_lower(triangle, A.op) ? wavefront_kernel<N, true> : wavefront_kernel<N, false>;
     check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -184,7 +185,7 @@ void solve_in_a_wavefront(cudaStream_t stream, Triangle triangle, Operand<T> A, 
 }
 
 #define INSTANTIATE(T) \
-    template void solve_in_a_wavefront(cudaStream_t, Triangle, Operand<T>, View<T>, int*);
+    template void solve_in_a_wavefront(cudaStream_t, Triangle, Operand<T>, View<T>, std::byte*);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::gpu
