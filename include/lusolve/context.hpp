@@ -28,6 +28,7 @@ enum class BackendKind : std::uint8_t {
 enum class GridOrder : std::uint8_t {
     by_column,  ///< Ranks 0, 1, ... go down the first process column.
     by_row,
+    by_host,  ///< By column, but host after host, however the launcher dealt the ranks out.
 };
 
 enum class LogLevel : std::uint8_t { info, warning };

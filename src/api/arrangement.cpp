@@ -28,8 +28,20 @@ std::pair<BackendKind, std::string> choose_backend(const Placement& placement, B
     return {BackendKind::cpu, reason};
 }
 
-ProcessGrid grid_of_all(GridShape shape, GridOrder order, int rank) {
+/// Brings the ranks of each host together, and otherwise keeps their order.
+std::vector<int> host_after_host(const Placement& placement, std::vector<int> ranks) {
+    std::map<std::string, int> first_on;
+    for (const int rank : ranks) first_on.try_emplace(placement.seats[rank].host, rank);
+    std::ranges::stable_sort(ranks, {},
+                             [&](int rank) { return first_on[placement.seats[rank].host]; });
+    return ranks;
+}
+
+ProcessGrid grid_of_all(const Placement& placement, GridShape shape, GridOrder order, int rank) {
     if (order == GridOrder::by_column) return {shape, rank};
+    if (order == GridOrder::by_host) {
+        return {shape, rank, host_after_host(placement, ProcessGrid(shape, rank).members())};
+    }
     std::vector<int> ranks;
     for (int col = 0; col < shape.cols; ++col) {
         for (int row = 0; row < shape.rows; ++row) ranks.push_back(row * shape.cols + col);
@@ -67,7 +79,7 @@ Arrangement arrange(const Placement& placement, const ContextOptions& options, c
                       options.max_computing_ranks);
     }
     const auto [backend, reason] = choose_backend(placement, options.backend, roster);
-    const ProcessGrid all = grid_of_all(shape, options.order, rank);
+    const ProcessGrid all = grid_of_all(placement, shape, options.order, rank);
     const std::vector<int> ranks =
         computing_ranks(placement, backend == BackendKind::cuda && !options.share_gpus,
                         options.max_computing_ranks);
@@ -75,7 +87,7 @@ Arrangement arrange(const Placement& placement, const ContextOptions& options, c
 
     Placement chosen;
     for (const int one : ranks) chosen.seats.push_back(placement.seats[one]);
-    return {backend, reason, all, {default_grid(chosen), rank, ranks}};
+    return {backend, reason, all, {default_grid(chosen), rank, host_after_host(placement, ranks)}};
 }
 
 }  // namespace lusolve::detail

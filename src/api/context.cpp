@@ -8,6 +8,11 @@ namespace lusolve {
 namespace detail {
 namespace {
 
+const char* name_of(GridOrder order) {
+    if (order == GridOrder::by_host) return "by host";
+    return order == GridOrder::by_row ? "by row" : "by column";
+}
+
 /// More than this many threads copy no faster.
 constexpr int most_copying_threads = 8;
 
@@ -18,7 +23,7 @@ Arrangement agree_on_arrangement(Team& team, const Placement& placement,
         Signature("making a context")
             .with("the back end", backends.at(static_cast<std::size_t>(options.backend)))
             .with("the grid", options.grid ? options.grid->text() : "the default")
-            .with("the order", options.order == GridOrder::by_row ? "by row" : "by column")
+            .with("the order", name_of(options.order))
             .with("share_gpus", options.share_gpus)
             .with("max_computing_ranks", options.max_computing_ranks);
     return team.call(signature, [&] {

@@ -34,13 +34,14 @@ public:
         }
     }
 
-    /// What the permutation does, given that it leaves the rows before `first` alone.
+    /// What the permutation does, given that it leaves the rows before `first` alone. The moves are
+    /// in the order of their targets, since scattered writes cost more than scattered reads.
     std::vector<RowMove> moves(Index first = 0) const {
-        std::vector<RowMove> found;
-        found.reserve(std::ssize(destination_) - first);
+        std::vector<RowMove> found(std::ssize(destination_) - first);
         for (Index row = first; row < std::ssize(destination_); ++row) {
-            if (destination_[row] != row) found.push_back({row, destination_[row]});
+            found[destination_[row] - first] = {row, destination_[row]};
         }
+        std::erase_if(found, [](const RowMove& move) { return move.from == move.to; });
         return found;
     }
 

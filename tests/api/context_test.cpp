@@ -49,6 +49,16 @@ TEST(Arrangements, HaveOneRankComputeOnEachGpu) {
               (std::vector{0, 3, 1, 4, 2, 5}));
 }
 
+TEST(Arrangements, KeepProcessColumnsOnTheirHostsWhenRanksAreDealtInTurn) {
+    Placement placement = cluster(2, 4, 2);
+    for (const int rank : {1, 3}) std::swap(placement.seats[rank], placement.seats[rank + 3]);
+    const ContextOptions everyone{.order = GridOrder::by_host, .share_gpus = true};
+    const ProcessGrid grid = detail::arrange(placement, everyone, {}, 0).grid;
+    EXPECT_EQ(grid.shape, (GridShape{2, 4}));
+    EXPECT_EQ(grid.members(), (std::vector{0, 2, 4, 6, 1, 3, 5, 7}));
+    EXPECT_EQ(detail::arrange(placement, {}, {}, 0).computing.members(), (std::vector{0, 4, 1, 5}));
+}
+
 TEST(Arrangements, NameTheRankWithoutAGpu) {
     Placement placement = cluster(1, 4, 4);
     EXPECT_EQ(detail::arrange(placement, {}, {}, 0).backend, BackendKind::cuda);

@@ -6,6 +6,7 @@ using namespace lusolve::c;
 static_assert(LUSOLVE_BACKEND_CUDA == int(BackendKind::cuda) &&
               LUSOLVE_BACKEND_CPU == int(BackendKind::cpu) &&
               LUSOLVE_BY_ROW == int(GridOrder::by_row) &&
+              LUSOLVE_BY_HOST == int(GridOrder::by_host) &&
               LUSOLVE_LOG_WARNING == int(LogLevel::warning));
 
 namespace {
@@ -14,11 +15,12 @@ ContextOptions context_options_from(const lusolve_context_options& from) {
     require_unused(from.reserved);
     using enum BackendKind;
     using enum GridOrder;
-    ContextOptions options{.backend = one_of(from.backend, {automatic, cuda, cpu}, "the back end"),
-                           .order = one_of(from.order, {by_column, by_row}, "the grid order"),
-                           .timeout = from.timeout,
-                           .share_gpus = from.share_gpus != 0,
-                           .max_computing_ranks = from.max_computing_ranks};
+    ContextOptions options{
+        .backend = one_of(from.backend, {automatic, cuda, cpu}, "the back end"),
+        .order = one_of(from.order, {by_column, by_row, by_host}, "the grid order"),
+        .timeout = from.timeout,
+        .share_gpus = from.share_gpus != 0,
+        .max_computing_ranks = from.max_computing_ranks};
     if (from.grid_rows != 0 || from.grid_cols != 0) {
         options.grid = GridShape{from.grid_rows, from.grid_cols};
     }

@@ -9,7 +9,7 @@ module lusolve_constants
     integer, parameter :: lusolve_float = iachar('s'), lusolve_complex_float = iachar('c'), &
                           lusolve_double = iachar('d'), lusolve_complex_double = iachar('z')
     integer, parameter :: lusolve_backend_auto = 0, lusolve_backend_cuda = 1, lusolve_backend_cpu = 2
-    integer, parameter :: lusolve_by_column = 0, lusolve_by_row = 1
+    integer, parameter :: lusolve_by_column = 0, lusolve_by_row = 1, lusolve_by_host = 2
     integer, parameter :: lusolve_host = 0, lusolve_device = 1
     integer, parameter :: lusolve_log_info = 0, lusolve_log_warning = 1
 end module

@@ -28,7 +28,9 @@ void CudaKernels<T>::warm_up(Queue& queue) {
     queue.zero(A);
     auto* const pivots = reinterpret_cast<Index*>(&A(0, order / 2));
     for (const Index rows : {2048, 8192, 16384}) {
-        factor_panel(queue, dense_view(A.data, rows, order * order / 2 / rows), pivots);
+        const View<T> panel = dense_view(A.data, rows, order * order / 2 / rows);
+        factor_columns(queue, panel, {0, panel.cols}, gpu::widest_slab, [](Range) {});
+        factor_panel(queue, panel.column_range({0, 1}), pivots);
     }
     const Range left{0, 256};
     const Range right{left.end, order};

@@ -77,9 +77,10 @@ template <class T>
 void factor_slab(cudaStream_t, const Limits&, Scratch&, View<T> panel, Range columns,
                  Index* pivots);
 
-/// The same with two plain launches a column: slower, but of any height.
+/// The same for at most `tall_slab` columns: slower, but of any height.
 template <class T>
-void factor_tall_slab(cudaStream_t, View<T> panel, Range columns, Index* pivots, std::byte* loose);
+void factor_tall_slab(cudaStream_t, const Limits&, Scratch&, View<T> panel, Range columns,
+                      Index* pivots);
 
 /// Factors at most a warp's worth of `columns` like `factor_slab`, but swaps nothing.
 template <class T>

@@ -73,7 +73,7 @@ int largest_panel_cluster() {
 }
 
 Index slab_width(const Limits& limits, Index rows) {
-    const int blocks = std::max(limits.most_panel_blocks, limits.cluster_blocks / 4);
+    const int blocks = std::min(limits.most_panel_blocks, BoardElection<double, 1>::most_blocks);
     return rows > Index{blocks} * most_rows_a_thread * panel_threads ? tall_slab : widest_slab;
 }
 
@@ -91,7 +91,7 @@ void factor_slab(cudaStream_t stream, const Limits& limits, Scratch& scratch, Vi
         to,
         {reinterpret_cast<Parcel*>(to + 2 * widest_slab), scratch.elections + 1}};
     if (!launch_in_cluster(stream, limits, job) && !launch_with_boards(stream, limits, job)) {
-        return factor_tall_slab(stream, panel, columns, pivots, scratch.loose);
+        return factor_tall_slab(stream, limits, scratch, panel, columns, pivots);
     }
     scratch.elections += columns.size();
     move_rows<T>(stream, limits, limits.multiprocessors, panel, from, to, 2 * columns.size());

@@ -45,6 +45,7 @@ TYPED_TEST(SmallCard, PanelsWithoutClustersAreLapacks) {
 }
 
 TYPED_TEST(SmallCard, PanelsBeyondTheRegistersAreLapacks) {
+    this->expect_lapacks_panels_with(3, false, {12400});
     this->expect_lapacks_panels_with(1, false, {4200});
     this->expect_lapacks_panels_with(0, false, {150});
 }
