@@ -48,6 +48,11 @@ Factorization<T>::Factorization(const Task& task, double other_bytes)
 }
 
 template <class T>
+Factorization<T>::~Factorization() {
+    engine_.timeline().stop();
+}
+
+template <class T>
 Matrix<T> Factorization<T>::new_matrix(Index cols) const {
     return Matrix<T>(task_.hardware.context(), system_.n, cols, {layout_.rows.block});
 }
@@ -217,11 +222,19 @@ const Matrix<T>& Factorization<T>::original() {
 }
 
 template <class T>
-void Factorization<T>::check(const Matrix<T>& X, const Matrix<T>& B, Op op) {
+void Factorization<T>::check(const Matrix<T>& X, Matrix<T>& B, Op op) {
     if (!system_.has_original()) return check_finite(X);
-    const Accuracy accuracy = check_solution(original(), X, B, op);
-    report_.residual = accuracy.residual;
-    require_accurate({accuracy.backward_error, accuracy.residual, accuracy.limit});
+    const DeviceMatrix<T> A = device_matrix_of(original());
+    std::optional<double> norm;
+    if (copy_) {
+        std::optional<double>& known = op == Op::none ? copy_->infinity_norm : copy_->one_norm;
+        if (!known) known = operator_norm(engine_, A, op);
+        norm = known;
+    }
+    DeviceMatrix<T> R = device_matrix_of(B);
+    const Residual residual = measure_residual(engine_, A, device_matrix_of(X), R, op, norm);
+    report_.residual = residual.scaled;
+    require_accurate(residual);
 }
 
 template <class T>

@@ -19,6 +19,11 @@ class Factorization {
 public:
     /// Allocates A and the workspace, or fails unless `other_bytes` fit beside them on this rank.
     Factorization(const Task& task, double other_bytes);
+    Factorization(const Factorization&) = delete;
+    Factorization& operator=(const Factorization&) = delete;
+
+    /// Ends the trace, which would otherwise record all later jobs.
+    ~Factorization();
 
     /// A matrix that goes with A.
     Matrix<T> new_matrix(Index cols) const;
@@ -46,8 +51,9 @@ public:
     /// Once A is factored, this uses the factors up unless a copy of A was kept.
     const Matrix<T>& original();
 
-    /// Throws `inaccurate` unless op(A) X = B, or without A unless X is finite. Uses `original`.
-    void check(const Matrix<T>& X, const Matrix<T>& B, Op op);
+    /// Throws `inaccurate` unless op(A) X = B, or without A unless X is finite. Uses `original`,
+    /// and ruins B.
+    void check(const Matrix<T>& X, Matrix<T>& B, Op op);
 
     /// Throws `inaccurate` unless it is.
     void check_finite(const Matrix<T>& X);
@@ -69,6 +75,8 @@ private:
     };
     struct Original {
         Matrix<T> matrix;
+        std::optional<double> infinity_norm;  ///< Each once it has been needed.
+        std::optional<double> one_norm;
     };
     struct State {
         std::shared_ptr<Factored> factored;

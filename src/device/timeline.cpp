@@ -27,6 +27,11 @@ void Timeline::start() {
     origin_ = device_.queue(Lane::lead).timestamp();
 }
 
+void Timeline::stop() {
+    entries_ = {};
+    origin_ = nullptr;
+}
+
 std::vector<Timeline::Slice> Timeline::slices() const {
     std::vector<Slice> finished;
     for (const Entry& entry : entries_) {

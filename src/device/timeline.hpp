@@ -36,6 +36,9 @@ public:
     /// Forgets earlier slices and records from now on.
     void start();
 
+    /// Forgets all slices, and records no more. No span may be open.
+    void stop();
+
     /// The slices that have finished.
     std::vector<Slice> slices() const;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "comm/device_matrix.hpp"
 
 namespace lusolve {
@@ -16,10 +18,16 @@ struct Residual {
     bool acceptable() const { return backward_error <= limit; }
 };
 
-/// Collective. `A` is the original matrix. Overwrites B with B - op(A) X.
+/// Collective. The infinity norm of op(A). Infinite if an entry is not finite, and only then.
+template <class T>
+double operator_norm(Engine& engine, const DeviceMatrix<T>& A, Op op);
+
+/// Collective. `A` is the original matrix. Overwrites B with B - op(A) X. Knowing the
+/// `operator_norm` saves one of two passes over A.
 template <class T>
 Residual measure_residual(Engine& engine, const DeviceMatrix<T>& A, const DeviceMatrix<T>& X,
-                          DeviceMatrix<T>& B, Op op = Op::none);
+                          DeviceMatrix<T>& B, Op op = Op::none,
+                          std::optional<double> known_norm = {});
 
 /// Throws `inaccurate` unless the residual is acceptable.
 void require_accurate(const Residual& residual);

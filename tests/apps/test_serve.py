@@ -254,7 +254,7 @@ class Endurance(ServeTest):
             ][index // 10 % 4]
         kinds = {
             0: {"id": index, "op": "factor", "matrix": "A.npy", "name": f"f{index}"},
-            1: {**small, "output": "X.npy"},
+            1: {**small, "output": "X.npy", "trace": "trace.json" if index == 1 else None},
             8: {"id": index, "op": "release", "name": f"f{index - 8}"},
         }
         kept = {"id": index, "factors": f"f{index - index % 10}", "rhs": "B.npy"}
