@@ -20,6 +20,9 @@ public:
     /// Collective. It must end alike on all ranks: so a step that can fail or take long on only
     /// some of them belongs in a `Team::call`.
     virtual void run(Session& session) = 0;
+
+    /// Whether it may run where MPI has made each process of a launch a job of its own.
+    virtual bool allows_a_split_job() const { return false; }
 };
 
 struct Subcommand {

@@ -1,5 +1,6 @@
 #include "cli/session.hpp"
 
+#include "cli/launch.hpp"
 #include "cli/launcher.hpp"
 #include "cli/signals.hpp"
 #include "cli/versions.hpp"
@@ -34,6 +35,10 @@ Status Session::run() {
 }
 
 void Session::start() {
+    // Open MPI 4 may not come back, and would tell the user to rebuild it.
+    if (leads_srun_without_pmix(own_environment)) {
+        console_.alert("srun offers no PMIx; if MPI fails to start, use srun --mpi=pmix or mpirun");
+    }
     guarded("MPI did not start; check that every rank runs lusolve and can reach the others", [] {
         int provided = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
@@ -54,7 +59,10 @@ void Session::run_command() {
     if (const auto reply = invocation_.reply()) {
         print(*reply);
     } else {
-        invocation_.command().run(*this);
+        Command& command = invocation_.command();
+        const auto split = split_job(own_environment, team_->size());
+        if (split && !command.allows_a_split_job()) throw Error(Status::invalid_input, *split);
+        command.run(*this);
     }
     if (!reported_) commit();
 }

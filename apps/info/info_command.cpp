@@ -44,6 +44,8 @@ void warn_of_traps(Session& session, const Placement& placement) {
 
 class InfoCommand final : public Command {
 public:
+    bool allows_a_split_job() const override { return true; }  // and warns of it
+
     void run(Session& session) override {
         const Placement placement = find_placement(session.team(), true);
         std::string text;

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/launch.hpp"
 #include "comm/placement.hpp"
-#include "info/launch.hpp"
 
 /// Ways to launch a job that make it slow, wasteful or fragile. All here is a pure function.
 namespace lusolve::cli {

@@ -81,16 +81,29 @@ bool Control::tend(Index progress, bool blocked, const std::vector<int>& awaited
         take(sender, std::move(note));
     }
 
-    if (const auto lost = liveness_.silent(awaited); !lost.empty()) {
-        give_up(
-            failure(Status::rank_lost,
-                    "{} has been silent for {} s during {}: it is stopped, cut off or never made "
-                    "the call; if it is only late, raise the timeout",
-                    roster_.names(lost), options_.timeout, call_),
-            lowest_other_than(lost));
-    }
+    give_up_on_silent(awaited);
     report_long_wait(awaited);
     return got_a_vote;
+}
+
+void Control::give_up_on_silent(const std::vector<int>& awaited) {
+    if (liveness_.silent(awaited).empty()) return;
+    // Ranks that are cut off together sent their last heartbeats up to an interval apart.
+    const std::vector<int> lost = liveness_.silent(awaited, -liveness_.interval());
+
+    // Each side of a cut link loses the other. So that only one speaks, other hosts than rank 0's
+    // allow it the time to notice, and the launcher the time to end them.
+    constexpr double head_start = 4;
+    const bool is_remote = !roster_.hosts.empty() && roster_.hosts[rank_] != roster_.hosts[0];
+    if (is_remote && lost.front() == 0 && liveness_.silent({0}, head_start).empty()) return;
+
+    give_up(
+        failure(Status::rank_lost,
+                "{} {} been silent for {} s during {}: {} stopped, cut off or never made the "
+                "call; if {} only late, raise the timeout",
+                roster_.names(lost), lost.size() == 1 ? "has" : "have", options_.timeout, call_,
+                lost.size() == 1 ? "it is" : "each is", lost.size() == 1 ? "it is" : "they are"),
+        lowest_other_than(lost));
 }
 
 void Control::report_long_wait(const std::vector<int>& awaited) {

@@ -67,6 +67,7 @@ public:
 private:
     void send_to_peers(Note note, const std::function<Index(int)>& count_for);
     void take(int sender, Note note);
+    void give_up_on_silent(const std::vector<int>& awaited);
     void report_long_wait(const std::vector<int>& awaited);
 
     TeamOptions options_;

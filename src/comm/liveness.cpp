@@ -22,10 +22,10 @@ void Liveness::hear(int rank, Index progress, bool blocked) {
     record = {now_, stuck ? record.moved : now_, progress, blocked};
 }
 
-std::vector<int> Liveness::silent(const std::vector<int>& awaited) const {
+std::vector<int> Liveness::silent(const std::vector<int>& awaited, double more) const {
     std::vector<int> ranks;
     for (const int rank : awaited) {
-        if (timeout_ > 0 && now_ - ranks_.at(rank).heard > timeout_ + interval()) {
+        if (timeout_ > 0 && now_ - ranks_.at(rank).heard > timeout_ + interval() + more) {
             ranks.push_back(rank);
         }
     }

@@ -27,8 +27,8 @@ public:
 
     void hear(int rank, Index progress, bool blocked);
 
-    /// Those of `awaited` whose next heartbeat is overdue by the timeout.
-    std::vector<int> silent(const std::vector<int>& awaited) const;
+    /// Those of `awaited` whose next heartbeat is overdue by the timeout, and `more` seconds.
+    std::vector<int> silent(const std::vector<int>& awaited, double more = 0) const;
 
     /// Whether no rank has moved for the timeout, though all of `awaited` are alive after it.
     bool stalled(const std::vector<int>& awaited) const;

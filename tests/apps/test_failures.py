@@ -25,6 +25,13 @@ class Disagreement(ProgramTest):
         )
         self.assert_failed(outcome, "invalid_input", "'solve' on rank 0", "'info' on rank 1")
 
+    def test_a_task_that_mpi_left_alone(self):
+        prelude = "export SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0"
+        outcome = self.solve(*generated(50), "-o", "X.npy", prelude=prelude)
+        self.assert_failed(outcome, "invalid_input", "started 4 processes", "--mpi=pmix")
+        self.assertIn("srun offers no PMIx", outcome.stderr)
+        self.assertEqual(self.files(), [])
+
     def test_a_usage_error_on_one_rank(self):
         prelude = '[[ $rank == 3 ]] && set -- "$@" --bogus'
         outcome = self.solve(*generated(50), grid="2x2", prelude=prelude)

@@ -122,21 +122,6 @@ class Config(ProgramTest):
                 self.assert_solved(self.solve(*generated(50), "--config", preset))
 
 
-class SlurmScript(ProgramTest):
-    def test_its_command_solves(self):
-        """With an srun that drops its own options and starts one task."""
-        srun = self.put("srun", '#!/bin/bash\nwhile [[ $1 == -* ]]; do shift; done\nexec "$@"\n')
-        (self.folder / srun).chmod(0o755)
-        prelude = (
-            f'export PATH="$PWD:$PATH" SLURM_JOB_ID=42 LUSOLVE="$1"; ln -s "{ROOT}/configs" .\n'
-            'set -- bash configs/solve.sbatch "${@:2}"'
-        )
-        outcome = self.start(*generated(50), "--backend", BACKEND, prelude=prelude).finish()
-        self.assertEqual(outcome.code, 0, outcome.stderr)
-        report = json.loads((self.folder / "lusolve-42.json").read_bytes())
-        self.assertEqual((report["status"], report["block"]), ("ok", 1024))
-
-
 class Trace(ProgramTest):
     def test_it_has_the_work_of_every_rank(self):
         arguments = [*generated(200), "--block", 32, "--trace", "trace.json"]

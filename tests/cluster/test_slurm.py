@@ -179,7 +179,8 @@ class Info(SlurmTest):
 
     def test_tasks_that_are_alone(self):
         """With SLURM_NODELIST, Open MPI 4 notices srun and refuses to start."""
-        self.check("-n2", "srun env -u SLURM_NODELIST $LUSOLVE", "a job of one rank", times=2)
+        launcher = "srun env -u SLURM_NODELIST -u SLURM_PROCID $LUSOLVE"
+        self.check("-n2", launcher, "a job of one rank", times=2)
 
     def test_uneven_hosts(self):
         self.check("-N2 -n3", "launch", "node1 has 2 ranks but node2 has 1")

@@ -77,8 +77,7 @@ class TwoHosts(ProgramTest):
         cut = self.cut_data_link()
         outcome = self.finish(job, mapping)
         self.assertLess(time.monotonic() - cut, TIMEOUT + 10)
-        self.assertEqual((outcome.code, outcome.report["status"]), (6, "rank_lost"), outcome.stderr)
-        self.assertIn("been silent for", outcome.report["message"])
+        self.assert_failed(outcome, "rank_lost", "(node2)", "been silent for")
         self.assertEqual(self.files(), ["X.npy"])
         self.assertEqual((self.folder / "X.npy").read_text(), "an older output")
 

@@ -24,6 +24,7 @@ TEST(Liveness, NamesAnAwaitedRankOnceItsHeartbeatIsOverdueByTheTimeout) {
     stay_blocked(watch, 1, {0, 2});
     EXPECT_EQ(watch.silent(all), std::vector{1});
     EXPECT_TRUE(watch.silent({0, 2}).empty());
+    EXPECT_TRUE(watch.silent(all, 1).empty());
 
     watch.begin();
     EXPECT_TRUE(watch.silent(all).empty());

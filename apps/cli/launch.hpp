@@ -53,6 +53,13 @@ inline std::optional<Launch> find_launch(const Environment& environment) {
     return told_by("SLURM_STEP_NUM_TASKS", Launch::By::srun);
 }
 
+/// Whether this is the first task of an srun that offers no PMIx.
+inline bool leads_srun_without_pmix(const Environment& environment) {
+    const std::optional<Launch> launch = find_launch(environment);
+    return launch && launch->by == Launch::By::srun && environment("PMIX_RANK") == nullptr &&
+           number_in(environment, "SLURM_PROCID") == 0;
+}
+
 /// What to say if the launcher started several processes, and MPI left this one alone: it does so
 /// when it does not speak the launcher's protocol.
 inline std::optional<std::string> split_job(const Environment& environment, int ranks) {
