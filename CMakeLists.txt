@@ -50,7 +50,6 @@ if(LUSOLVE_PROGRAM)
   add_subdirectory(src/io)
   add_subdirectory(src/plan)
   add_subdirectory(apps)
-  add_subdirectory(apps/plan)
 endif()
 
 if(LUSOLVE_EXAMPLES)

@@ -14,6 +14,7 @@ set_source_files_properties(cli/versions.cpp PROPERTIES
   COMPILE_DEFINITIONS LUSOLVE_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(bench)
+add_subdirectory(plan)
 
 # The subcommands that work with factors.
 lusolve_library(jobs
@@ -32,5 +33,5 @@ lusolve_library(serve
 add_executable(lusolve_program
   main.cpp
   info/info_command.cpp)
-target_link_libraries(lusolve_program PRIVATE lusolve_bench lusolve_serve)
+target_link_libraries(lusolve_program PRIVATE lusolve_bench lusolve_planning lusolve_serve)
 set_target_properties(lusolve_program PROPERTIES OUTPUT_NAME lusolve)

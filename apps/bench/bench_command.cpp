@@ -57,12 +57,11 @@ private:
     std::vector<std::pair<std::string, std::string>> setting(Session& session,
                                                              const Hardware& hardware) const {
         const auto& gpu = hardware.placement().seats.front().gpu;
-        const auto* kind = std::ranges::find(generator_kinds, rules_.generator.kind,
-                                             [](const auto& entry) { return entry.second; });
         std::vector<std::pair<std::string, std::string>> facts{
             {"device", hardware.on_gpus() && gpu ? gpu->name : "CPU"},
-            {"precision", rules_.precision == Precision::mixed ? "mixed" : "native"},
-            {"matrix", fmt::format("{}, seed {}", kind->first, rules_.generator.seed)}};
+            {"precision", std::string(name_in(precisions, rules_.precision))},
+            {"matrix", fmt::format("{}, seed {}", name_in(generator_kinds, rules_.generator.kind),
+                                   rules_.generator.seed)}};
         std::ranges::copy(session.report().versions, std::back_inserter(facts));
         return facts;
     }

@@ -1,26 +1,11 @@
 #include "cli/config.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
-#include "io/input_file.hpp"
+#include "cli/toml_file.hpp"
 
 namespace lusolve::cli {
 namespace {
-
-std::string place_of(const InputFile& file, const toml::source_region& source) {
-    return fmt::format("{}:{}", file.name(), source.begin.line);
-}
-
-toml::table table_in(const InputFile& file) {
-    if (file.size() > MiB) throw file.error("is too large to be a config file");
-    try {
-        return toml::parse(file.head(file.size()));
-    } catch (const toml::parse_error& error) {
-        throw failure(Status::invalid_input, "{}: {}", place_of(file, error.source()),
-                      error.description());
-    }
-}
 
 Option& option_for(std::string_view key, Options& options, std::string_view place) {
     if (key == "config" || key == "help" || key == "version") throw unknown_key(key, place);
@@ -45,9 +30,8 @@ std::string text_of_list(const toml::array& values, std::string_view origin) {
 }  // namespace
 
 void parse_config(Options& options, const std::filesystem::path& path) {
-    const InputFile file(path);
-    for (const auto& [key, value] : table_in(file)) {
-        const std::string place = place_of(file, key.source());
+    for (const auto& [key, value] : read_toml(path)) {
+        const std::string place = place_of(path, key.source());
         Option& option = option_for(key.str(), options, place);
         if (option.text) continue;
         option.origin = fmt::format("{}: {}", place, key.str());

@@ -24,7 +24,8 @@ std::shared_ptr<Context> ContextPool::open(const Placement& placement, BackendKi
                                            GridShape grid) {
     team_.attach(nullptr);
     const auto context = std::make_shared<Context>(internals::make_context(
-        team_, placement, {.backend = backend, .grid = grid, .share_gpus = true}));
+        team_, placement,
+        {.backend = backend, .grid = grid, .order = GridOrder::by_host, .share_gpus = true}));
     return entries_.emplace_back(Entry{context, team_.resources()}).context;
 }
 

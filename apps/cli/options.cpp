@@ -4,6 +4,7 @@
 
 #include "cli/values.hpp"
 #include "io/atomic_file.hpp"
+#include "io/matrix_path.hpp"
 #include "io/text.hpp"
 
 namespace lusolve::cli {
@@ -41,6 +42,11 @@ void Options::input(std::string names, Path& target, std::string help) {
 void Options::output(std::string names, Path& target, std::string help) {
     input(std::move(names), target, std::move(help));
     files_.back().is_output = true;
+}
+
+void Options::matrix_output(std::string names, Path& target, std::string help) {
+    output(std::move(names), target, std::move(help));
+    files_.back().is_matrix_output = true;
 }
 
 void Options::as_operand(std::string name, std::string spared_by) {
@@ -92,19 +98,29 @@ Signature Options::sign(Signature signature) const {
 
 void Options::check_output(const Path& output) const {
     if (output.empty()) return;
+    const MatrixPath target(output);
+    const auto takes_dataset = [&](const File& file) {
+        return file.path == &output && file.is_matrix_output;
+    };
+    if (target.names_dataset() && std::ranges::none_of(files_, takes_dataset)) {
+        throw failure(Status::invalid_input,
+                      "{}: only a solution or an inverse can be a dataset; name a file of its own",
+                      output.string());
+    }
     std::vector<File> others = files_;
     others.insert(others.end(), outer_files_.begin(), outer_files_.end());
     for (const File& other : others) {
         if (other.path == &output || other.path->empty()) continue;
-        if (same_file(output, *other.path)) {
+        const MatrixPath taken(*other.path);
+        if (same_file(target.file, taken.file) && !target.is_apart_from(taken)) {
             throw failure(Status::invalid_input,
                           "{}: writing it would overwrite the {} file, {}; choose another name",
                           output.string(), other.option, other.path->string());
         }
     }
-    AtomicFile::check_writable(output);
+    AtomicFile::check_writable(target.file);
     for (const std::string_view stream : {"stdin", "stdout", "stderr"}) {
-        if (same_file(output, Path("/dev") / stream)) {
+        if (same_file(target.file, Path("/dev") / stream)) {
             throw failure(Status::invalid_input,
                           "{}: writing it would replace the file that {} {}; choose another name",
                           output.string(), stream, stream == "stdin" ? "comes from" : "goes to");

@@ -66,6 +66,9 @@ public:
     void input(std::string names, Path& target, std::string help);
     void output(std::string names, Path& target, std::string help);
 
+    /// An output that may also be a dataset, beside others in the file of an input.
+    void matrix_output(std::string names, Path& target, std::string help);
+
     /// Lets the option that was declared last be given as the next operand, without its flag.
     void as_operand(std::string name, std::string spared_by = "");
 
@@ -95,6 +98,7 @@ private:
         std::string option;
         const Path* path;
         bool is_output;
+        bool is_matrix_output = false;
     };
 
     static std::vector<std::string_view> split(std::string_view text);

@@ -31,6 +31,17 @@ std::optional<double> bytes_in_unit(std::string_view unit) {
     return std::pow(1024.0, power + 1);
 }
 
+/// Two positive numbers with an x between them.
+template <class Number>
+std::array<Number, 2> read_extents(std::string_view text, std::string_view expected) {
+    if (const std::size_t cross = text.find_first_of("xX"); cross != std::string_view::npos) {
+        const auto rows = number_in(text.substr(0, cross), Number{1});
+        const auto cols = number_in(text.substr(cross + 1), Number{1});
+        if (rows && cols) return {*rows, *cols};
+    }
+    throw bad_value(text, expected);
+}
+
 }  // namespace
 
 Error bad_value(std::string_view text, std::string_view expected) {
@@ -66,12 +77,12 @@ double read_bytes(std::string_view text) {
 }
 
 GridShape read_grid(std::string_view text) {
-    if (const std::size_t cross = text.find_first_of("xX"); cross != std::string_view::npos) {
-        const auto rows = number_in(text.substr(0, cross), 1);
-        const auto cols = number_in(text.substr(cross + 1), 1);
-        if (rows && cols) return {*rows, *cols};
-    }
-    throw bad_value(text, "a grid such as 2x4");
+    const auto [rows, cols] = read_extents<int>(text, "a grid such as 2x4");
+    return {rows, cols};
+}
+
+std::array<Index, 2> read_shape(std::string_view text) {
+    return read_extents<Index>(text, "rows and columns, such as 1000x1000");
 }
 
 ScalarType read_type(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <string>
@@ -22,11 +23,23 @@ bool read_switch(std::string_view text);
 double read_seconds(std::string_view text);
 double read_bytes(std::string_view text);  ///< "512M", "1.5GiB": units are powers of 1024.
 GridShape read_grid(std::string_view text);
+std::array<Index, 2> read_shape(std::string_view text);
 ScalarType read_type(std::string_view text);
 std::filesystem::path read_path(std::string_view text);
 
 inline constexpr std::array<std::pair<std::string_view, Precision>, 2> precisions{
     {{"native", Precision::native}, {"mixed", Precision::mixed}}};
+
+inline constexpr std::array<std::pair<std::string_view, Pivoting>, 3> pivot_rules{
+    {{"partial", Pivoting::partial},
+     {"tournament", Pivoting::tournament},
+     {"none", Pivoting::none}}};
+
+/// The name of a value in a table of (name, value) pairs.
+template <class Table, class Value>
+std::string_view name_in(const Table& table, Value value) {
+    return std::ranges::find(table, value, [](const auto& entry) { return entry.second; })->first;
+}
 
 /// "a, b, c", from a table of (name, value) pairs.
 template <class Table>

@@ -1,5 +1,3 @@
-find_package(tomlplusplus 3 REQUIRED)
-
 lusolve_library(planning
   SOURCES machine_file.cpp plan_command.cpp rates_command.cpp
   USES lusolve_cli lusolve_plan)

@@ -4,13 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/pivot_rules.hpp"
 #include "cli/session.hpp"
 #include "cli/timing.hpp"
 #include "cli/values.hpp"
 #include "comm/defaults.hpp"
 #include "comm/engine.hpp"
 #include "io/atomic_file.hpp"
+#include "io/traffic_json.hpp"
 #include "plan/machine_file.hpp"
 #include "plan/projection.hpp"
 
@@ -88,11 +88,7 @@ std::string json_of(const Outlook& outlook) {
         json["transfers"][std::string(purpose)] = {{"seconds", transfers.seconds},
                                                    {"hidden", transfers.hidden}};
     }
-    for (const Volume& volume : projection.volumes) {
-        json["traffic"]["bytes_sent"].push_back(volume.bytes_sent);
-        json["traffic"]["bytes_received"].push_back(volume.bytes_received);
-        json["traffic"]["collectives"].push_back(volume.collectives);
-    }
+    json["traffic"] = traffic_json(projection.volumes);
     return json.dump(2) + '\n';
 }
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "comm/pacing.hpp"
+#include "io/matrix_path.hpp"
 #include "io/report.hpp"
 #include "io/text.hpp"
 #include "serve/job_list.hpp"
@@ -45,6 +46,7 @@ std::string stamp_of(const fs::path& path) {
                        status.st_mtim.tv_nsec);
 }
 
+/// A dataset has no stamp, and its file's may be another run's doing, so its job runs again.
 bool was_finished(const JournalEntry& entry) {
     const std::string stamp = stamp_of(entry.output);
     return entry.output.empty() || (!stamp.empty() && stamp != entry.older);
@@ -168,7 +170,7 @@ void Journal::withdraw() {
 
 void Journal::confirm() {
     if (size_ == confirmed_) return;
-    if (!output_.empty()) sync_folder_of(output_);
+    if (!output_.empty()) sync_folder_of(MatrixPath(output_).file);
     append("\n");
     confirmed_ = size_;
 }

@@ -23,8 +23,8 @@ void warn_if_ill_conditioned(Console& console, const Report& report, const Syste
 }
 
 void note_options(Report& report, const FactorizationOptions& options) {
-    report.pivot = options.pivot;
-    report.precision = options.precision == Precision::mixed ? "mixed" : "native";
+    report.pivot = name_in(pivot_rules, options.pivot);
+    report.precision = name_in(precisions, options.precision);
     report.equilibrate = options.equilibrate;
 }
 
@@ -34,9 +34,12 @@ FactoringCommand::FactoringCommand(Result result, std::string_view verb)
     : result_(result), verb_(verb), system_{.takes_rhs = result == Result::solution} {}
 
 void FactoringCommand::declare(Options& options) {
-    options.output("-o,--output", output_,
-                   result_ == Result::factors ? "Save the factors, for --factors"
-                                              : "Write the result, as .npy, .mtx or .mtx.gz");
+    if (result_ == Result::factors) {
+        options.output("-o,--output", output_, "Save the factors, for --factors");
+    } else {
+        options.matrix_output("-o,--output", output_,
+                              "Write the result, as .npy, .mtx, .mtx.gz, .bin or FILE.h5:/DATASET");
+    }
     system_.declare(options);
     hardware_.declare(options);
     factorization_.declare(options);
@@ -91,6 +94,7 @@ FactorizationOptions FactoringCommand::options_for(const System& system, Console
     options.no_precheck = factorization_.no_precheck;
     if (system.saved) {
         options.precision = system.saved->details().precision;
+        options.pivot = system.saved->details().pivoting;
         options.equilibrate = system.saved->details().equilibrated;
     }
     const auto warn = [&](std::string_view option) {
@@ -98,6 +102,9 @@ FactorizationOptions FactoringCommand::options_for(const System& system, Console
     };
     if (factorization_.equilibrate && !options.equilibrate) warn("--equilibrate");
     if (factorization_.precision > options.precision) warn("--precision mixed");
+    if (factorization_.pivot != Pivoting::partial && factorization_.pivot != options.pivot) {
+        warn(fmt::format("--pivot {}", name_in(pivot_rules, factorization_.pivot)));
+    }
     return options;
 }
 
@@ -114,6 +121,9 @@ std::string FactoringCommand::summary(const Report& report, std::string_view des
                                      : "not checked, since there is no --matrix");
     line("rcond", fmt::format("{:.2e}{}", report.rcond.value_or(0),
                               report.rcond_is_rough ? " (rough)" : ""));
+    if (report.pivot_growth && report.pivot != name_in(pivot_rules, Pivoting::partial)) {
+        line("growth", fmt::format("{:.3g}, with --pivot {}", *report.pivot_growth, report.pivot));
+    }
     if (report.iterations) {
         line("mixed", report.fallback ? "fell back: " + *report.fallback
                                       : count_of(*report.iterations, "iteration"));

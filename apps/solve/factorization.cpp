@@ -43,7 +43,7 @@ Factorization<T>::Factorization(const Task& task, double other_bytes)
     }
     factored_ = std::make_shared<Factored>(Factored{new_matrix(system_.n)});
     if (system_.is_factored()) return;
-    reserved_.emplace(engine_, layout_);
+    reserved_.emplace(engine_, layout_, Method{.pivoting = task.options.pivot});
     budget_.require(other_bytes + mixed_bytes(), system_.description() + " with its workspace");
 }
 
@@ -126,7 +126,9 @@ void Factorization<T>::eliminate() {
                                 .block = layout_.rows.block,
                                 .progress = task_.session.console().progress("factoring"),
                                 .precision = precision(),
-                                .right_hand_sides = task_.right_hand_sides};
+                                .right_hand_sides = task_.right_hand_sides,
+                                .pivoting = task_.options.pivot};
+    const Volume before = engine_.volume();
     const Stopwatch clock;
     try {
         noting_singularity([&] { factored_->lu = Lu<T>::in_place(factored_->matrix, options); });
@@ -135,6 +137,7 @@ void Factorization<T>::eliminate() {
         note_fallback(stop.fallback);
         throw;
     }
+    report_.factor_traffic = traffic_since(before);
     report_.info = lu().info();
     report_.seconds.factor = lu().seconds();
     report_.tflops = lu_tflops(system_.n, system_.type, lu().seconds());
@@ -155,8 +158,10 @@ void Factorization<T>::read_factors() {
 
 template <class T>
 void Factorization<T>::solve(const std::function<void()>& work) {
+    const Volume before = engine_.volume();
     try {
         noting_singularity([&] { report_.seconds.solve = time(work); });
+        report_.solve_traffic = traffic_since(before);
     } catch (const Error&) {
         note_precision();
         throw;
@@ -201,12 +206,16 @@ void Factorization<T>::assess() {
     const bool is_rough = lu().precision() == Precision::mixed;
     if (factored_->assessed != lu().precision()) {
         report_.seconds.condition = time([&] { factored_->rcond = lu().rcond(); });
+        if (!system_.saved || system_.saved->details().largest_entry) {
+            factored_->growth = lu().pivot_growth();
+        }
         if (!is_rough) factored_->determinant = lu().log_determinant();
         factored_->assessed = lu().precision();
     }
     report_.rcond = factored_->rcond;
     report_.ill_conditioned = factored_->rcond < unit_roundoff<T>;
     report_.rcond_is_rough = is_rough;
+    report_.pivot_growth = factored_->growth;
     report_.log_determinant = factored_->determinant;
 }
 
@@ -234,13 +243,14 @@ void Factorization<T>::check(const Matrix<T>& X, Matrix<T>& B, Op op) {
     DeviceMatrix<T> R = device_matrix_of(B);
     const Residual residual = measure_residual(engine_, A, device_matrix_of(X), R, op, norm);
     report_.residual = residual.scaled;
-    require_accurate(residual);
+    require_accurate(residual, task_.options.pivot);
 }
 
 template <class T>
 void Factorization<T>::check_finite(const Matrix<T>& X) {
     if (!survey(engine_, device_matrix_of(X)).not_finite) return;
-    require_accurate({.backward_error = std::numeric_limits<double>::infinity()});
+    require_accurate({.backward_error = std::numeric_limits<double>::infinity()},
+                     task_.options.pivot);
 }
 
 template <class T>
@@ -274,6 +284,13 @@ double Factorization<T>::time(const std::function<void()>& work) const {
 }
 
 template <class T>
+std::vector<Volume> Factorization<T>::traffic_since(Volume before) const {
+    Team& team = engine_.team();
+    return team.call(Signature("counting the traffic"),
+                     [&] { return all_gather(team, engine_.volume() - before); });
+}
+
+template <class T>
 void Factorization<T>::fill(const Source& source, Matrix<T>& matrix, const char* activity) {
     DeviceMatrix<T> entries = device_matrix_of(matrix);
     report_.seconds.read +=
@@ -286,6 +303,7 @@ void Factorization<T>::noting_singularity(const std::function<void()>& step) try
 } catch (const Error& error) {
     if (const auto* stop = dynamic_cast<const internals::ZeroPivot*>(&error)) {
         report_.info = stop->info;
+        if (task_.options.pivot == Pivoting::none) throw;  // A may well be regular
     }
     if (error.status() == Status::singular) {
         report_.rcond = 0;

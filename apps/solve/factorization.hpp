@@ -45,7 +45,7 @@ public:
     /// Times work with the factors, which may find them singular after all.
     void solve(const std::function<void()>& work);
 
-    /// Writes the trace, and then measures the condition and the determinant.
+    /// Writes the trace, and then measures the condition, the pivot growth and the determinant.
     void assess();
 
     /// Once A is factored, this uses the factors up unless a copy of A was kept.
@@ -68,8 +68,9 @@ private:
     struct Factored {
         Matrix<T> matrix;  ///< A, until the factors overwrite it.
         std::optional<Lu<T>> lu;
-        std::optional<Precision> assessed;  ///< Of the factors, when the next two were measured.
+        std::optional<Precision> assessed;  ///< Of the factors, when the next three were measured.
         double rcond = 0;
+        std::optional<double> growth;
         std::optional<LogDeterminant> determinant;
         std::string fallback;  ///< Why mixed precision was not even tried.
     };
@@ -96,6 +97,9 @@ private:
 
     /// The seconds that collective work takes on the slowest rank.
     double time(const std::function<void()>& work) const;
+
+    /// What each rank has moved since this one had moved `before`.
+    std::vector<Volume> traffic_since(Volume before) const;
 
     const Task& task_;
     const System& system_;

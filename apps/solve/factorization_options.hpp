@@ -1,14 +1,13 @@
 #pragma once
 
-#include <string_view>
-
 #include "cli/options.hpp"
+#include "lusolve/types.hpp"
 
 namespace lusolve::cli {
 
 /// How to factor a matrix.
 struct FactorizationOptions {
-    std::string_view pivot = "partial";
+    Pivoting pivot = Pivoting::partial;
     Precision precision = Precision::native;
     bool equilibrate = false;
     bool no_precheck = false;

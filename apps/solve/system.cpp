@@ -24,6 +24,13 @@ void check_usage(const SystemOptions& options) {
         require_usage(!options.n && (has_factors || (!options.nrhs && !options.seed)),
                       "-n, --nrhs and --seed go only with --generate");
     }
+    if (options.shape) {
+        require_usage(!options.matrix.empty() || !options.rhs.empty(),
+                      "--shape goes only with files");
+        require_usage(options.type.has_value(), "--shape needs the type of the entries, --type");
+        require_usage(options.shape->front() == options.shape->back(),
+                      "--shape is that of A, which must be square");
+    }
     require_usage(options.rhs.empty() || !options.nrhs, "give either B or --nrhs, not both");
 }
 
@@ -84,12 +91,14 @@ private:
     }
 
     void add_a_from_file() {
-        const MatrixHeader a = header_for(options_.matrix);
+        std::optional<RawShape> raw = raw_columns();
+        if (raw) raw->cols = raw->rows;
+        const MatrixHeader a = header_for(options_.matrix, raw);
         if (a.rows != a.cols) {
             throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but it must be square",
                           options_.matrix.string(), a.rows, a.cols);
         }
-        add_a({options_.matrix.string(), options_.matrix}, a.rows);
+        add_a({options_.matrix.string(), options_.matrix, raw}, a.rows);
     }
 
     void add_b() {
@@ -107,20 +116,26 @@ private:
     }
 
     void add_b_from_file() {
-        const MatrixHeader b = header_for(options_.rhs);
+        const MatrixHeader b = header_for(options_.rhs, raw_columns());
         if (b.rows != system_.n) {
             throw failure(Status::invalid_input,
                           "{}: the right-hand side is {}x{}, but it must have {} rows, as {} has",
                           options_.rhs.string(), b.rows, b.cols, system_.n, system_.name);
         }
-        system_.B = {options_.rhs.string(), options_.rhs};
+        system_.B = {options_.rhs.string(), options_.rhs, raw_columns()};
         system_.nrhs = b.cols;
         system_.is_vector = b.is_vector;
     }
 
+    /// Any number of columns, if --shape allows raw files.
+    std::optional<RawShape> raw_columns() const {
+        if (!options_.shape) return std::nullopt;
+        return RawShape{.rows = options_.shape->front(), .type = options_.type.value()};
+    }
+
     /// A file's header. Its type widens the system's, unless factors or --type have fixed that.
-    MatrixHeader header_for(const fs::path& path) {
-        const MatrixHeader header = load_header(team_, path);
+    MatrixHeader header_for(const fs::path& path, const std::optional<RawShape>& raw) {
+        const MatrixHeader header = load_header(team_, path, raw);
         if (!system_.is_factored()) {
             found_type_ = common_type(found_type_.value_or(header.type), header.type);
         }
@@ -146,7 +161,7 @@ private:
 }  // namespace
 
 void SystemOptions::declare(Options& declared) {
-    declared.input("--matrix", matrix, "A, as .npy, .mtx or .mtx.gz");
+    declared.input("--matrix", matrix, "A, as .npy, .mtx, .mtx.gz, FILE.h5:/DATASET or raw");
     declared.as_operand("A", takes_rhs ? "factors" : "");
     declared.input("--factors", factors, "Use the factors that 'lusolve factor' saved");
     declared.value("--generate", "KIND", generate, one_of(generator_kinds),
@@ -154,6 +169,8 @@ void SystemOptions::declare(Options& declared) {
     declared.value("-n", "N", n, read_count, "The order of the generated A");
     declared.value("--seed", "S", seed, read_count, "The seed of the generator (0)");
     declared.value("--type", "LETTER", type, read_type, "s, d, c or z (from the files, or d)");
+    declared.value("--shape", "NxN", shape, read_shape,
+                   "The shape of A, to read raw column-major files of --type");
     if (!takes_rhs) return;
     declared.input("--rhs", rhs, "B, in any of those formats (A times a vector of ones)");
     declared.as_operand("B");
@@ -163,7 +180,7 @@ void SystemOptions::declare(Options& declared) {
 template <class T>
 void Source::fill(Engine& engine, DeviceMatrix<T>& A,
                   const std::function<void(double)>& progress) const {
-    if (is_file()) return load(engine, std::get<fs::path>(origin), A, progress);
+    if (is_file()) return load(engine, std::get<fs::path>(origin), A, progress, raw);
     generate(engine, std::get<Generator>(origin), A);
 }
 

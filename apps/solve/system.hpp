@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -10,6 +11,7 @@
 #include "cli/options.hpp"
 #include "comm/device_matrix.hpp"
 #include "io/factor_file.hpp"
+#include "io/raw_array.hpp"
 #include "solve/kept_factors.hpp"
 
 namespace lusolve::cli {
@@ -25,6 +27,7 @@ struct SystemOptions {
     std::optional<Index> nrhs;
     std::optional<Index> seed;
     std::optional<ScalarType> type;
+    std::optional<std::array<Index, 2>> shape;
 
     void declare(Options& declared);
 };
@@ -33,6 +36,7 @@ struct SystemOptions {
 struct Source {
     std::string name;  ///< For messages.
     std::variant<std::filesystem::path, Generator> origin;
+    std::optional<RawShape> raw{};
 
     bool is_file() const { return std::holds_alternative<std::filesystem::path>(origin); }
 

@@ -8,6 +8,7 @@
 #include "comm/team.hpp"
 #include "device/memory.hpp"
 #include "device/timeline.hpp"
+#include "grid/volume.hpp"
 
 namespace lusolve {
 

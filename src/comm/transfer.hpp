@@ -29,18 +29,6 @@ struct Transfer {
     bool empty() const { return sends.empty() && receives.empty(); }
 };
 
-/// What one rank has moved through its channel. A broadcast counts once for each receiver.
-struct Volume {
-    Index bytes_sent = 0;
-    Index bytes_received = 0;
-    Index collectives = 0;  ///< Broadcasts, and groups of messages that travel together.
-
-    Volume operator-(const Volume& earlier) const {
-        return {bytes_sent - earlier.bytes_sent, bytes_received - earlier.bytes_received,
-                collectives - earlier.collectives};
-    }
-};
-
 /// How many transfers a rank has reached, and how many of them are complete.
 struct Traffic {
     Index begun = 0;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/traffic_json.hpp"
+
 namespace lusolve {
 namespace {
 
@@ -64,12 +66,16 @@ Json json_of(const Report& report) {
         {"residual", or_null(report.residual)},
         {"rcond", or_null(report.rcond)},
         {"rcond_is_rough", report.rcond_is_rough},
+        {"pivot_growth", or_null(report.pivot_growth)},
         {"iterations", or_null(report.iterations)},
         {"fallback", or_null(report.fallback)},
         {"log_determinant", or_null(report.log_determinant)},
         {"error_bounds", or_null(report.error_bounds)},
         {"seconds", seconds},
         {"tflops", or_null(report.tflops)},
+        {"traffic",
+         {{"factor", traffic_json(report.factor_traffic)},
+          {"solve", traffic_json(report.solve_traffic)}}},
         {"versions", versions},
     };
 }

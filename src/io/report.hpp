@@ -8,6 +8,7 @@
 
 #include "grid/error.hpp"
 #include "grid/index.hpp"
+#include "grid/volume.hpp"
 
 namespace lusolve {
 
@@ -42,12 +43,15 @@ struct Report {
     std::optional<double> residual;
     std::optional<double> rcond;
     bool rcond_is_rough = false;
+    std::optional<double> pivot_growth;
     std::optional<int> iterations;
     std::optional<std::string> fallback;
     std::optional<LogDeterminant> log_determinant;
     std::optional<std::vector<ErrorBounds>> error_bounds;
     Seconds seconds;
     std::optional<double> tflops;
+    std::vector<Volume> factor_traffic;  ///< By rank.
+    std::vector<Volume> solve_traffic;
     std::vector<std::pair<std::string, std::string>> versions;
 
     void fail(const Error& error) {

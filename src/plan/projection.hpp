@@ -1,6 +1,7 @@
 #pragma once
 
 #include "comm/team.hpp"
+#include "grid/volume.hpp"
 #include "plan/machine.hpp"
 #include "plan/simulation.hpp"
 

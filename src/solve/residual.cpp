@@ -45,18 +45,21 @@ Residual measure_residual(Engine& engine, const DeviceMatrix<T>& A, const Device
     });
 }
 
-void require_accurate(const Residual& residual) {
+void require_accurate(const Residual& residual, Pivoting pivoting) {
     if (residual.acceptable()) return;
+    const char* const remedy = pivoting == Pivoting::partial
+                                   ? "rescale the system or use a wider type"
+                                   : "use --pivot partial";
     if (std::isinf(residual.backward_error)) {
-        throw failure(
-            Status::inaccurate,
-            "the solution or its residual is not finite: the input has a NaN or an "
-            "infinity, or the solution overflows; rescale the system or use a wider type");
+        throw failure(Status::inaccurate,
+                      "the solution or its residual is not finite: the input has a NaN or an "
+                      "infinity, or the solution overflows; {}",
+                      remedy);
     }
     throw failure(Status::inaccurate,
                   "the solution is inaccurate: its backward error is {:.2e}, above the limit of "
-                  "{:.2e}; rescale the system or use a wider type",
-                  residual.backward_error, residual.limit);
+                  "{:.2e}; {}",
+                  residual.backward_error, residual.limit, remedy);
 }
 
 #define INSTANTIATE(T)                                                                          \

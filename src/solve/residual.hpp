@@ -30,6 +30,6 @@ Residual measure_residual(Engine& engine, const DeviceMatrix<T>& A, const Device
                           std::optional<double> known_norm = {});
 
 /// Throws `inaccurate` unless the residual is acceptable.
-void require_accurate(const Residual& residual);
+void require_accurate(const Residual& residual, Pivoting pivoting = Pivoting::partial);
 
 }  // namespace lusolve

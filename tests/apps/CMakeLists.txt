@@ -10,11 +10,12 @@ set(environment
   LUSOLVE_STUCK_FINALIZE=$<TARGET_FILE:stuck_finalize>)
 
 foreach(suite solve toolbox mixed bench bad_input options output failures memory public_files
-    factor serve journal)
+    formats factor serve journal pivoting plan)
   add_test(NAME program.${suite}
     COMMAND ${LUSOLVE_PYTHON} -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(program.${suite} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
 endforeach()
+set_property(TEST program.formats APPEND PROPERTY ENVIRONMENT LUSOLVE_HAS_HDF5=${LUSOLVE_HAS_HDF5})
 set_tests_properties(program.public_files PROPERTIES
   SKIP_REGULAR_EXPRESSION "LUSOLVE_TEST_DATA is not set")

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "grid/volume.hpp"
+
+namespace lusolve {
+
+/// A list by rank for each count, or null for no ranks.
+inline nlohmann::ordered_json traffic_json(const std::vector<Volume>& by_rank) {
+    nlohmann::ordered_json lists;
+    for (const Volume& volume : by_rank) {
+        lists["bytes_sent"].push_back(volume.bytes_sent);
+        lists["bytes_received"].push_back(volume.bytes_received);
+        lists["collectives"].push_back(volume.collectives);
+    }
+    return lists;
+}
+
+}  // namespace lusolve

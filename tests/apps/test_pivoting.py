@@ -1,0 +1,110 @@
+"""--pivot, the pivot growth, and the count of each rank's traffic."""
+
+import csv
+import json
+import os
+import unittest
+
+import numpy as np
+from job import BACKEND
+from program_test import ProgramTest, generated
+from test_public_files import DATA
+
+THOROUGH = "LUSOLVE_TEST_THOROUGH" in os.environ
+
+
+class Tournament(ProgramTest):
+    def compare_with_partial(self, grid, systems):
+        """All solves share a launch. Backward errors below epsilon count as epsilon."""
+        rules = ("partial", "tournament")
+        common = {"op": "solve", "backend": BACKEND, "grid": grid}
+        requests = [common | system | {"pivot": rule} for system in systems for rule in rules]
+        jobs = self.put("jobs.jsonl", "".join(json.dumps(one) + "\n" for one in requests))
+        rows, cols = map(int, grid.split("x"))
+        outcome = self.start("serve", jobs, ranks=rows * cols).finish(500)
+        self.assertEqual(outcome.code, 0, outcome.stderr)
+        reports = [json.loads(line) for line in outcome.stdout.splitlines()]
+        self.assertEqual([one["pivot"] for one in reports], [*rules] * len(systems))
+        ratios = [
+            ours["residual"] / max(partial["residual"], 1 / partial["n"])
+            for partial, ours in zip(reports[::2], reports[1::2], strict=True)
+        ]
+        worst = int(np.argmax(ratios))
+        print(f"\n{grid}: at most {ratios[worst]:.2f} times partial's, for {systems[worst]}")
+        self.assertLess(ratios[worst], 10, systems[worst])
+
+    def grids(self):
+        if BACKEND == "cuda":
+            return ["2x2"]
+        return ["4x1", "4x2"] if THOROUGH else ["4x1"]
+
+    def test_random_systems(self):
+        n = 2000 if THOROUGH else 400
+        systems = [
+            {"generate": "random", "n": n, "nrhs": 2, "type": letter, "block": n // 8}
+            for letter in "sdcz"
+        ]
+        for grid in self.grids():
+            self.compare_with_partial(grid, systems)
+
+    @unittest.skipUnless(DATA, "the public matrices are not there")
+    def test_public_systems(self):
+        with open(DATA / "INDEX.tsv", encoding="utf-8") as index:
+            entries = list(csv.DictReader(index, delimiter="\t", quoting=csv.QUOTE_NONE))
+        systems = []
+        for entry in entries:
+            if not entry["file"].startswith("systems/") or int(entry["getrf_info"]) > 0:
+                continue
+            n = int(entry["shape"].split("x")[0])
+            if THOROUGH or n <= 500:
+                rhs = self.put(f"b{len(systems)}.npy", self.random((n, 2)))
+                blocks = 4 if BACKEND == "cuda" else 16
+                matrix = str(DATA / entry["file"])
+                systems.append({"matrix": matrix, "rhs": rhs, "block": n // blocks + 1})
+        for grid in self.grids():
+            self.compare_with_partial(grid, systems)
+
+    def test_saved_factors_keep_their_rule_and_growth(self):
+        options = ["--pivot", "tournament", "--block", 16, "-o", "A.lu"]
+        made = self.solve(*generated(100), *options, command="factor", grid="2x1").report
+        used = self.solve("--factors", "A.lu", self.put("b.npy", self.random(100))).report
+        self.assertEqual(used["pivot"], "tournament")
+        self.assertEqual(used["pivot_growth"], made["pivot_growth"])
+        self.assertGreater(used["pivot_growth"], 1)
+
+
+class NoPivoting(ProgramTest):
+    def test_a_dominant_matrix_needs_none(self):
+        for precision in ("native", "mixed"):
+            options = ["--pivot", "none", "--precision", precision]
+            outcome = self.solve(*generated(150, "dominant"), *options, grid="2x2")
+            self.assert_solved(outcome)
+            self.assertAlmostEqual(outcome.report["pivot_growth"], 1, delta=0.05)
+
+    def test_a_tiny_pivot_is_caught_by_the_residual(self):
+        a = self.random((40, 40))
+        a[0, 0] = 1e-12
+        outcome = self.solve(self.put("A.npy", a), "--pivot", "none", "-o", "X.npy", grid="2x1")
+        self.assert_failed(outcome, "inaccurate", "--pivot partial")
+        self.assertGreater(outcome.report["pivot_growth"], 1e10)
+        self.assertEqual(self.files(), ["A.npy"])
+
+    def test_a_zero_pivot_says_nothing_of_the_matrix(self):
+        outcome = self.solve(self.put("A.npy", np.eye(2)[::-1]), "--pivot", "none")
+        self.assert_failed(outcome, "singular", "column 1 ", "needs pivoting")
+        self.assertEqual((outcome.report["rcond"], outcome.report["log_determinant"]), (None, None))
+
+
+class Traffic(ProgramTest):
+    def test_a_row_of_ranks_passes_the_panels_along(self):
+        report = self.solve(*generated(64), "--block", 32, grid="1x2").report
+        pivots, first, second = 33 * 8, 64 * 32 * 8, 32 * 32 * 8
+        expected = {
+            "bytes_sent": [first + pivots, second + pivots],
+            "bytes_received": [second + pivots, first + pivots],
+            "collectives": [4, 4],
+        }
+        self.assertEqual(report["traffic"]["factor"], expected)
+        solve = report["traffic"]["solve"]
+        self.assertEqual(solve["bytes_sent"], solve["bytes_received"][::-1])
+        self.assertGreater(solve["bytes_sent"][0], 0)

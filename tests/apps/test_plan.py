@@ -1,0 +1,109 @@
+"""lusolve plan, and the rates that it takes."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from job import BACKEND
+from program_test import ProgramTest, generated
+
+MACHINES = Path(__file__).resolve().parents[2] / "configs" / "machines"
+MACHINE = MACHINES / "h100-nvlink.toml"
+
+LINKS = """gpu = "card.toml"
+gpus_per_host = 2
+within_host_gb_per_s = 1e6
+between_hosts_gb_per_s = {far}
+latency_us = 0.001
+transfer_share = 0
+nccl_memory = "1M"
+"""
+
+# Products run at exactly 1 TFLOP/s, and all else takes no time.
+IDEAL_CARD = """name = "ideal"
+memory = "8G"
+overhead = "1M"
+copy_gb_per_s = 1e9
+[d]
+products = [[1, 2000, 2000, 2000]]
+""" + "".join(
+    f"{kernel} = [[1e9, 1e-9, 1e-9, 0]]\n" for kernel in ("panels", "triangles", "swaps", "shuffles")
+)
+
+
+class Plan(ProgramTest):
+    def run_plan(self, *arguments, machine=MACHINE):
+        return self.start("plan", "--machine", machine, *arguments).finish()
+
+    def plan(self, *arguments, **how):
+        outcome = self.run_plan(*arguments, "--json", "plan.json", **how)
+        self.assertEqual(outcome.code, 0, outcome.stderr)
+        self.assertIn("projected", outcome.stdout)
+        return json.loads((self.folder / "plan.json").read_text())
+
+    def ideal(self, far=1e6):
+        self.put("card.toml", IDEAL_CARD)
+        return self.put("machine.toml", LINKS.format(far=far))
+
+    def test_an_ideal_machine_takes_as_long_as_its_arithmetic(self):
+        for gpus in (1, 4):
+            plan = self.plan("-n", 30000, "--gpus", gpus, "--block", 128, machine=self.ideal())
+            self.assertAlmostEqual(plan["tflops"] / gpus, 1, delta=0.02)
+
+    def test_a_slow_network_sets_the_pace(self):
+        plan = self.plan("-n", 20000, "--grid", "1x4", machine=self.ideal(far=1e-3))
+        half_of_a = 20000**2 * 8 / 2
+        self.assertAlmostEqual(plan["seconds"] / (half_of_a / 1e6), 1, delta=0.05)
+        shared = plan["transfers"]["share panel"]
+        self.assertLess(shared["hidden"], 0.01 * shared["seconds"])
+
+    def test_sixteen_ranks_move_the_bytes_that_it_predicts(self):
+        if BACKEND != "cpu":
+            self.skipTest("sixteen ranks are too many for one GPU")
+        for rule in ("partial", "tournament"):
+            options = ["--block", 32, "--pivot", rule]
+            planned = self.plan("-n", 1024, "--grid", "4x4", *options)["traffic"]
+            moved = self.solve(*generated(1024), *options, grid="4x4").report["traffic"]["factor"]
+            for count in ("bytes_sent", "bytes_received", "collectives"):
+                np.testing.assert_allclose(planned[count], moved[count], rtol=0.1, err_msg=count)
+
+    def test_the_largest_order_fits_and_the_next_does_not(self):
+        machine = self.ideal()
+        plan = self.plan("--gpus", 2, machine=machine)
+        self.assertEqual(plan["n"], plan["largest_n"])
+        needed = plan["memory"]["matrix"] + plan["memory"]["workspace"]
+        self.assertTrue(0.97 * 2**33 < needed < 2**33, needed)
+        outcome = self.run_plan("--gpus", 2, "-n", plan["n"] + 1, machine=machine)
+        self.assert_error(outcome, "resource", "does not fit", str(plan["n"]))
+
+    def test_every_machine_file_loads(self):
+        machines = sorted(MACHINES.glob("*.toml"))
+        self.assertIn(MACHINE, machines)
+        for machine in machines:
+            plan = self.plan("-n", 40000, "--type", "z", "--gpus", 16, machine=machine)
+            self.assertEqual(plan["grid"], "4x4")
+
+    def test_measured_rates_make_a_machine(self):
+        measured = self.start("rates", "-n", 2048, "--type", "d", "-o", "card.toml").finish()
+        self.assertEqual(measured.code, 0, measured.stderr)
+        machine = self.put("machine.toml", LINKS.format(far=1))
+        self.assertGreater(self.plan("-n", 4000, machine=machine)["seconds"], 0)
+        outcome = self.run_plan("--type", "z", machine=machine)
+        self.assert_error(outcome, "invalid_input", "no rates for type z")
+
+    def test_a_bad_machine_is_refused_with_its_line(self):
+        links = LINKS.format(far=1)
+        for machine, card, phrase in [
+            (links + "colour = 1\n", IDEAL_CARD, "machine.toml:8: unknown key 'colour'"),
+            (LINKS.format(far=0), IDEAL_CARD, "machine.toml:4: between_hosts_gb_per_s: expected"),
+            (links.replace("latency_us", "#"), IDEAL_CARD, "'latency_us' is missing"),
+            (links, IDEAL_CARD.replace(", 2000]]", "]]"), "card.toml:6: products: expected"),
+        ]:
+            with self.subTest(phrase):
+                self.put("card.toml", card)
+                outcome = self.run_plan(machine=self.put("machine.toml", machine))
+                self.assert_error(outcome, "invalid_input", phrase)
+
+    def test_too_much_is_refused(self):
+        self.assert_error(self.run_plan("--gpus", 10**6), "invalid_input", "at most 1024 GPUs")
+        self.assert_error(self.run_plan("--gpus", 6, "--grid", "2x2"), "invalid_input", "2x2")
