@@ -1,29 +1,15 @@
 #include "cli/memory_budget.hpp"
 
 #include <algorithm>
-#include <fstream>
-
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "comm/gather.hpp"
+#include "device/host/host_memory.hpp"
 
 namespace lusolve::cli {
 namespace {
 
 /// The part of the limit that an optional allocation leaves to libraries and passing buffers.
 constexpr double margin = 0.1;
-
-/// What `ulimit -v` leaves for matrices. OpenBLAS maps 128 MiB on first use, and spins for ever
-/// if it cannot; threads need stacks and heaps too.
-double address_space_left() {
-    constexpr double reserve = 256 * MiB;
-    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_AS, &limit);
-    double pages = 0;
-    std::ifstream("/proc/self/statm") >> pages;
-    return std::max(double(limit.rlim_cur) - pages * getpagesize() - reserve, 0.0);
-}
 
 }  // namespace
 

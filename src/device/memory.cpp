@@ -6,6 +6,18 @@
 #include "grid/error.hpp"
 
 namespace lusolve {
+namespace {
+
+std::string what_is_left(Device& device, Space space) {
+    const auto free = double(space == Space::device ? device.free_memory() : free_host_memory());
+    const bool is_mapped = space == Space::staging || device.memory_is_hosts();
+    if (is_mapped && address_space_left() < free) {
+        return "ulimit -v leaves " + format_bytes(address_space_left());
+    }
+    return format_bytes(free) + " is free";
+}
+
+}  // namespace
 
 void Allocation::operator()(void* address) const noexcept {
     memory->dropped_.emplace_back(address, *this);
@@ -18,10 +30,9 @@ void* Memory::acquire(double bytes, std::string_view purpose, Space space) {
     dropped_.reserve(live_ + 1);  // so that dropping a buffer cannot fail
     void* address = bytes < 0x1p62 ? device_.allocate(static_cast<Index>(bytes), space) : nullptr;
     if (address == nullptr) {
-        const Index free = space == Space::device ? device_.free_memory() : free_host_memory();
         throw failure(Status::resource,
-                      "cannot allocate {} for {}: {} is free; use more ranks or more memory",
-                      format_bytes(bytes), purpose, format_bytes(static_cast<double>(free)));
+                      "cannot allocate {} for {}: {}; use more ranks or more memory",
+                      format_bytes(bytes), purpose, what_is_left(device_, space));
     }
     ++live_;
     if (space == Space::device) in_use_ += static_cast<Index>(bytes);

@@ -68,6 +68,9 @@ void RowExchange<T>::plan(const std::vector<RowMove>& moves) {
         }
     }
     busiest_ = std::ranges::max(load);
+    top_ = from.empty() ? 0 : std::min(std::ranges::min(from), std::ranges::min(to));
+    for (Index& row : from) row -= top_;
+    for (Index& row : to) row -= top_;
 
     std::vector<Index> lists;
     const auto append = [&](const std::vector<Index>& rows) {
@@ -84,7 +87,8 @@ void RowExchange<T>::plan(const std::vector<RowMove>& moves) {
 
 template <class T>
 void RowExchange<T>::move_local_rows(View<T> columns) {
-    engine_.kernels<T>().move_rows(engine_.queue(lane_), columns, from_.rows, to_.rows,
+    engine_.kernels<T>().move_rows(engine_.queue(lane_), columns.row_range({top_, columns.rows}),
+                                   from_.rows, to_.rows,
                                    dense_view(scratch_.get(), from_.count, scratch_columns_));
 }
 

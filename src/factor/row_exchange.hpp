@@ -41,6 +41,7 @@ private:
     std::vector<Place> places_;  ///< By global row.
 
     Buffer<Index> lists_;
+    Index top_ = 0;  ///< The first row that moves within this rank. The next two count from there.
     Rows from_;
     Rows to_;
     std::vector<Rows> leaving_;   ///< By process row.

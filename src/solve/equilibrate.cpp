@@ -19,12 +19,29 @@ std::vector<double> normalizers(const std::vector<Sizes>& lines) {
     return factors;
 }
 
+Sizes times(Sizes line, double factor) {
+    return {line.sum * factor, line.largest * factor};
+}
+
+/// Of A with its rows scaled. If all rows have one scale, that takes no pass over A.
+template <class T>
+std::vector<Sizes> columns_after(Engine& engine, const DeviceMatrix<T>& A, const Survey& of_a,
+                                 const std::vector<double>& rows) {
+    const bool is_uniform =
+        !rows.empty() && std::ranges::count(rows, rows.front()) == std::ssize(rows);
+    const bool has_overflowed = of_a.one_norm() >= std::numeric_limits<double>::max();
+    if (!is_uniform || has_overflowed) return survey_columns(engine, A, rows);
+    std::vector<Sizes> columns = of_a.columns;
+    for (Sizes& column : columns) column = times(column, rows.front());
+    return columns;
+}
+
 }  // namespace
 
 template <class T>
 Equilibration find_scaling(Engine& engine, const DeviceMatrix<T>& A, const Survey& of_a) {
     Scaling scaling{normalizers(of_a.rows)};
-    std::vector<Sizes> columns = survey_columns(engine, A, scaling.rows);
+    std::vector<Sizes> columns = columns_after(engine, A, of_a, scaling.rows);
     for (std::size_t j = 0; j < columns.size(); ++j) {
         if (columns[j].largest >= std::numeric_limits<double>::min() ||
             of_a.columns[j].largest == 0) {
@@ -33,10 +50,7 @@ Equilibration find_scaling(Engine& engine, const DeviceMatrix<T>& A, const Surve
         return {{std::vector<double>(A.rows(), 1), std::vector<double>(A.cols(), 1)}, of_a.columns};
     }
     scaling.columns = normalizers(columns);
-    std::ranges::transform(columns, scaling.columns, columns.begin(),
-                           [](Sizes line, double factor) {
-                               return Sizes{line.sum * factor, line.largest * factor};
-                           });
+    std::ranges::transform(columns, scaling.columns, columns.begin(), times);
     return {std::move(scaling), std::move(columns)};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -27,8 +28,9 @@ public:
         std::vector<T> next(w.begin(), w.end());
         std::vector<T> column;
         for (const std::vector<T>& v : basis_) {
-            T overlap{};
-            for (std::size_t i = 0; i < v.size(); ++i) overlap += conjugate(v[i]) * next[i];
+            const T overlap =
+                std::transform_reduce(v.begin(), v.end(), next.begin(), T{}, std::plus{},
+                                      [](T a, T b) { return conjugate(a) * b; });
             for (std::size_t i = 0; i < v.size(); ++i) next[i] -= overlap * v[i];
             column.push_back(overlap);
         }
@@ -68,13 +70,13 @@ private:
 
     /// Returns the norm that v had. Its squares may be out of range.
     static double normalize(std::vector<T>& v) {
-        double largest = 0;
-        for (const T& x : v) {
-            largest = std::max({largest, std::abs(std::real(x)), std::abs(std::imag(x))});
-        }
+        const auto larger = [](double a, double b) { return std::max(a, b); };
+        const double largest = std::transform_reduce(v.begin(), v.end(), 0.0, larger, [&](T x) {
+            return larger(std::abs(std::real(x)), std::abs(std::imag(x)));
+        });
         if (largest == 0) return 0;
-        double squares = 0;
-        for (const T& x : v) squares += std::norm(x / largest);
+        const double squares = std::transform_reduce(v.begin(), v.end(), 0.0, std::plus{},
+                                                     [&](T x) { return std::norm(x / largest); });
         const double norm = largest * std::sqrt(squares);
         for (T& x : v) x /= norm;
         return norm;

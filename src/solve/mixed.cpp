@@ -94,7 +94,7 @@ public:
                 is_stuck[j] = is_stuck[j] || !is_falling || lu_.iterations_ >= most_iterations;
                 if (is_stuck[j] && !(error <= tolerable)) return std::nullopt;
                 if (is_stuck[j] || error <= goal) continue;
-                cycles.push_back({j, Gmres<T>(residual.column(j)), goal / error / 2});
+                cycles.push_back({j, Gmres<T>(residual.column(j)), 0.8 * goal / error});
             }
             if (cycles.empty()) return scaled(columns_, Y_);
             advance(cycles, is_stuck);

@@ -144,6 +144,8 @@ class Report(ProgramTest):
         self.assertGreater(report.pop("residual"), 0)
         self.assertGreater(report.pop("rcond"), 0)
         self.assertEqual(list(report.pop("log_determinant")), ["sign", "log_abs"])
+        self.assertGreater(report.pop("pivot_growth"), 1)
+        self.assertEqual(list(report.pop("traffic")), ["factor", "solve"])
         self.assertIn("200x200", report.pop("message"))
         expected = {
             "status": "ok",

@@ -121,7 +121,9 @@ static void test_toolbox(lusolve_type type) {
     lusolve_lu* adopted = NULL;
     lusolve_lu_info info = {0};
     lusolve_log_determinant determinant = {{0}, 0};
+    lusolve_factor_options options = lusolve_factor_defaults();
     double rcond = 0;
+    double growth = 0;
 
     OK(lusolve_lu_factor(A, NULL, &lu));
     OK(lusolve_lu_inquire(lu, &info));
@@ -129,6 +131,10 @@ static void test_toolbox(lusolve_type type) {
     test_solves(type, A, lu);
     OK(lusolve_lu_rcond(lu, &rcond));
     EXPECT(near(rcond, 1.0 / N));
+    OK(lusolve_lu_pivot_growth(lu, &growth));
+    EXPECT(near(growth, 1));
+    options.pivoting = LUSOLVE_PIVOTING_NONE;
+    FAILS(lusolve_lu_factor(A, &options, &adopted), LUSOLVE_SINGULAR, "needs pivoting");
     OK(lusolve_lu_log_determinant(lu, &determinant));
     EXPECT(near(determinant.sign[0] + I * determinant.sign[1], cpow(weight(type, 0), N)));
     EXPECT(near(determinant.log_abs, log(5040)));

@@ -21,7 +21,8 @@ contains
         type(lusolve_lu) :: lu, adopted
         SCALAR :: whole(n + 2, n)
         integer, allocatable :: pivots(:)
-        real(real64) :: rcond, log_abs
+        real(real64) :: rcond, log_abs, growth
+        integer :: stat
         complex(real64) :: sign
 
         call lusolve_create(a, context, type, n, n, blocks)
@@ -35,6 +36,11 @@ contains
         call lusolve_log_determinant(lu, sign, log_abs)
         call expect(abs(rcond * n - 1) < 1e-5, 'rcond')
         call expect(abs(sign * exp(log_abs) - 5040 * unit**n) < 0.1, 'determinant')
+
+        call lusolve_pivot_growth(lu, growth)
+        call expect(abs(growth - 1) < 1e-5, 'pivot growth')
+        call lusolve_factor(adopted, a, pivoting=lusolve_pivoting_none, stat=stat)
+        call expect(stat == lusolve_singular, 'a zero pivot without pivoting')
 
         call lusolve_copy_factors(lu, factors)
         call lusolve_adopt(adopted, factors, merge(pivots, 0, rank == 1))

@@ -132,6 +132,7 @@ TYPED_TEST(Kernel, MovesRowsAllAtOnce) {
                                          {9, 1, 9},
                                          {500, 700, 101},
                                          {9000, 9, 9000},
+                                         {13001, 3, 7000},
                                          {70000, 5, 69000}}) {
             const Dense<T> A = random_matrix<T>(m, n, 1);
             const Dense<Index> from = some_rows(m, count, 2);

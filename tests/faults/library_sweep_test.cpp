@@ -48,6 +48,11 @@ public:
              on(b_, [&A](auto& X) { Lu(A, {.precision = Precision::mixed}).solve(X); })},
             {"fallback",
              on(a_, [&A](auto& X) { Lu(A, {.precision = Precision::mixed}).solve(X); })},
+            {"tournament", on(a_,
+                              [](auto& X) {
+                                  Lu<double>::in_place(
+                                      X, {.block = 4, .pivoting = Pivoting::tournament});
+                              })},
             {"inverse", on(a_, [this](auto& X) { lu_.invert(X); })},
             {"adoption",
              on(b_, [this, &A](auto& X) { Lu<double>::adopt(A, lu_.pivots()).solve(X); })},

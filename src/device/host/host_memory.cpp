@@ -7,6 +7,9 @@
 #include <sstream>
 #include <string>
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 namespace lusolve {
 namespace {
 
@@ -60,6 +63,15 @@ Index free_host_memory(const fs::path& root) {
         room_in_groups(
             root, {":memory:/", "sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}),
     });
+}
+
+double address_space_left() {
+    constexpr double reserve = 256 * MiB;
+    rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    double pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    return std::max(double(limit.rlim_cur) - pages * getpagesize() - reserve, 0.0);
 }
 
 }  // namespace lusolve
