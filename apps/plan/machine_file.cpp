@@ -144,7 +144,7 @@ Machine read_machine(const std::filesystem::path& path) {
                       fields.number("transfer_share", 0, 1),
                       fields.bytes("nccl_memory")};
     fields.refuse_the_rest();
-    return {read_card(card), links};
+    return {read_card(card), links, card};
 }
 
 std::string to_toml(const Card& card) {

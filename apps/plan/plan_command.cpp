@@ -19,9 +19,7 @@ namespace {
 
 using plan::Job;
 
-/// A rehearsal keeps every rank's every step in memory.
 constexpr Index most_gpus = 1024;
-constexpr double most_rank_steps = 2.5e6;
 
 /// What `plan` finds.
 struct Outlook {
@@ -92,6 +90,15 @@ std::string json_of(const Outlook& outlook) {
     return json.dump(2) + '\n';
 }
 
+void note(Report& report, const Job& job) {
+    report.message = "planned a factorization";
+    report.n = job.n;
+    report.type = std::string{letter_of(job.type)};
+    report.grid = job.grid.text();
+    report.block = job.block;
+    report.pivot = name_in(pivot_rules, job.pivoting);
+}
+
 class PlanCommand final : public Command {
 public:
     void declare(Options& options) override {
@@ -110,7 +117,8 @@ public:
     void run(Session& session) override {
         Team& team = session.team();
         team.call(Signature("reading the machine"), [&] { read_machine(); });
-        const Outlook outlook = look_ahead(team, choose_grid());
+        const Outlook outlook = look_ahead(session, choose_grid());
+        note(session.report(), outlook.job);
         session.print(text_of(outlook, machine_.card));
         team.call(Signature("writing the plan"), [&] {
             if (json_.empty() || team.rank() != 0) return;
@@ -127,6 +135,12 @@ private:
                         "plan needs --machine FILE; configs/machines has some");
         }
         machine_ = plan::read_machine(machine_path_);
+        if (std::error_code absent;
+            std::filesystem::equivalent(json_, machine_.card_file, absent)) {
+            throw failure(Status::invalid_input,
+                          "{}: writing it would overwrite the GPU's rates; choose another name",
+                          json_.string());
+        }
         if (machine_.card.rates.contains(type_)) return;
         throw failure(Status::invalid_input,
                       "{}: its GPU has no rates for type {}; measure them with 'lusolve rates'",
@@ -146,9 +160,10 @@ private:
         const GridShape grid = grid_.value_or(default_grid(placement));
         check_grid(grid, narrow(gpus));
         if (std::max(grid.rows, grid.cols) > plan::Task::most_peers) {
-            throw failure(Status::invalid_input,
-                          "plan takes at most {} process rows or columns, not a {} grid",
-                          plan::Task::most_peers, grid.text());
+            throw failure(
+                Status::invalid_input,
+                "plan takes at most {} process rows or columns, not a {} grid; give another --grid",
+                plan::Task::most_peers, grid.text());
         }
         return grid;
     }
@@ -174,24 +189,25 @@ private:
         return fits;
     }
 
-    Outlook look_ahead(Team& team, GridShape grid) const {
+    Outlook look_ahead(Session& session, GridShape grid) const {
+        Team& team = session.team();
         Outlook outlook{
             .overhead = machine_.card.overhead + nccl_memory(grid),
             .largest_n = largest_order(team, grid, [&](Index n) { return job_for(n, grid); })};
         const Job& job = outlook.job = job_for(n_.value_or(outlook.largest_n), grid);
-        if (job.n > outlook.largest_n || job.n == 0) {
+        if (outlook.largest_n == 0) {
+            throw failure(Status::resource, "{}: its GPUs have no memory left for a matrix",
+                          machine_path_.string());
+        }
+        if (job.n > outlook.largest_n) {
             throw failure(Status::resource,
                           "n = {} does not fit: the largest for type {} on {} is {}; use more GPUs",
                           job.n, letter_of(type_), count_of(outlook.gpus(), "such GPU"),
                           outlook.largest_n);
         }
-        if (double(ceil_div(job.n, job.block)) * outlook.gpus() > most_rank_steps) {
-            throw failure(Status::invalid_input,
-                          "blocks of {} make too many steps to rehearse; use larger ones",
-                          job.block);
-        }
         outlook.footprint = plan::footprint(team, machine_, job);
-        outlook.projection = plan::project(team, machine_, job);
+        outlook.projection =
+            plan::project(team, machine_, job, session.console().progress("rehearsing"));
         outlook.efficiency = outlook.tflops() / outlook.gpus() / lone_tflops(team);
         return outlook;
     }

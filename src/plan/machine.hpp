@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 
@@ -30,6 +31,7 @@ struct Links {
 struct Machine {
     Card card;
     Links links;
+    std::filesystem::path card_file;
 };
 
 }  // namespace lusolve::plan

@@ -20,13 +20,30 @@ void as_rank(Team& team, const Machine& machine, const Job& job, int rank, Index
     with_scalar(job.type, [&](auto zero) { visit(engine, zero); });
 }
 
-/// The host's work in a rehearsal is mostly to plan how the rows of L move. A smaller copy of the
-/// job keeps that to about a second.
+double steps_of(const Job& job) {
+    return double(job.n) / double(std::min<Index>(job.block, 1024));
+}
+
+/// The host's work in a rehearsal is mostly to plan these moves of the rows of L.
+double moves_of(const Job& job) {
+    return double(job.grid.rows) * double(job.n) * steps_of(job);
+}
+
+/// A smaller copy of the job keeps that work to about a second.
 Index scale_for(const Job& job) {
-    const double moves = double(job.grid.rows) * double(job.n) * double(job.n) /
-                         double(std::min<Index>(job.block, 1024));
     Index scale = 1;
-    while (moves > 5e7 * double(scale) && job.block % (2 * scale) == 0 && scale < 64) scale *= 2;
+    while (moves_of(job) > 5e7 * double(scale) && job.block % (2 * scale) == 0 && scale < 64) {
+        scale *= 2;
+    }
+    // Every rank's every step stays in memory.
+    if (steps_of(job) * job.grid.rows * job.grid.cols > 2.5e6 ||
+        moves_of(job) > 2e9 * double(scale)) {
+        throw failure(Status::invalid_input,
+                      "n = {} in blocks of {} on a {} grid has too many steps to rehearse; give a "
+                      "smaller -n, "
+                      "or a large --block that is a multiple of 64",
+                      job.n, job.block, job.grid.text());
+    }
     return scale;
 }
 
@@ -57,7 +74,8 @@ Footprint footprint(Team& team, const Machine& machine, const Job& job) {
     return most;
 }
 
-Projection project(Team& team, const Machine& machine, const Job& job) {
+Projection project(Team& team, const Machine& machine, const Job& job,
+                   const std::function<void(double)>& progress) {
     const Index scale = scale_for(job);
     const Index n = ceil_div(job.n, scale);
     const Pivots pivots = likely_pivots(n, job.pivoting);
@@ -72,6 +90,7 @@ Projection project(Team& team, const Machine& machine, const Job& job) {
             projection.volumes.push_back(
                 {sent * scale * scale, received * scale * scale, collectives});
         });
+        if (progress) progress(double(rank + 1) / double(scripts.size()));
     }
     projection.course =
         team.call(Signature("the simulation"), [&] { return simulate(job.grid, scripts); });

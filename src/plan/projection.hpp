@@ -32,7 +32,9 @@ struct Projection {
     std::vector<Volume> volumes;  ///< By rank.
 };
 
-/// For a matrix whose pivots lie anywhere, as a random one's do.
-Projection project(Team& team, const Machine& machine, const Job& job);
+/// For a matrix whose pivots lie anywhere, as a random one's do. Throws `invalid_input` for a job
+/// of too many steps to rehearse.
+Projection project(Team& team, const Machine& machine, const Job& job,
+                   const std::function<void(double)>& progress = {});
 
 }  // namespace lusolve::plan

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from job import BACKEND
 from program_test import ProgramTest, generated
+from test_pivoting import THOROUGH
 
 MACHINES = Path(__file__).resolve().parents[2] / "configs" / "machines"
 MACHINE = MACHINES / "h100-nvlink.toml"
@@ -60,11 +61,12 @@ class Plan(ProgramTest):
     def test_sixteen_ranks_move_the_bytes_that_it_predicts(self):
         if BACKEND != "cpu":
             self.skipTest("sixteen ranks are too many for one GPU")
-        for rule in ("partial", "tournament"):
+        for rule in ("partial", "tournament") if THOROUGH else ("partial",):
             options = ["--block", 32, "--pivot", rule]
             planned = self.plan("-n", 1024, "--grid", "4x4", *options)["traffic"]
             moved = self.solve(*generated(1024), *options, grid="4x4").report["traffic"]["factor"]
             for count in ("bytes_sent", "bytes_received", "collectives"):
+                print(rule, count, abs(np.divide(planned[count], moved[count]) - 1).max())
                 np.testing.assert_allclose(planned[count], moved[count], rtol=0.1, err_msg=count)
 
     def test_the_largest_order_fits_and_the_next_does_not(self):
@@ -107,3 +109,10 @@ class Plan(ProgramTest):
     def test_too_much_is_refused(self):
         self.assert_error(self.run_plan("--gpus", 10**6), "invalid_input", "at most 1024 GPUs")
         self.assert_error(self.run_plan("--gpus", 6, "--grid", "2x2"), "invalid_input", "2x2")
+        outcome = self.run_plan("-n", 80000, "--block", 1)
+        self.assert_error(outcome, "invalid_input", "too many steps")
+
+    def test_it_does_not_write_over_the_rates(self):
+        outcome = self.run_plan("--json", "card.toml", machine=self.ideal())
+        self.assert_error(outcome, "invalid_input", "overwrite")
+        self.assertEqual((self.folder / "card.toml").read_text(), IDEAL_CARD)

@@ -14,6 +14,9 @@
 namespace lusolve::test {
 namespace {
 
+// As the product does, but ahead of these tests' own calls of HDF5.
+[[maybe_unused]] const herr_t no_clean_up_at_exit = H5dont_atexit();
+
 using hdf5::Id;
 using Extents = std::vector<hsize_t>;
 
