@@ -7,11 +7,6 @@
 namespace lusolve::cli {
 namespace {
 
-Option& option_for(std::string_view key, Options& options, std::string_view place) {
-    if (key == "config" || key == "help" || key == "version") throw unknown_key(key, place);
-    return options.with_key(key, place);
-}
-
 /// A value as it would be written on the command line.
 std::string text_of(const toml::node& value, std::string_view origin) {
     if (const auto* text = value.as_string()) return text->get();
@@ -27,18 +22,30 @@ std::string text_of_list(const toml::array& values, std::string_view origin) {
     return fmt::format("{}", fmt::join(texts, ","));
 }
 
+void give_value(Options& options, std::string_view key, const toml::node& value,
+                const std::string& place) {
+    if (key == "config" || key == "help" || key == "version") throw unknown_key(key, place);
+    const std::string origin = fmt::format("{}: {}", place, key);
+    const bool is_list =
+        !value.is_value() && options.with_key(key, place).is_list() && value.is_array();
+    options.give(key, place, origin,
+                 is_list ? text_of_list(*value.as_array(), origin) : text_of(value, origin),
+                 value.is_string());
+}
+
 }  // namespace
 
+/// Goes on after a mistake, so that the report of it cannot land on an input that comes later.
 void parse_config(Options& options, const std::filesystem::path& path) {
+    std::optional<Error> mistake;
     for (const auto& [key, value] : read_toml(path)) {
-        const std::string place = place_of(path, key.source());
-        Option& option = option_for(key.str(), options, place);
-        if (option.text) continue;
-        option.origin = fmt::format("{}: {}", place, key.str());
-        option.text = option.is_list() && value.is_array()
-                          ? text_of_list(*value.as_array(), option.origin)
-                          : text_of(value, option.origin);
+        try {
+            give_value(options, key.str(), value, place_of(path, key.source()));
+        } catch (const Error& error) {
+            if (!mistake) mistake = error;
+        }
     }
+    if (mistake) throw Error(*mistake);
 }
 
 }  // namespace lusolve::cli

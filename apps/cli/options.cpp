@@ -4,6 +4,8 @@
 
 #include "cli/values.hpp"
 #include "io/atomic_file.hpp"
+#include "io/dataset.hpp"
+#include "io/file_format.hpp"
 #include "io/matrix_path.hpp"
 #include "io/text.hpp"
 
@@ -12,13 +14,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Sees through links and "..". The files need not exist.
-bool same_file(const fs::path& a, const fs::path& b) {
-    std::error_code ignored;  // a path that cannot be resolved fails where it is used
-    const auto resolve = [&](const fs::path& path) {
-        return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-    };
-    return fs::equivalent(a, b, ignored) || (!resolve(a).empty() && resolve(a) == resolve(b));
+/// Whether writing one would change the other. Sees through links and "..". Neither need exist.
+bool overlap(const MatrixPath& a, const MatrixPath& b) {
+    if (a.names_dataset() && b.names_dataset()) {
+        return a.resolved() == b.resolved() || same_dataset(a, b);
+    }
+    std::error_code absent;
+    return fs::equivalent(a.file, b.file, absent) ||
+           MatrixPath(a.file).resolved() == MatrixPath(b.file).resolved();
 }
 
 }  // namespace
@@ -66,12 +69,38 @@ void Options::place_operands() {
     }
     for (std::size_t i = 0; i < operands_.size(); ++i) {
         if (i == open.size()) {
+            for (; i < operands_.size(); ++i) keep_safe(operands_[i], operands_[i]);
             throw failure(Status::invalid_input, "{} is one file too many; see 'lusolve --help'",
-                          excerpt(operands_[i]));
+                          excerpt(operands_[open.size()]));
         }
         open[i]->text = operands_[i];
         open[i]->origin = open[i]->key();
     }
+}
+
+void Options::keep_safe(std::string_view key, std::string_view text) {
+    files_.push_back({excerpt(key), &strays_.emplace_back(text), false});
+}
+
+std::map<std::string, Options::Path> Options::inputs() const {
+    std::map<std::string, Path> given;
+    for (const File& file : files_) {
+        if (!file.is_output && !file.path->empty()) given[file.option] = *file.path;
+    }
+    return given;
+}
+
+void Options::give(std::string_view key, std::string_view place, std::string origin,
+                   const std::string& text, bool is_string) {
+    if (std::ranges::count(all_, key, &Option::key) == 0) keep_safe(key, text);
+    Option& option = with_key(key, place);
+    if (option.text) return;
+    if (option.value_name == "FILE" && !is_string) {
+        throw failure(Status::invalid_input, "{}: expected the name of a file in quotes, not {}",
+                      origin, text);
+    }
+    option.text = text;
+    option.origin = std::move(origin);
 }
 
 Option& Options::with_key(std::string_view key, std::string_view place) {
@@ -99,28 +128,27 @@ Signature Options::sign(Signature signature) const {
 void Options::check_output(const Path& output) const {
     if (output.empty()) return;
     const MatrixPath target(output);
-    const auto takes_dataset = [&](const File& file) {
-        return file.path == &output && file.is_matrix_output;
-    };
-    if (target.names_dataset() && std::ranges::none_of(files_, takes_dataset)) {
-        throw failure(Status::invalid_input,
-                      "{}: only a solution or an inverse can be a dataset; name a file of its own",
-                      output.string());
-    }
     std::vector<File> others = files_;
     others.insert(others.end(), outer_files_.begin(), outer_files_.end());
     for (const File& other : others) {
         if (other.path == &output || other.path->empty()) continue;
-        const MatrixPath taken(*other.path);
-        if (same_file(target.file, taken.file) && !target.is_apart_from(taken)) {
+        if (overlap(target, MatrixPath(*other.path))) {
             throw failure(Status::invalid_input,
                           "{}: writing it would overwrite the {} file, {}; choose another name",
                           output.string(), other.option, other.path->string());
         }
     }
+    const bool is_matrix = std::ranges::any_of(
+        files_, [&](const File& file) { return file.path == &output && file.is_matrix_output; });
+    if (!is_matrix && (target.names_dataset() || has_matrix_name(target.file))) {
+        throw failure(Status::invalid_input,
+                      "{}: only a solution or an inverse can go in a matrix file or a dataset; "
+                      "choose another ending, such as .lu for factors or .json for a report",
+                      output.string());
+    }
     AtomicFile::check_writable(target.file);
     for (const std::string_view stream : {"stdin", "stdout", "stderr"}) {
-        if (same_file(target.file, Path("/dev") / stream)) {
+        if (overlap(target, MatrixPath(Path("/dev") / stream))) {
             throw failure(Status::invalid_input,
                           "{}: writing it would replace the file that {} {}; choose another name",
                           output.string(), stream, stream == "stdin" ? "comes from" : "goes to");

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <functional>
+#include <list>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -78,6 +80,17 @@ public:
     std::vector<std::string>& operands() { return operands_; }
     void place_operands();
 
+    /// For the value of a misspelt option, which may name an input: no output may replace that.
+    void keep_safe(std::string_view key, std::string_view text);
+
+    /// The files to be read, by their options' names.
+    std::map<std::string, Path> inputs() const;
+
+    /// Gives the option its text, unless it has one. Throws as `with_key`, or if the text is for a
+    /// file and was not written as a string.
+    void give(std::string_view key, std::string_view place, std::string origin,
+              const std::string& text, bool is_string);
+
     /// Throws `invalid_input`, naming `place`, if no option has that key.
     Option& with_key(std::string_view key, std::string_view place);
 
@@ -88,8 +101,9 @@ public:
     /// Adds every option's text to a signature.
     Signature sign(Signature signature) const;
 
-    /// Throws `invalid_input` if `output`, the variable of an output option, cannot be written or
-    /// names the same file as another option or a standard stream.
+    /// Throws `invalid_input` if `output`, the variable of an output option, cannot be written,
+    /// names the same file as another option or a standard stream, or is no matrix but named as
+    /// one.
     void check_output(const Path& output) const;
     void check_outputs() const;
 
@@ -106,6 +120,7 @@ private:
     std::vector<Option> all_;
     std::vector<File> files_;
     std::vector<File> outer_files_;
+    std::list<Path> strays_;  ///< Of `keep_safe`.
     std::vector<std::string> operands_;
 };
 

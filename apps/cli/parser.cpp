@@ -44,6 +44,9 @@ void parse_arguments(Options& options, std::string_view program, std::span<char*
         app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::ParseError& error) {
         collect(app, options);
+        for (const std::string& stray : app.remaining()) {
+            options.keep_safe(stray, stray.substr(stray.find('=') + 1));
+        }
         throw failure(Status::invalid_input, "{}; see '{} --help'", error.what(), program);
     }
     collect(app, options);

@@ -2,14 +2,31 @@
 
 #include <cstdio>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "cli/invocation.hpp"
 #include "cli/launcher.hpp"
 #include "cli/session.hpp"
 #include "cli/signals.hpp"
 
 namespace lusolve::cli {
+namespace {
+
+/// Or the next file that anyone opens would become that stream. Reading stdin and writing stdout
+/// still fail, since they are opened the wrong way round.
+void plug_closed_streams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (::fcntl(stream, F_GETFD) >= 0) continue;
+        ::open("/dev/null",
+               stream == STDOUT_FILENO ? O_RDONLY : O_WRONLY);  // takes the lowest number
+    }
+}
+
+}  // namespace
 
 int run_program(std::span<const Subcommand> subcommands, int argc, char** argv) noexcept try {
+    plug_closed_streams();
     prepare_mpi_environment();
     catch_signals();
     Invocation invocation(subcommands, std::span(argv, argc).subspan(argc > 0 ? 1 : 0));

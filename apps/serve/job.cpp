@@ -2,7 +2,6 @@
 
 #include "factor/factor_command.hpp"
 #include "invert/invert_command.hpp"
-#include "io/matrix_path.hpp"
 #include "io/text.hpp"
 #include "solve/solve_command.hpp"
 
@@ -51,16 +50,18 @@ Job::~Job() {
 /// is not legible gets no options: its report might land on an input that went unread.
 void Job::give_texts() {
     const bool is_legible = !request_.mistake && (command_ || request_.is("release"));
-    for (Option& option : settings_.options().all()) {
-        const auto given = request_.options.find(option.key());
-        if (!is_legible || given == request_.options.end()) continue;
-        option.text = given->second;
-        option.origin = given->first;
+    std::optional<Error> mistake;
+    for (const auto& [key, text] : request_.options) {
+        if (!is_legible) break;
+        try {
+            settings_.options().give(key, "the request", key, text,
+                                     !request_.unquoted.contains(key));
+        } catch (const Error& error) {
+            if (!mistake) mistake = error;
+        }
     }
     check_op_and_name(request_, command_ != nullptr);
-    for (const auto& [key, text] : request_.options) {
-        settings_.options().with_key(key, "the request");
-    }
+    if (mistake) throw Error(*mistake);
 }
 
 void Job::agree() {
@@ -97,10 +98,13 @@ void Job::report_failure() const {
     settings_.report_failure(report_, session_.console());
 }
 
+std::filesystem::path Job::result() const {
+    return report_.status == Status::ok && command_ ? command_->output() : "";
+}
+
 std::filesystem::path Job::last_output() const {
-    if (report_.status != Status::ok) return {};
-    if (!settings_.report().empty() || !command_) return settings_.report();
-    return MatrixPath(command_->output()).file;
+    return report_.status == Status::ok && !settings_.report().empty() ? settings_.report()
+                                                                       : result();
 }
 
 }  // namespace lusolve::cli

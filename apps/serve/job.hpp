@@ -33,7 +33,15 @@ public:
     Report& report() { return report_; }
     const std::shared_ptr<const KeptFactors>& kept() const { return products_.kept; }
 
-    /// The file that `commit` names last, or an empty path.
+    /// The files that it reads, by their options' names.
+    std::map<std::string, std::filesystem::path> inputs() const {
+        return settings_.options().inputs();
+    }
+
+    /// Where it writes its matrix or its factors. Empty after `fail`.
+    std::filesystem::path result() const;
+
+    /// The file or dataset that `commit` names last, or an empty path.
     std::filesystem::path last_output() const;
 
 private:

@@ -5,12 +5,23 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "grid/error.hpp"
 #include "io/text.hpp"
 
 namespace lusolve::cli {
+namespace {
+
+bool same_regular_file(int first, int second) {
+    struct stat a {};
+    struct stat b {};
+    return ::fstat(first, &a) == 0 && ::fstat(second, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+}  // namespace
 
 void await_descriptor(int descriptor, short events, const Pulse& pulse) {
     constexpr int milliseconds_between_pulses = 100;
@@ -28,6 +39,11 @@ JobList::JobList(const std::filesystem::path& path) {
                                       : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     if (!descriptor_.is_open()) {
         throw failure(Status::invalid_input, "{}: cannot open: {}", name_, describe_errno(errno));
+    }
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+        if (!same_regular_file(descriptor_.get(), stream)) continue;
+        throw failure(Status::invalid_input, "{}: {} goes to the job list; send it elsewhere",
+                      name_, stream == STDOUT_FILENO ? "stdout" : "stderr");
     }
 }
 

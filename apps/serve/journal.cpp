@@ -56,13 +56,17 @@ bool was_finished(const JournalEntry& entry) {
 
 std::string JournalEntry::line() const {
     return fmt::format(
-        R"({{"job":{},"fingerprint":{},"output":{},"older":{},"code":{},"report":{}}})", job,
-        json_string(fingerprint), json_string(output), json_string(older), static_cast<int>(status),
-        report);
+        R"({{"job":{},"fingerprint":{},"output":{},"older":{},"result":{},"code":{},"report":{}}})",
+        job, json_string(fingerprint), json_string(output), json_string(older), json_string(result),
+        static_cast<int>(status), report);
 }
 
 std::string JournalEntry::message() const {
     return OrderedJson::parse(report).value("message", "");
+}
+
+std::size_t JournalEntry::mark() const {
+    return hash_of(OrderedJson::parse(report).dump());
 }
 
 std::optional<JournalEntry> JournalEntry::from(std::string_view line) try {
@@ -72,7 +76,8 @@ std::optional<JournalEntry> JournalEntry::from(std::string_view line) try {
                        found.at("output"),
                        found.at("older"),
                        static_cast<Status>(found.at("code").get<std::uint8_t>()),
-                       found.at("report").dump()};
+                       found.at("report").dump(),
+                       found.value("result", "")};
     if (name_of(entry.status) == "unknown" || !found["report"].at("message").is_string()) return {};
     return entry;
 } catch (const OrderedJson::exception&) {
@@ -90,7 +95,7 @@ Journal::Journal(const fs::path& path)
     if (!in_doubt_) withdraw();
     if (size_ > 0) return;
     append(journal_header);
-    output_ = path;
+    proposal_.output = path;
     confirm();
 }
 
@@ -129,7 +134,10 @@ void Journal::read_entries() {
                           "{}:{}: the entry is damaged; delete the line to run its job again",
                           path_.string(), number);
         }
-        if (entry) by_hash_.emplace(hash_of(entry->job), place);
+        if (entry) {
+            by_hash_.emplace(hash_of(entry->job), place);
+            note_result(*entry);
+        }
         size_ = place.end;
         if (is_confirmed) {
             confirmed_ = ++size_;
@@ -155,12 +163,21 @@ std::string Journal::take(const std::string& job) {
     return "";
 }
 
+void Journal::note_result(const JournalEntry& entry) {
+    if (!entry.result.empty()) last_marks_[MatrixPath(entry.result).resolved()] = entry.mark();
+}
+
+bool Journal::is_overwritten(const JournalEntry& entry) const {
+    const auto last = last_marks_.find(MatrixPath(entry.result).resolved());
+    return last != last_marks_.end() && last->second != entry.mark();
+}
+
 void Journal::propose(JournalEntry entry) {
     entry.older = stamp_of(entry.output);
     if (size_ > confirmed_) withdraw();
     append(entry.line());
     require(::fdatasync(descriptor_.get()) == 0 || errno == EINVAL);  // or cannot sync
-    output_ = entry.output;
+    proposal_ = std::move(entry);
 }
 
 void Journal::withdraw() {
@@ -170,7 +187,8 @@ void Journal::withdraw() {
 
 void Journal::confirm() {
     if (size_ == confirmed_) return;
-    if (!output_.empty()) sync_folder_of(MatrixPath(output_).file);
+    if (!proposal_.output.empty()) sync_folder_of(MatrixPath(proposal_.output).file);
+    note_result(proposal_);
     append("\n");
     confirmed_ = size_;
 }

@@ -19,10 +19,14 @@ struct JournalEntry {
     std::string older;        ///< The stamp, or length and time, of what had that name before.
     Status status = Status::ok;
     std::string report;  ///< As JSON.
+    std::string result;  ///< Where it wrote its matrix or its factors, or empty.
 
     /// Without its end.
     std::string line() const;
     std::string message() const;
+
+    /// Tells this run of the job from any other: a hash of the report, with its times.
+    std::size_t mark() const;
 
     /// Nothing if the line is not an entry.
     static std::optional<JournalEntry> from(std::string_view line);
@@ -47,6 +51,9 @@ public:
     /// request that stands twice in a list is two jobs.
     std::string take(const std::string& job);
 
+    /// Whether another entry was the last to write this one's result.
+    bool is_overwritten(const JournalEntry& entry) const;
+
     /// Notes the entry's `older`. Replaces a proposal that was not confirmed.
     void propose(JournalEntry entry);
     void withdraw();
@@ -55,6 +62,7 @@ public:
 private:
     void lock();
     void read_entries();
+    void note_result(const JournalEntry& entry);
     void append(std::string_view text);
     void require(bool succeeded) const;
 
@@ -62,7 +70,8 @@ private:
     Descriptor descriptor_;
     Index confirmed_ = 0;  ///< Bytes.
     Index size_ = 0;
-    std::filesystem::path output_;  ///< Of the proposal.
+    JournalEntry proposal_;
+    std::map<std::string, std::size_t> last_marks_;  ///< By resolved result.
     std::multimap<std::size_t, Range>
         by_hash_;  ///< Where the entries are that are yet to be taken.
     std::optional<JournalEntry> in_doubt_;

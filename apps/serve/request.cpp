@@ -1,6 +1,8 @@
 #include "serve/request.hpp"
 
-#include <set>
+#include <algorithm>
+#include <cctype>
+#include <cmath>
 
 #include <nlohmann/json.hpp>
 
@@ -15,6 +17,17 @@ using SortedJson = nlohmann::json;
 std::string option_text(const SortedJson& value) {
     if (value.is_string()) return value.get<std::string>();
     return value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump();
+}
+
+/// Whether `word` stands in `text` with no letter or digit next to it.
+bool has_word(std::string_view text, std::string_view word) {
+    const auto joins = [&](std::size_t at) {
+        return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+    };
+    for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+        if (!joins(at - 1) && !joins(at + word.size())) return true;
+    }
+    return false;
 }
 
 /// Takes each key as the parser meets it, so that a line that breaks off still has its id.
@@ -43,6 +56,10 @@ public:
 private:
     void take(const SortedJson& value) {
         if (key_ == "id") {
+            if (value.is_number_float() && std::abs(value.get<double>()) >= 0x1p63) {
+                refuse("id: a number this large would lose digits; put it in quotes");
+                return;
+            }
             request_.label.id = value.dump();
         } else if (key_ == "op") {
             request_.label.op = option_text(value);
@@ -51,6 +68,7 @@ private:
             if (request_.name.empty()) refuse("name: must not be empty");
         } else {
             request_.options[key_] = option_text(value);
+            if (!value.is_string()) request_.unquoted.insert(key_);
         }
     }
 
@@ -66,8 +84,25 @@ private:
 
 }  // namespace
 
+bool Request::may_have_meant(const std::string& kept) const {
+    if (!mistake) {  // then the key may be misspelt
+        const auto gives_it = [&](const auto& option) {
+            return option.first != "factors" && option.second == kept;
+        };
+        return is("factor") && name.empty() && std::ranges::any_of(options, gives_it);
+    }
+    if (!has_word(text, "name")) return is("factor");  // it may break off before the name
+    const std::string in_ascii = SortedJson(kept).dump(-1, ' ', true);
+    return has_word(text, kept) || has_word(text, in_ascii);
+}
+
+bool Request::is_echo() const {
+    if (text.starts_with('{')) return options.contains("line") && options.contains("status");
+    return text.find("lusolve: warning: ") != std::string::npos;
+}
+
 Request parse_request(std::string_view line, Index line_number) {
-    Request request{.label = {.line = line_number}};
+    Request request{.label = {.line = line_number}, .text = std::string(line)};
     try {
         request.canonical = SortedJson::parse(line, KeyCollector(request)).dump();
     } catch (const SortedJson::parse_error& error) {

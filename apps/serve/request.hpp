@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -14,12 +15,20 @@ struct Request {
     RequestLabel label;
     std::string name;                            ///< Of the factors to keep or release.
     std::map<std::string, std::string> options;  ///< By key, as on the command line.
+    std::set<std::string> unquoted;              ///< The keys of options that were no strings.
     std::optional<std::string> mistake;
+    std::string text;  ///< The whole line.
 
     /// As JSON, which is the same however the line spaces and orders its keys.
     std::string canonical;
 
     bool is(std::string_view op) const { return label.op == op; }
+
+    /// Whether this request, which was refused, may have been meant to keep factors as `kept`.
+    bool may_have_meant(const std::string& kept) const;
+
+    /// Whether the line is a report or a warning of the service itself.
+    bool is_echo() const;
 };
 
 Request parse_request(std::string_view line, Index line_number);

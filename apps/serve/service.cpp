@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "comm/gather.hpp"
+#include "io/matrix_path.hpp"
 #include "io/text.hpp"
 
 namespace lusolve::cli {
@@ -81,42 +82,104 @@ std::optional<Request> Service::await_request() {
     });
     line = from_first("sharing a request", [&] { return line; });
     if (line.empty()) return std::nullopt;
-    return parse_request(line, list_ ? list_->line_number() : 0);
+    Request request = parse_request(line, list_ ? list_->line_number() : 0);
+    if (!request.is_echo()) return request;
+    // Behind a launcher, this is the only sign of it. Each answer would bring another such line.
+    return team_.call(Signature("refusing the job list"), [&] {
+        if (team_.rank() != 0) return request;
+        throw failure(Status::invalid_input,
+                      "line {} of the job list is lusolve's own output; send that elsewhere",
+                      request.label.line);
+    });
 }
 
 void Service::serve(const Request& request) {
     // Even if the job fails or its op is garbled: later ones must not take old factors for the new.
-    const bool may_be_factor =
-        !request.is("solve") && !request.is("invert") && !request.is("release");
-    if (may_be_factor) names_.erase(request.name);
+    if (!request.is("release")) names_.erase(request.name);
 
-    JournalEntry entry{.job = identity_of(request)};
-    std::shared_ptr<const KeptFactors> kept;
+    Job job(session_, request);
+    JournalEntry entry{.job = identity_of(job, request)};
     if (const auto earlier = recall(entry.job)) {
         entry = *earlier;
         ++skipped_;
         if (options_.replay) session_.print(entry.report + '\n');
     } else {
-        kept = perform(request, entry);
+        perform(job, request, entry);
     }
 
     ++jobs_;
+    if (entry.status == Status::invalid_input) {
+        std::erase_if(names_,
+                      [&](const auto& named) { return request.may_have_meant(named.first); });
+    }
     if (entry.status != Status::ok) {
         if (failures_++ > 0) return;
         first_failure_ = failure(entry.status, "{}: {}", title_of(request.label), entry.message());
-    } else if (request.is("release")) {
+        return;
+    }
+    note_result(request, entry);
+    if (request.is("release")) {
         names_.erase(request.name);
     } else if (!request.name.empty()) {
-        names_[request.name] = {request, entry.fingerprint, kept};
+        names_[request.name] = {request, entry.fingerprint, job.kept()};
     }
 }
 
-/// A job on named factors is another job if those are other factors.
-std::string Service::identity_of(const Request& request) const {
-    const auto named = names_.find(factors_in(request));
-    if (named == names_.end()) return fmt::format(R"({{"request":{}}})", request.canonical);
-    return fmt::format(R"({{"request":{},"factors":{},"fingerprint":{}}})", request.canonical,
-                       named->second.request.canonical, json_string(named->second.fingerprint));
+/// A job is another job if its named factors are others, or another run of a job wrote its input.
+std::string Service::identity_of(const Job& job, const Request& request) const {
+    std::string identity = fmt::format(R"({{"request":{})", request.canonical);
+    if (const auto named = names_.find(factors_in(request)); named != names_.end()) {
+        identity +=
+            fmt::format(R"(,"factors":{},"fingerprint":{})", named->second.request.canonical,
+                        json_string(named->second.fingerprint));
+    }
+    for (const auto& [option, writer] : writers_for(job, request)) {
+        identity += fmt::format(R"(,{}:"{:016x}")", json_string(option), writer.mark);
+    }
+    return identity + '}';
+}
+
+std::map<std::string, Service::Writer> Service::writers_for(const Job& job,
+                                                            const Request& request) const {
+    std::map<std::string, Writer> found;
+    if (writers_.empty()) return found;
+    for (const auto& [option, path] : job.inputs()) {
+        if (option == "--factors" && names_.contains(factors_in(request))) continue;
+        const auto writer = writers_.find(MatrixPath(path).resolved());
+        if (writer != writers_.end()) found[option] = writer->second;
+    }
+    return found;
+}
+
+void Service::require_intact_inputs(const Job& job, const Request& request) {
+    if (options_.journal.empty()) return;
+    on_first("checking the inputs", [&] {
+        for (const auto& [option, writer] : writers_for(job, request)) {
+            if (!writer.is_overwritten) continue;
+            throw failure(Status::invalid_input,
+                          "the {} file, which an earlier run wrote on {}, has been replaced by "
+                          "another job; give that request a new id",
+                          option, writer.title);
+        }
+    });
+}
+
+/// Ties later jobs to this one, and frees the names that would hide its file from them.
+void Service::note_result(const Request& request, const JournalEntry& entry) {
+    if (entry.result.empty()) return;
+    const std::string result = MatrixPath(entry.result).resolved();
+    if (journal_) {
+        writers_[result] = {title_of(request.label), entry.mark(), journal_->is_overwritten(entry)};
+    }
+    const auto next_hiding_name = [&] {
+        for (const auto& [name, named] : names_) {
+            if (MatrixPath(name).resolved() == result) return name;
+        }
+        return std::string();
+    };
+    if (!request.is("factor")) return;
+    while (names_.erase(from_first("looking for factors", next_hiding_name)) > 0) {
+    }
 }
 
 std::optional<JournalEntry> Service::recall(const std::string& job) {
@@ -126,10 +189,10 @@ std::optional<JournalEntry> Service::recall(const std::string& job) {
     return line.empty() ? std::nullopt : JournalEntry::from(line);
 }
 
-std::shared_ptr<const KeptFactors> Service::perform(const Request& request, JournalEntry& entry) {
-    Job job(session_, request);
+void Service::perform(Job& job, const Request& request, JournalEntry& entry) {
     const bool has_worked = attempt(job, request, [&] {
         job.agree();
+        require_intact_inputs(job, request);
         const auto kept = factors_for(request);
         if (request.is("release")) {
             job.report().message = fmt::format("released '{}'", request.name);
@@ -141,7 +204,6 @@ std::shared_ptr<const KeptFactors> Service::perform(const Request& request, Jour
     propose(job, request, entry);
     if (has_worked && !attempt(job, request, [&] { job.commit(); })) propose(job, request, entry);
     answer(entry);
-    return job.kept();
 }
 
 /// Returns whether the step succeeded. If not, the job has failed alone, or this throws.
@@ -162,6 +224,7 @@ bool Service::attempt(Job& job, const Request& request, const std::function<void
 void Service::propose(Job& job, const Request& request, JournalEntry& entry) {
     entry.status = job.report().status;
     entry.report = to_json_line(request.label, job.report());
+    entry.result = job.result();
     if (options_.journal.empty()) return;
     on_first("writing the journal", [&] {
         if (!is_final(entry.status) || lacks_factors(request)) return journal_.value().withdraw();

@@ -15,6 +15,18 @@ namespace {
 
 using internals::device_matrix_of;
 
+namespace {
+
+std::string remedy_for(const Task& task) {
+    const std::string remedy(task.options.pivot == Pivoting::partial ? usual_remedy
+                                                                     : "use --pivot partial");
+    if (!task.system.is_factored() || !task.system.A) return remedy;
+    return fmt::format("the factors may be those of another matrix than {}; if not, {}",
+                       task.system.A->name, remedy);
+}
+
+}  // namespace
+
 /// The host's arrays with a value for each row or column: pivots, norms and so on.
 constexpr double bookkeeping_bytes = 64;
 
@@ -243,14 +255,14 @@ void Factorization<T>::check(const Matrix<T>& X, Matrix<T>& B, Op op) {
     DeviceMatrix<T> R = device_matrix_of(B);
     const Residual residual = measure_residual(engine_, A, device_matrix_of(X), R, op, norm);
     report_.residual = residual.scaled;
-    require_accurate(residual, task_.options.pivot);
+    require_accurate(residual, remedy_for(task_));
 }
 
 template <class T>
 void Factorization<T>::check_finite(const Matrix<T>& X) {
     if (!survey(engine_, device_matrix_of(X)).not_finite) return;
     require_accurate({.backward_error = std::numeric_limits<double>::infinity()},
-                     task_.options.pivot);
+                     remedy_for(task_));
 }
 
 template <class T>

@@ -39,6 +39,9 @@ public:
 /// If `path` names no dataset of its file, the error lists those that there are.
 std::unique_ptr<Dataset> open_dataset(const MatrixPath& path);
 
+/// Whether both lead to one object, through whatever links. False if either leads nowhere.
+bool same_dataset(const MatrixPath& a, const MatrixPath& b);
+
 /// Throws unless a dataset can be put at `path` at no loss but that of an older dataset there.
 /// An empty or absent file passes.
 void check_dataset_place(const MatrixPath& path);

@@ -31,6 +31,14 @@ MatrixPath::MatrixPath(const std::filesystem::path& name) {
     if (dataset.empty()) dataset = "/";
 }
 
+std::string MatrixPath::resolved() const {
+    std::error_code unknown;  // a path that cannot be resolved fails where it is used
+    MatrixPath real = *this;
+    real.file =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(file, unknown), unknown);
+    return unknown ? text() : real.text();
+}
+
 bool has_hdf5_name(const std::filesystem::path& file) {
     const std::string name = lowercase(file.string());
     return name.ends_with(".h5") || name.ends_with(".hdf5");

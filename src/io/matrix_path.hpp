@@ -13,10 +13,9 @@ struct MatrixPath {
 
     bool names_dataset() const { return !dataset.empty(); }
 
-    /// Whether, if the two are in one file, writing either would leave the other alone.
-    bool is_apart_from(const MatrixPath& other) const {
-        return names_dataset() && other.names_dataset() && dataset != other.dataset;
-    }
+    /// The same for all names that differ in links of the file system or in "..". Nothing need
+    /// exist.
+    std::string resolved() const;
 
     /// For messages.
     std::string text() const { return file.string() + (names_dataset() ? ":" : "") + dataset; }

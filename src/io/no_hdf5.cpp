@@ -20,6 +20,10 @@ std::unique_ptr<Dataset> open_dataset(const MatrixPath& path) {
     throw hdf5_is_missing(path);
 }
 
+bool same_dataset(const MatrixPath& a, const MatrixPath&) {
+    throw hdf5_is_missing(a);
+}
+
 void check_dataset_place(const MatrixPath& path) {
     throw hdf5_is_missing(path);
 }

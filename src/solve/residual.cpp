@@ -45,11 +45,8 @@ Residual measure_residual(Engine& engine, const DeviceMatrix<T>& A, const Device
     });
 }
 
-void require_accurate(const Residual& residual, Pivoting pivoting) {
+void require_accurate(const Residual& residual, std::string_view remedy) {
     if (residual.acceptable()) return;
-    const char* const remedy = pivoting == Pivoting::partial
-                                   ? "rescale the system or use a wider type"
-                                   : "use --pivot partial";
     if (std::isinf(residual.backward_error)) {
         throw failure(Status::inaccurate,
                       "the solution or its residual is not finite: the input has a NaN or an "

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "comm/device_matrix.hpp"
 
@@ -29,7 +30,9 @@ Residual measure_residual(Engine& engine, const DeviceMatrix<T>& A, const Device
                           DeviceMatrix<T>& B, Op op = Op::none,
                           std::optional<double> known_norm = {});
 
-/// Throws `inaccurate` unless the residual is acceptable.
-void require_accurate(const Residual& residual, Pivoting pivoting = Pivoting::partial);
+inline constexpr std::string_view usual_remedy = "rescale the system or use a wider type";
+
+/// Throws `inaccurate`, with `remedy` at the end of its message, unless the residual is acceptable.
+void require_accurate(const Residual& residual, std::string_view remedy = usual_remedy);
 
 }  // namespace lusolve

@@ -7,6 +7,7 @@ target_link_libraries(stuck_finalize PRIVATE lusolve_settings)
 set(environment
   LUSOLVE_PROGRAM=$<TARGET_FILE:lusolve_program>
   LUSOLVE_MPIEXEC=${MPIEXEC_EXECUTABLE}
+  LUSOLVE_HAS_HDF5=${LUSOLVE_HAS_HDF5}
   LUSOLVE_STUCK_FINALIZE=$<TARGET_FILE:stuck_finalize>)
 
 foreach(suite solve toolbox mixed bench bad_input options output failures memory public_files
@@ -16,6 +17,5 @@ foreach(suite solve toolbox mixed bench bad_input options output failures memory
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(program.${suite} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
 endforeach()
-set_property(TEST program.formats APPEND PROPERTY ENVIRONMENT LUSOLVE_HAS_HDF5=${LUSOLVE_HAS_HDF5})
 set_tests_properties(program.public_files PROPERTIES
   SKIP_REGULAR_EXPRESSION "LUSOLVE_TEST_DATA is not set")

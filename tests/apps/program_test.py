@@ -1,6 +1,7 @@
 """What the tests of the program share: a folder, launches, and checks of their outcomes."""
 
 import gzip
+import os
 import tempfile
 import unittest
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from job import BACKEND, Job
 
+HAS_HDF5 = os.environ.get("LUSOLVE_HAS_HDF5", "ON") == "ON"
 DTYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
 EXIT_CODES = {
     "ok": 0,

@@ -61,6 +61,15 @@ class ServeTest(ProgramTest):
         self.assertEqual(len(self.outcome.errors), int(status != "ok"), self.outcome.stderr)
         return reports_in(self.outcome.stdout)
 
+    def assert_refused(self, cases, *arguments, before=(), **how):
+        """Serves each (request, status, phrase), after requests that must succeed."""
+        requests = [*before, *(request for request, _, _ in cases)]
+        reports = self.serve(requests, *arguments, status=cases[0][1], **how)
+        expected = [*((r, "ok", "") for r in before), *cases]
+        for (request, status, phrase), report in zip(expected, reports, strict=True):
+            self.assertEqual(report["status"], status, (request, report["message"]))
+            self.assertIn(phrase, report["message"])
+
     def connect(self, *arguments, **how):
         fifo = self.new_logs() / "requests"
         os.mkfifo(fifo)

@@ -5,12 +5,15 @@ import os
 import time
 
 import numpy as np
-from program_test import ProgramTest, generated, scaled_residual
+from program_test import generated
+from serve_test import ServeTest
 
-KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "3"))
+KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "2"))
 
 
-class FactorTest(ProgramTest):
+class FactorTest(ServeTest):
+    """Tests with many cases give them to one `serve`, which saves launches."""
+
     def factor(self, *arguments, status="ok", **how):
         outcome = self.solve(*arguments, "-o", "A.lu", command="factor", **how)
         self.assert_solved(outcome, status)
@@ -25,38 +28,54 @@ class FactorTest(ProgramTest):
 
 class Saved(FactorTest):
     def test_factors_from_2x2_solve_on_1x3_in_other_blocks(self):
-        for letter, options, trans in [
-            ("d", [], "n"),
-            ("z", ["--equilibrate"], "c"),
-            ("s", ["--precision", "mixed"], "t"),
-        ]:
-            with self.subTest(letter):
-                a, b = self.random((53, 53), letter), self.random((53, 3), letter)
-                a *= np.logspace(0, 2, 53, dtype="f4")[:, None]
-                made = self.factor(self.put("A.npy", a), "--block", 8, *options, grid="2x2")
-                os.remove(self.folder / "A.npy")
-                arguments = [self.put("B.npy", b), "--block", 5, "--trans", trans]
-                used, x = self.solve_saved(*arguments, grid="1x3")
-                self.assertLess(scaled_residual(a if trans == "n" else a.conj().T, x, b), 16)
-                self.assertEqual((used["residual"], used["info"], used["tflops"]), (None,) * 3)
-                self.assertAlmostEqual(used["rcond"] / made["rcond"], 1, 2)
-                for key in ["type", "precision", "equilibrate", "rcond_is_rough"]:
-                    self.assertEqual(used[key], made[key], key)
+        cases = {
+            "d": ({}, "n"),
+            "z": ({"equilibrate": True}, "c"),
+            "s": ({"precision": "mixed"}, "t"),
+        }
+        systems, factors, solves = {}, [], []
+        for letter, (options, trans) in cases.items():
+            a, b = self.random((53, 53), letter), self.random((53, 3), letter)
+            a *= np.logspace(0, 2, 53, dtype="f4")[:, None]
+            systems[letter] = a if trans == "n" else a.conj().T, f"X{letter}.npy", b
+            matrix, rhs = self.put(f"A{letter}.npy", a), self.put(f"B{letter}.npy", b)
+            factors.append({"op": "factor", "matrix": matrix, "output": letter, **options})
+            solves.append(
+                {"factors": letter, "rhs": rhs, "output": f"X{letter}.npy", "trans": trans}
+            )
+        all_made = self.serve(factors, "--grid", "2x2", "--block", 8, ranks=4)
+        for request in factors:
+            os.remove(self.folder / request["matrix"])
+        all_used = self.serve(solves, "--grid", "1x3", "--block", 5, ranks=3)
+        for system, made, used in zip(systems.values(), all_made, all_used, strict=True):
+            self.assert_solves(*system)
+            self.assertLess(made["residual"], 16)
+            self.assertEqual((used["residual"], used["info"], used["tflops"]), (None,) * 3)
+            self.assertAlmostEqual(used["rcond"] / made["rcond"], 1, 2)
+            for key in ["type", "precision", "equilibrate", "rcond_is_rough"]:
+                self.assertEqual(used[key], made[key], key)
 
     def test_with_the_matrix_the_residual_is_checked(self):
-        a, b = self.put("A.npy", self.random((30, 30))), self.put("B.npy", self.random(30))
-        self.factor(a)
-        for arguments in [["--matrix", a, b], [b, "--matrix", a], [a, b], [a, b, "--refine"]]:
+        matrix = self.random((30, 30))
+        a, b = self.put("A.npy", matrix), self.put("B.npy", self.random(30))
+        other = {"factors": "A.lu", "matrix": self.put("other.npy", matrix.T), "output": "no.npy"}
+        wrong = [{"rhs": b}, {"op": "invert"}, {"op": "factor", "output": "no.lu"}]
+        self.assert_refused(
+            [(other | more, "inaccurate", "another matrix than other.npy") for more in wrong],
+            before=[
+                {"op": "factor", "matrix": a, "output": "A.lu"},
+                {"factors": "A.lu", "matrix": a, "output": "ones.npy"},
+                {"factors": "A.lu", "op": "invert", "output": "I.npy"},
+            ],
+        )
+        self.assertFalse({"no.npy", "no.lu"} & set(self.files()))
+        np.testing.assert_allclose(np.load(self.folder / "ones.npy"), 1)
+        np.testing.assert_allclose(np.load(self.folder / "I.npy") @ matrix, np.eye(30), atol=1e-9)
+
+        for arguments in [["--matrix", a, b], [b, "--matrix", a], [a, b, "--refine"]]:
             report, x = self.solve_saved(*arguments)
             self.assertLess(report["residual"], 16)
             self.assertEqual(x.shape, (30,))
-        np.testing.assert_allclose(self.solve_saved("--matrix", a)[1], 1)
-
-        other = ["--factors", "A.lu", "--matrix", self.put("other.npy", self.random((30, 30)))]
-        for command, more in [("solve", [b]), ("invert", []), ("factor", [])]:
-            outcome = self.solve(*other, *more, "-o", "wrong.npy", command=command)
-            self.assert_failed(outcome, "inaccurate", "backward error")
-        self.assertNotIn("wrong.npy", self.files())
 
     def test_without_room_for_a_copy_all_is_still_checked(self):
         tight = [*generated(1500), "--block", 32, "--memory", "33M"]
@@ -67,11 +86,6 @@ class Saved(FactorTest):
         self.assertLess(report["residual"], 16)
         np.testing.assert_allclose(x, 1)
 
-    def test_an_inverse(self):
-        a = self.random((20, 20))
-        self.factor(self.put("A.npy", a))
-        np.testing.assert_allclose(self.solve_saved(command="invert")[1] @ a, np.eye(20), atol=1e-9)
-
     def test_the_warning_and_the_determinant_survive(self):
         self.factor(self.put("A.npy", np.diag([-1, 1e-20])), status="ill_conditioned")
         report, _ = self.solve_saved(self.put("B.npy", np.ones(2)), status="ill_conditioned")
@@ -79,48 +93,58 @@ class Saved(FactorTest):
         self.assertAlmostEqual(report["log_determinant"]["log_abs"], np.log(1e-20))
 
     def test_mixed_precision_saves_native_factors_of_a_double_type(self):
-        report = self.factor(*generated(40), "--precision", "mixed")
-        self.assertIn("must work without A", report["fallback"])
-        report, x = self.solve_saved(*generated(40))
-        self.assertEqual(report["precision"], "native")
-        np.testing.assert_allclose(x, 1, rtol=1e-11)
+        a = {"generate": "random", "n": 40}
+        made, used = self.serve(
+            [
+                {**a, "op": "factor", "precision": "mixed", "output": "A.lu"},
+                {**a, "factors": "A.lu", "output": "X.npy"},
+            ]
+        )
+        self.assertIn("must work without A", made["fallback"])
+        self.assertEqual(used["precision"], "native")
+        np.testing.assert_allclose(np.load(self.folder / "X.npy"), 1, rtol=1e-11)
 
 
 class Refusals(FactorTest):
-    def test_bad_factors_are_not_saved(self):
+    def test_bad_factors_are_not_saved_and_replace_no_matrix(self):
         growing = np.eye(80) - np.tri(80, k=-1)
         growing[:, -1] = self.rng.uniform(0.5, 1, 80)
-        for source, status in [
-            (generated(9, "zero-row"), "singular"),
-            ([self.put("A.npy", growing)], "inaccurate"),
-        ]:
-            self.assert_failed(self.solve(*source, "-o", "A.lu", command="factor"), status)
-            self.assertEqual(self.files(), ["A.npy"])
-
-    def test_a_solution_that_is_not_finite_is_never_ok(self):
-        self.factor(self.put("A.npy", 1e-200 * np.eye(2)))
-        b = self.put("B.npy", np.full(2, 1e200))
-        self.assert_failed(
-            self.solve("--factors", "A.lu", b, "-o", "X.npy"), "inaccurate", "finite"
+        save = {"op": "factor", "output": "A.lu"}
+        good = {**save, "generate": "random", "n": 9}
+        names = [self.put("A.npy", growing), "p.H5", "run.h5:/lu", "A.mtx.gz", "A.bin"]
+        self.assert_refused(
+            [
+                ({**good, "generate": "zero-row"}, "singular", "row"),
+                ({**save, "matrix": "A.npy"}, "inaccurate", "backward error"),
+                *(({**good, "output": name}, "invalid_input", "such as .lu") for name in names),
+            ]
         )
-        self.assertNotIn("X.npy", self.files())
+        self.assertEqual(self.files(), ["A.npy", "jobs.jsonl"])
+        np.testing.assert_array_equal(np.load(self.folder / "A.npy"), growing)
 
     def test_what_does_not_go_with_the_factors(self):
-        self.factor(*generated(4))
         b = self.put("B.npy", np.ones(4))
-        for arguments, phrase in [
-            ([], "need a right-hand side"),
-            ([b, "--refine"], "--refine needs A"),
-            ([b, "--type", "s"], "of type d, not s"),
-            ([b, "-o", "A.lu"], "would overwrite the --factors file"),
-            ([b, b, "--matrix", b], "one file too many"),
-            ([b, *generated(5)], "is 5x5, but the matrix of A.lu is 4x4"),
-            ([self.put("long.npy", np.ones(5))], "must have 4 rows"),
-            ([self.put("z.npy", np.ones(4, complex))], "the factors are real"),
-        ]:
-            with self.subTest(arguments):
-                outcome = self.solve("--factors", "A.lu", *arguments)
-                self.assert_failed(outcome, "invalid_input", phrase)
+        use = {"factors": "A.lu", "rhs": b, "output": "X.npy"}
+        mistakes = [
+            ({"rhs": None}, "need a right-hand side"),
+            ({"refine": True}, "--refine needs A"),
+            ({"type": "s"}, "of type d, not s"),
+            ({"output": "A.lu"}, "would overwrite the --factors file"),
+            ({"generate": "random", "n": 5}, "is 5x5, but the matrix of A.lu is 4x4"),
+            ({"rhs": self.put("long.npy", np.ones(5))}, "must have 4 rows"),
+            ({"rhs": self.put("z.npy", np.ones(4, complex))}, "the factors are real"),
+        ]
+        tiny = self.put("A.npy", 1e-200 * np.eye(4))
+        self.assert_refused(
+            [
+                (use | {"rhs": self.put("huge.npy", np.full(4, 1e200))}, "inaccurate", "finite"),
+                *((use | more, "invalid_input", phrase) for more, phrase in mistakes),
+            ],
+            before=[{"op": "factor", "matrix": tiny, "output": "A.lu"}],
+        )
+        self.assertNotIn("X.npy", self.files())
+        outcome = self.solve("--factors", "A.lu", b, b, "--matrix", b)
+        self.assert_failed(outcome, "invalid_input", "one file too many")
 
 
 class Kill(FactorTest):

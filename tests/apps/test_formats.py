@@ -1,12 +1,10 @@
 """HDF5 datasets, with h5py as the other party, and raw binary files."""
 
-import os
 import unittest
 
 import numpy as np
-from program_test import DTYPES, ProgramTest, scaled_residual
+from program_test import DTYPES, HAS_HDF5, ProgramTest, scaled_residual
 
-HAS_HDF5 = os.environ.get("LUSOLVE_HAS_HDF5", "ON") == "ON"
 if HAS_HDF5:
     import h5py
 
@@ -51,11 +49,17 @@ class Datasets(ProgramTest):
         with self.open("w") as file:
             file["A"] = np.eye(4)
             file.create_dataset("lzf", data=np.eye(40), compression="lzf")
+            file["g/b"] = np.ones(4)
+            file["gl"], file["bl"] = h5py.SoftLink("/g"), h5py.SoftLink("/g/b")
+        with self.open("w", "links.h5") as file:
+            file["b"] = h5py.ExternalLink("run.h5", "/g/b")
         before = (self.folder / "run.h5").read_bytes()
         for arguments, phrase in [
-            (["run.h5:/B"], "no such dataset; the file has /A (4x4), /lzf (40x40)"),
+            (["run.h5:/B"], "no such dataset; the file has /A (4x4), /g/b (4), /lzf (40x40)"),
             (["run.h5:/lzf"], "the filter 'lzf'"),
             (["run.h5:/A", "-o", "./run.h5://A"], "would overwrite the --matrix file"),
+            (["run.h5:/A", "run.h5:/bl", "-o", "run.h5:/gl/b"], "would overwrite the --rhs file"),
+            (["run.h5:/A", "links.h5:/b", "-o", "run.h5:/g/b"], "would overwrite the --rhs file"),
             (["run.h5:/A", "--trace", "run.h5"], "would overwrite the --matrix file"),
             (["run.h5:/A", "--trace", "run.h5:/t"], "only a solution or an inverse"),
         ]:

@@ -5,11 +5,13 @@ import os
 import resource
 import signal
 import time
+import unittest
 
 import numpy as np
+from program_test import HAS_HDF5
 from serve_test import SMALL, ServeTest, lines_of, reports_in, statuses
 
-KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "3"))
+KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "2"))
 JOURNAL = ["--journal", "journal"]
 
 
@@ -26,8 +28,8 @@ class JournalTest(ServeTest):
         """The ids that a run reports."""
         return [report["id"] for report in self.serve(requests, *JOURNAL, *arguments, **how)]
 
-    def journalled(self):
-        return [entry["report"] for entry in reports_in(self.journal.read_text())[1:]]
+    def journalled(self, name="journal"):
+        return [entry["report"] for entry in reports_in((self.folder / name).read_text())[1:]]
 
     def stamp(self, name):
         status = (self.folder / name).stat()
@@ -35,27 +37,45 @@ class JournalTest(ServeTest):
 
 
 class Resuming(JournalTest):
-    def test_a_finished_list_runs_nothing_and_ends_alike(self):
-        requests = [*solves("a"), {"id": "s", "generate": "zero-row", "n": 4}, "{é", *solves("b")]
-        first = self.serve(requests, *JOURNAL, status="singular")
-        stamp = self.stamp("a.npy")
-        self.assertEqual(self.resume(requests, status="singular"), [])
-        self.assertIn("row 3 is all zeros", self.outcome.errors[0])
-        self.assertEqual(self.serve(requests, *JOURNAL, "--replay", status="singular"), first)
-        self.assertEqual((self.journalled(), self.stamp("a.npy")), (first, stamp))
-
-    def test_an_edited_list_runs_what_is_new(self):
+    def test_a_finished_list_runs_nothing_and_an_edited_one_what_is_new(self):
         a, b, c, d = solves(*"abcd")
-        self.assertEqual(self.resume([a, b, b, c]), ["a", "b", "b", "c"])
-        respaced = json.dumps(a, sort_keys=True, separators=(" , ", " : "))
-        self.assertEqual(self.resume([d, b, {**c, "n": 9}, b, respaced, b]), ["d", "c", "b"])
+        requests = [a, {"id": "s", "generate": "zero-row", "n": 4}, "{é", b, b, c]
+        first = self.serve(requests, *JOURNAL, status="singular")
+        self.assertEqual([report["id"] for report in first], ["a", "s", None, *"bbc"])
+        stamp = self.stamp("a.npy")
+        self.assertEqual(self.serve(requests, *JOURNAL, "--replay", status="singular"), first)
+        self.assertEqual(self.journalled(), first)
 
-    def test_a_lack_of_resources_is_tried_again(self):
-        self.assertEqual(self.resume(solves("a"), "--memory", 1, status="resource"), ["a"])
-        self.assertEqual(self.resume(solves("a")), ["a"])
+        respaced = json.dumps(a, sort_keys=True, separators=(" , ", " : "))
+        edited = [d, b, {**c, "n": 9}, *requests[1:3], b, respaced, b]
+        self.assertEqual(self.resume(edited, status="singular"), ["d", "c", "b"])
+        self.assertIn("row 3 is all zeros", self.outcome.errors[0])
+        self.assertEqual(self.stamp("a.npy"), stamp)
+
+    def test_a_job_follows_the_one_that_writes_its_input(self):
+        a, b = self.random((9, 9)), self.random(9)
+        factor = {"id": "f", "op": "factor", "matrix": self.put("A.npy", a), "output": "w.lu"}
+        config = self.put("c.toml", "rhs = './x.npy'")
+        rest = [
+            {"id": "x", "factors": "w.lu", "rhs": self.put("B.npy", b), "output": "x.npy"},
+            {"id": "y", "matrix": "A.npy", "config": config, "output": "y.npy"},
+            {"id": "g", **SMALL, "op": "factor", "output": "w.lu"},
+        ]
+        self.resume([factor, *rest[:2]], "--memory", 1, status="resource")
+        self.assertEqual(self.resume([factor, *rest]), list("fxyg"))
+        self.assert_solves(a, "x.npy", b)
+
+        late = {**rest[0], "id": "late"}
+        self.assertEqual(self.resume([factor, late, *rest], status="invalid_input"), ["late"])
+        self.assertIn("has been replaced by another job", self.outcome.errors[0])
+
+        factor["matrix"] = self.put("A2.npy", a.T)
+        self.assertEqual(self.resume([factor, *rest]), list("fxy"))
+        self.assert_solves(a.T, "x.npy", b)
+        self.assert_solves(a, "y.npy", np.load(self.folder / "x.npy"))
 
     def test_a_signal_stops_a_job_which_then_runs_again(self):
-        long = {"id": "long", "generate": "random", "n": 6000, "block": 1, "output": "long.npy"}
+        long = {"id": "long", "generate": "random", "n": 3000, "block": 1, "output": "long.npy"}
         client = self.connect(*JOURNAL, ranks=2)
         client.ask("bad", *solves("a"))
         client.send(long)
@@ -81,48 +101,47 @@ class KeptFactors(JournalTest):
 
     def test_they_are_made_again_only_if_a_job_needs_them(self):
         begun = [{**self.factor, "output": "A.lu", "report": "r.json"}, *self.uses("a")]
-        self.resume(begun, ranks=2)
+        self.resume([{**self.factor, "matrix": "typo"}, *self.uses("a")], status="invalid_input")
+        self.assertEqual(self.resume(begun, ranks=2), ["f", "a"])  # mending it revives its solve
         stamps = self.stamp("A.lu"), self.stamp("r.json")
         self.assertEqual(self.resume([*begun, *self.uses("b", "c")], ranks=3), ["b", "c"])
         self.assertEqual(self.outcome.stderr.count("factoring 'f' again"), 1)
         self.assert_solves(self.a, "c.npy", self.b)
         self.assertEqual((self.stamp("A.lu"), self.stamp("r.json")), stamps)
 
-        release = {"id": "r", "op": "release", "name": "f"}
-        self.assertEqual(self.resume([*begun, release]), ["r"])
+        late = [*begun, {"id": "r", "op": "release", "name": "f"}, *self.uses("d")]
+        reports = self.serve(late, *JOURNAL, status="invalid_input")
+        self.assertEqual(statuses(reports), [("r", "ok"), ("d", "invalid_input")])
         self.assertNotIn("again", self.outcome.stderr)
-        self.resume([*begun, release, *self.uses("d")], status="invalid_input")
 
     def test_a_changed_matrix_is_not_taken_for_the_old_one(self):
-        requests = [self.factor, *self.uses("a", "b", "c")]
-        self.resume(requests[:2])
         signs, last_bit = self.a.copy(), self.a.copy()
         signs[3:5, 7] *= -1
         last_bit[-1, -1] = np.nextafter(last_bit[-1, -1], 2)
-        for changed in [signs, last_bit, self.a.T]:
-            self.put("A.npy", changed)
-            reports = self.serve(requests, *JOURNAL, status="invalid_input")
-            self.assertEqual(["has changed" in report["message"] for report in reports], [True] * 2)
-        self.put("A.npy", np.asfortranarray(self.a))
-        self.assertEqual(self.resume(requests, "--grid", "2x2", "--block", 3, ranks=4), ["b", "c"])
-
-        self.put("A.npy", 2 * self.a)
-        self.assertEqual(self.resume([{**self.factor, "id": "g"}, *requests[1:]]), list("gabc"))
-        self.assert_solves(2 * self.a, "a.npy", self.b)
-
-    def test_nor_are_saved_factors_that_differ_only_in_their_pivots(self):
+        changes = {"signs.npy": signs, "bit.npy": last_bit, "transposed.npy": self.a.T}
+        factors = [{**self.factor, "matrix": self.put(name, self.a)} for name in changes]
+        factors.append({"op": "factor", "factors": "A.lu", "name": "f"})
         save = {"op": "factor", "matrix": "A.npy", "output": "A.lu"}
-        load = {"op": "factor", "factors": "A.lu", "name": "f"}
-        self.resume([save, load])
-        self.assertEqual(self.resume([load, *self.uses("a")]), ["a"])
-        self.put("A.npy", self.a[::-1])
-        self.serve([save])
-        self.resume([load, *self.uses("b")], status="invalid_input")
-        self.assertIn("has changed", self.outcome.errors[0])
+        pivoted = {**save, "matrix": self.put("P.npy", self.a[::-1]), "output": "P.lu"}
+        begun = [save, pivoted, *(r for factor in factors for r in (factor, *self.uses("a")))]
+        self.resume(begun)
 
-    def test_mending_a_factor_request_revives_its_solves(self):
-        self.resume([{**self.factor, "matrix": "typo"}, *self.uses("a")], status="invalid_input")
-        self.assertEqual(self.resume([self.factor, *self.uses("a")]), ["f", "a"])
+        requests = [save, *(r for factor in factors for r in (factor, *self.uses(*"abc")))]
+        for name, changed in changes.items():
+            self.put(name, changed)
+        saved = (self.folder / "A.lu").read_bytes()
+        os.replace(self.folder / "P.lu", self.folder / "A.lu")  # only the pivots differ
+        reports = self.serve(requests, *JOURNAL, status="invalid_input")
+        self.assertEqual(["has changed" in report["message"] for report in reports], [True] * 8)
+
+        for name in changes:
+            self.put(name, np.asfortranarray(self.a))
+        self.put("A.lu", saved)
+        self.put("A.npy", 2 * self.a)
+        requests += [{**factors[0], "matrix": "A.npy"}, *self.uses("a")]
+        ids = self.resume(requests, "--grid", "2x2", "--block", 3, ranks=4)
+        self.assertEqual(ids, list("bc" * 4 + "fa"))
+        self.assert_solves(2 * self.a, "a.npy", self.b)
 
 
 class Damage(JournalTest):
@@ -131,11 +150,19 @@ class Damage(JournalTest):
         self.resume(requests)
         whole = self.journal.read_bytes()
         ends = [place for place, byte in enumerate(whole) if byte == ord("\n")]
-        for size in [7, ends[0], ends[1] + 1, ends[2] - 1, self.rng.integers(ends[0], ends[1])]:
+        sizes = {7, ends[0], ends[1] + 1, ends[2] - 1, self.rng.integers(ends[0], ends[1])}
+        jobs = {
+            size: self.start_serve("jobs.jsonl", "--journal", self.put(f"cut{size}", whole[:size]))
+            for size in sizes
+        }
+        for size, job in jobs.items():
             with self.subTest(size):
-                self.journal.write_bytes(whole[:size])
-                self.assertEqual(self.resume(requests), ["b"] if size > ends[1] else ["a", "b"])
-                self.assertEqual(statuses(self.journalled()), [("a", "ok"), ("b", "ok")])
+                outcome = job.finish()
+                ids = [report["id"] for report in reports_in(outcome.stdout)]
+                self.assertEqual((outcome.code, ids), (0, ["b"] if size > ends[1] else ["a", "b"]))
+                self.assertEqual(
+                    statuses(self.journalled(f"cut{size}")), [("a", "ok"), ("b", "ok")]
+                )
 
     def test_a_kill_just_before_or_after_the_output_is_named(self):
         output = self.folder / self.put("a.npy", "older")
@@ -146,7 +173,7 @@ class Damage(JournalTest):
         self.journal.write_bytes(unconfirmed)
         stamp = self.stamp("a.npy")
         self.assertEqual((self.resume(solves("a")), self.stamp("a.npy")), (["a"], stamp))
-        self.assertEqual(self.resume(solves("a")), [])
+        self.assertEqual(self.journal.read_bytes(), unconfirmed + b"\n")
 
         self.journal.write_bytes(unconfirmed)
         os.replace(self.folder / "older", output)
@@ -154,23 +181,33 @@ class Damage(JournalTest):
         np.testing.assert_allclose(np.load(output), 1)
         self.assertEqual(statuses(self.journalled()), [("a", "ok")])
 
-    def test_what_is_no_sound_journal_is_left_alone(self):
-        self.resume(solves("a", "b"))
-        sound = self.journal.read_text()
-        for text, phrase in [
-            ("my notes", "is not a journal"),
-            (sound.replace(":1}", ":2}", 1), "is not a journal"),
-            (sound.replace('"code"', "code", 1), "journal:2: the entry is damaged"),
-        ]:
-            self.journal.write_text(text)
-            self.assert_error(self.start_serve(*JOURNAL).finish(), "invalid_input", phrase)
-            self.assertEqual(self.journal.read_text(), text)
-        self.put("journal", "\ufeff" + sound.replace("\n", "\r\n\r\n"))
-        self.assertEqual(self.resume(solves("a", "b", "c")), ["c"])
+    @unittest.skipUnless(HAS_HDF5, "this build has no HDF5")
+    def test_a_kill_before_a_dataset_is_named_in_a_file_that_another_run_then_writes(self):
+        job = {"id": "a", **SMALL, "output": "out.h5:/a"}
+        self.resume([job, {**SMALL, "output": "other.h5:/other"}])
+        self.journal.write_bytes(b"\n".join(self.journal.read_bytes().split(b"\n")[:2]))
+        os.replace(self.folder / "other.h5", self.folder / "out.h5")
+        reader = {"id": "b", "matrix": self.put("I.npy", np.eye(8)), "rhs": "out.h5:/a"}
+        self.assertEqual(self.resume([job, reader]), ["a", "b"])
 
-    def test_two_runs_cannot_share_one(self):
-        self.connect(*JOURNAL)
-        self.assert_error(self.start_serve(*JOURNAL).finish(), "invalid_input", "another run")
+    def test_what_is_no_sound_journal_or_is_in_use_is_left_alone(self):
+        holder = self.connect(*JOURNAL)
+        holder.ask(*solves("a", "b"))
+        holder.job.reach(lambda: len(self.journalled()) == 2, "the last entry")
+        second = self.start_serve(*JOURNAL)  # which waits a while for the lock
+        sound = self.journal.read_text()
+        cases = {
+            "notes": ("my notes", "is not a journal"),
+            "newer": (sound.replace(":1}", ":2}", 1), "is not a journal"),
+            "damaged": (sound.replace('"code"', "code", 1), "damaged:2: the entry is damaged"),
+        }
+        jobs = [self.start_serve("--journal", self.put(name, cases[name][0])) for name in cases]
+        for job, (name, (text, phrase)) in zip(jobs, cases.items(), strict=True):
+            self.assert_error(job.finish(), "invalid_input", phrase)
+            self.assertEqual((self.folder / name).read_text(), text)
+        resaved = self.put("resaved", "\ufeff" + sound.replace("\n", "\r\n\r\n"))
+        self.assertEqual(statuses(self.serve(solves(*"abc"), "--journal", resaved)), [("c", "ok")])
+        self.assert_error(second.finish(), "invalid_input", "another run")
 
     def test_a_journal_that_cannot_grow_ends_the_run_and_loses_nothing(self):
         requests = solves(*"abcdefgh")

@@ -51,6 +51,11 @@ class Refusals(ProgramTest):
             self.assert_error(outcome, "invalid_input", "link.npy", "would overwrite")
             np.testing.assert_array_equal(np.load(a), np.eye(2))
 
+    def test_nor_is_one_whose_option_is_misspelt(self):
+        b = self.put("b.dat", "B")
+        self.assertEqual(self.solve(*generated(4), f"--rsh={b}", "--report", b).code, 2)
+        self.assertEqual((self.folder / b).read_text(), "B")
+
     def test_the_log_is_never_replaced(self):
         outcome = self.solve(*generated(4), "--report", "/dev/stderr")
         self.assert_error(outcome, "invalid_input", "would replace the file that stderr goes to")

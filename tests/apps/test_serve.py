@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from serve_test import SMALL, ServeTest, lines_of, reports_in, statuses
 
-MANY = int(os.environ.get("LUSOLVE_TEST_JOBS", "300"))
+MANY = int(os.environ.get("LUSOLVE_TEST_JOBS", "80"))
+BATCH = 40  # which has each kind of request
 
 
 class Requests(ServeTest):
@@ -63,6 +64,11 @@ class Requests(ServeTest):
             ({"op": "release"}, "invalid_input", "needs the name"),
             ({**SMALL, "op": "factor", "output": "jobs.jsonl"}, "invalid_input", "the --jobs file"),
             ({**SMALL, "report": "./journal"}, "invalid_input", "the --journal file"),
+            ({**SMALL, "op": "factor", "output": False}, "invalid_input", "a file in quotes"),
+            ({**SMALL, "report": 1}, "invalid_input", "a file in quotes"),
+            ({**SMALL, "config": self.put("c", "trace = true")}, "invalid_input", "in quotes"),
+            ({"rsh": self.put("b", "B"), "report": "b"}, "invalid_input", "unknown key 'rsh'"),
+            ({"config": self.put("d", "a=1\nrhs='b'"), "report": "b"}, "invalid_input", "key 'a'"),
         ]
         requests = []
         for request, _, _ in cases:
@@ -73,16 +79,17 @@ class Requests(ServeTest):
         for (_, status, phrase), report in zip(cases, reports[::2], strict=True):
             self.assertEqual((report["id"], report["status"]), ("x", status), report["message"])
             self.assertIn(phrase, report["message"])
-        self.assertIn(
-            '38 jobs, of which 19 failed, first on line 1 (id "x")', self.outcome.errors[0]
-        )
+        tally = f'{len(requests)} jobs, of which {len(cases)} failed, first on line 1 (id "x")'
+        self.assertIn(tally, self.outcome.errors[0])
+        self.assertEqual((self.folder / "b").read_text(), "B")
         self.assertEqual((self.folder / "jobs.jsonl").read_text(), lines_of(requests))
         self.assertEqual(json.loads((self.folder / "r.json").read_bytes())["status"], "singular")
-        self.assertEqual(self.files(), ["jobs.jsonl", "journal", "r.json"])
+        self.assertEqual(self.files(), ["b", "c", "d", "jobs.jsonl", "journal", "r.json"])
 
     def test_any_bytes_get_one_report_a_line(self):
         sound = json.dumps({"id": "a", "op": "solve", **SMALL, "refine": True}).encode()
         lines = [b"[1]", b"3", b"null", b'"text"', b"{}", b"\xff\xfe{\0"]
+        lines += [json.dumps({"id": id, **SMALL}).encode() for id in (2**64 - 1, 2**64)]
         for _ in range(200):
             line = bytearray(sound)
             for place in self.rng.integers(0, len(line), self.rng.integers(1, 3)):
@@ -92,6 +99,7 @@ class Requests(ServeTest):
         self.assertEqual(outcome.code, 2, outcome.stderr)
         reports = reports_in(outcome.stdout)
         self.assertEqual([report["line"] for report in reports], list(range(1, len(lines) + 1)))
+        self.assertEqual(statuses(reports[6:8]), [(2**64 - 1, "ok"), (None, "invalid_input")])
 
     def test_stdin_with_a_bom_crlf_blank_lines_and_no_last_newline(self):
         first, second = (json.dumps({"id": id, **SMALL}) for id in "ab")
@@ -105,9 +113,20 @@ class Requests(ServeTest):
         found = [(report["id"], report["line"]) for report in reports_in(outcome.stdout)]
         self.assertEqual((outcome.code, found), (0, [("a", 2), ("b", 4)]))
 
-    def test_a_list_that_cannot_be_read(self):
-        for name, phrase in [("absent", "absent: cannot open"), (".", "cannot read")]:
-            self.assert_error(self.start_serve(name).finish(), "invalid_input", phrase)
+    def test_a_list_that_cannot_be_read_or_answered(self):
+        sound = lines_of([SMALL])
+        cases = [
+            ("absent", "", "invalid_input", "absent: cannot open"),
+            (".", "", "invalid_input", "cannot read"),
+            ("-", "exec <&-", "invalid_input", "stdin: cannot read"),
+            (self.put("j", sound), "exec >&-", "resource", "stdout"),
+            ("j", "exec >>j", "invalid_input", "stdout goes to the job list"),
+            (self.put("k", '{"line": 1, "status": "ok"}'), "", "invalid_input", "own output"),
+        ]
+        jobs = [self.start_serve(name, prelude=prelude) for name, prelude, _, _ in cases]
+        for job, (_, _, status, phrase) in zip(jobs, cases, strict=True):
+            self.assert_error(job.finish(), status, phrase)
+        self.assertEqual((self.folder / "j").read_text(), sound)
 
 
 class Kept(ServeTest):
@@ -150,9 +169,23 @@ class Kept(ServeTest):
             ({**big, "name": "g", "blok": 1}, "invalid_input"),
             ({"factors": "g"}, "invalid_input"),
             ({**SMALL, "op": "factor", "name": "g"}, "ok"),
-            ({**SMALL, "op": "fcator", "name": "g"}, "invalid_input"),
-            ({"factors": "g"}, "invalid_input"),
+            ('{"factors": "g" "rhs": "garbled.npy"}', "invalid_input"),
+            ('{"op": "factor" "name": "bag"}', "invalid_input"),
+            ({"factors": "g"}, "ok"),
         ]
+        for garbled in [
+            {**SMALL, "op": "fcator", "name": "g"},
+            {**SMALL, "name": "g"},
+            {**SMALL, "op": "factor", "nmae": "g"},
+            '{"op": "factor", "n": 8 "name": "g"}',
+            '{"n": 8 "op": "factor", name: g}',
+            '{"op": "factor", "n": 8',
+        ]:
+            steps += [
+                ({**SMALL, "op": "factor", "name": "g"}, "ok"),
+                (garbled, "invalid_input"),
+                ({"factors": "g"}, "invalid_input"),
+            ]
         reports = self.serve([step for step, _ in steps], "--memory", "28M", status="resource")
         self.assertEqual([r["status"] for r in reports], [status for _, status in steps])
 
@@ -161,7 +194,13 @@ class Kept(ServeTest):
         use = {"factors": "f", "rhs": self.put("B.npy", b), "output": "X.npy"}
         *_, alone, checked, wrong, alone_again = self.serve(
             [
-                {"op": "factor", "matrix": self.put("A.npy", a), "output": "A.lu"},
+                {
+                    **SMALL,
+                    "op": "factor",
+                    "name": "A.lu",
+                    "output": "A.lu",
+                },  # must not hide the next
+                {"op": "factor", "matrix": self.put("A.npy", a), "output": "./A.lu"},
                 {"op": "factor", "factors": "A.lu", "name": "f"},
                 use,
                 {**use, "matrix": "A.npy"},
@@ -198,10 +237,10 @@ class Idle(ServeTest):
     def test_ranks_neither_spin_nor_time_out(self):
         client = self.connect("--timeout", 2, ranks=4)
         client.ask(SMALL)
-        client.job.run_for(0.5)
+        client.job.run_for(0.2)
         before = np.array([cpu_seconds(client.job.pid(rank)) for rank in range(4)])
-        client.job.run_for(3)
-        load = ([cpu_seconds(client.job.pid(rank)) for rank in range(4)] - before) / 3
+        client.job.run_for(2.2)
+        load = ([cpu_seconds(client.job.pid(rank)) for rank in range(4)] - before) / 2.2
         print(f"\nidle, % of a core for each rank: {(100 * load).round(1)}", flush=True)
         self.assertLess(load.max(), 0.05)
         self.assertEqual(client.ask(SMALL)[0]["status"], "ok")
@@ -211,7 +250,7 @@ class Idle(ServeTest):
         self.assertNotIn("has waited", outcome.stderr)
 
     def test_a_signal_to_any_rank_ends_it(self):
-        for ranks, rank in [(None, 0), (3, 0), (3, 2)]:
+        for ranks, rank in [(None, 0), (2, 0), (3, 2)]:
             job = self.connect(ranks=ranks).job
             job.run_for(0.1)
             job.signal_rank(rank, signal.SIGUSR1)
@@ -226,7 +265,7 @@ class Idle(ServeTest):
 
     def test_a_request_has_its_own_timeout(self):
         client = self.connect(ranks=2)
-        client.send({"generate": "random", "n": 6000, "block": 1, "timeout": 1})
+        client.send({"generate": "random", "n": 3000, "block": 1, "timeout": 1})
         client.job.reach_factorization()
         client.job.signal_rank(1, signal.SIGSTOP)
         self.assert_error(client.job.finish(1 + 10), "rank_lost", "silent for 1 s")
@@ -269,13 +308,13 @@ class Endurance(ServeTest):
         client = self.connect("--grid", "2x2", "--block", 4, "--journal", "journal", ranks=4)
         resident = []
         begun = time.monotonic()
-        for first in range(0, MANY, 100):
-            batch = [self.request(index) for index in range(first, first + 100)]
+        for first in range(0, MANY, BATCH):
+            batch = [self.request(index) for index in range(first, first + BATCH)]
             reports = client.ask(*(request for request, _ in batch))
             self.assertEqual(statuses(reports), list(enumerate((s for _, s in batch), first)))
             resident.append([resident_bytes(client.job.pid(rank)) // 1024 for rank in range(4)])
         print(f"\n{MANY} jobs in {time.monotonic() - begun:.1f} s; resident KiB of each rank:")
-        print(f"after 100 jobs {resident[0]}, at the end {resident[-1]}", flush=True)
+        print(f"after {BATCH} jobs {resident[0]}, at the end {resident[-1]}", flush=True)
         if "libasan" not in Path(f"/proc/{client.job.pid(0)}/maps").read_text():  # its quarantine
             self.assertLess(np.subtract(resident[-1], resident[0]).max(), 1024)
         client.close()

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "io/dataset.hpp"
 #include "io/hdf5/library.hpp"
 
@@ -8,6 +10,28 @@ namespace {
 bool has_contents(const std::filesystem::path& file) {
     std::error_code absent;
     return std::filesystem::file_size(file, absent) > 0 && !absent;
+}
+
+/// Invalid if there is none. It keeps its file open.
+Id object_at(const Library& library, const MatrixPath& path) {
+    if (!has_contents(path.file)) return Id();
+    const Id access = library.file_access();
+    const Id linking = library.own(H5Pcreate(H5P_LINK_ACCESS));
+    library.check(H5Pset_elink_fapl(linking, access));  // a file opens twice only in the same way
+    const Id file(H5Fopen(path.file.c_str(), H5F_ACC_RDONLY, access));
+    return Id(H5Oopen(file, path.dataset.c_str(), linking));
+}
+
+/// Tells apart the objects that are open at one time: their file's number, and their place in it.
+auto identity_of(const Library& library, hid_t object) {
+    H5O_info_t info{};
+#if H5_VERSION_GE(1, 12, 0)
+    library.check(H5Oget_info3(object, &info, H5O_INFO_BASIC));
+    return std::pair(info.fileno, std::bit_cast<std::array<char, sizeof info.token>>(info.token));
+#else
+    library.check(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+    return std::pair(info.fileno, info.addr);
+#endif
 }
 
 /// Whether there is a dataset at `path` already. Throws if anything else is in the way.
@@ -58,6 +82,14 @@ Index create_dataset(const Library& library, hid_t file, const std::string& name
 
 }  // namespace
 }  // namespace hdf5
+
+bool same_dataset(const MatrixPath& a, const MatrixPath& b) {
+    const hdf5::Library library(a.text(), "read");
+    const hdf5::Id first = hdf5::object_at(library, a);
+    const hdf5::Id second = hdf5::object_at(library, b);
+    return first.is_valid() && second.is_valid() &&
+           hdf5::identity_of(library, first) == hdf5::identity_of(library, second);
+}
 
 void check_dataset_place(const MatrixPath& path) {
     if (!hdf5::has_contents(path.file)) return;
