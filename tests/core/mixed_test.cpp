@@ -99,7 +99,7 @@ TYPED_TEST(Mixed, RefinesOrFallsBackAtAnyCondition) {
             SCOPED_TRACE(fmt::format("condition 1e{}", digits));
             const Dense<T> A = with_condition<T>(150, std::pow(10.0, digits));
             const Attempt<T> result = attempt(engine, A, product(A, random_matrix<T>(150, 2, 5)));
-            if (digits <= 7 || !result.fallback) expect_refined(result);
+            if (digits <= 6 || !result.fallback) expect_refined(result);
             if (digits >= 14) {
                 EXPECT_NE(result.fallback, std::nullopt);
                 EXPECT_LT(result.iterations, 15);

@@ -29,6 +29,19 @@ cublasLtMatmulDescOpaque_t operation_on(std::int32_t multiprocessors) {
     return operation;
 }
 
+void multiply_by_shape(cublasHandle_t handle, int multiprocessors, const gpu::SplitScalars* scalars,
+                       View<gpu::Half> A, View<gpu::Half> B, View<float> C) {
+    cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE);
+    cublasSetSmCountTarget(handle, multiprocessors);
+    const cublasStatus_t status = cublasGemmEx(
+        handle, CUBLAS_OP_N, CUBLAS_OP_N, narrow(C.rows), narrow(C.cols), narrow(A.cols),
+        &scalars->alpha, A.data, CUDA_R_16F, narrow(A.ld), B.data, CUDA_R_16F, narrow(B.ld),
+        &scalars->beta, C.data, CUDA_R_32F, narrow(C.ld), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+    cublasSetSmCountTarget(handle, 0);
+    cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST);
+    cublas::check(status, multiplying);
+}
+
 }  // namespace
 
 struct HalfProduct::Choice {
@@ -55,11 +68,11 @@ struct HalfProduct::Choice {
                       multiplying);
     }
 
-    /// Null leaves the choice to cuBLAS.
-    const cublasLtMatmulAlgo_t* algorithm_for(View<float> C, Index depth) const {
+    bool suits(View<float> C, Index depth) const {
+        const bool is_large = C.rows > 32768 && C.cols > 2048;
         const auto bits = reinterpret_cast<std::uintptr_t>(C.data) | (C.ld * sizeof(float)) |
                           (depth * sizeof(gpu::Half));
-        return found > 0 && bits % alignment == 0 ? &best.algo : nullptr;
+        return found > 0 && bits % alignment == 0 && !is_large;
     }
 
     static constexpr std::uint32_t alignment = 16;
@@ -76,14 +89,16 @@ void HalfProduct::multiply(cublasContext* blas, cudaStream_t stream, int multipr
                            View<float> C) {
     auto* const handle = reinterpret_cast<cublasLtHandle_t>(blas);  // as its manual allows
     if (!choice_) choice_ = std::make_unique<Choice>(handle);
+    if (!choice_->suits(C, A.cols))
+        return multiply_by_shape(blas, multiprocessors, scalars, A, B, C);
     auto operation = operation_on(multiprocessors);
     auto a = layout_of(CUDA_R_16F, A.rows, A.cols, A.ld);
     auto b = layout_of(CUDA_R_16F, B.rows, B.cols, B.ld);
     auto c = layout_of(CUDA_R_32F, C.rows, C.cols, C.ld);
-    cublas::check(cublasLtMatmul(handle, &operation, &scalars->alpha, A.data, &a, B.data, &b,
-                                 &scalars->beta, C.data, &c, C.data, &c,
-                                 choice_->algorithm_for(C, A.cols), nullptr, 0, stream),
-                  multiplying);
+    cublas::check(
+        cublasLtMatmul(handle, &operation, &scalars->alpha, A.data, &a, B.data, &b, &scalars->beta,
+                       C.data, &c, C.data, &c, &choice_->best.algo, nullptr, 0, stream),
+        multiplying);
 }
 
 }  // namespace lusolve

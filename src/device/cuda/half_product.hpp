@@ -8,9 +8,9 @@ struct cublasContext;
 
 namespace lusolve {
 
-/// Products of halves into floats, all by the kernel that cuBLAS likes best for a large one. Left
-/// to choose by shape, it would load a dozen kernels in mid-factorization, at several milliseconds
-/// each.
+/// Products of halves into floats. cuBLAS picks a kernel for each shape, and loads it on first use,
+/// which takes several milliseconds. That pays only for large products, so the others all keep to
+/// one kernel.
 class HalfProduct {
 public:
     HalfProduct();
