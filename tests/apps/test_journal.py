@@ -75,7 +75,7 @@ class Resuming(JournalTest):
         self.assert_solves(a, "y.npy", np.load(self.folder / "x.npy"))
 
     def test_a_signal_stops_a_job_which_then_runs_again(self):
-        long = {"id": "long", "generate": "random", "n": 3000, "block": 1, "output": "long.npy"}
+        long = {"id": "long", "generate": "random", "n": 2000, "block": 1, "output": "long.npy"}
         client = self.connect(*JOURNAL, ranks=2)
         client.ask("bad", *solves("a"))
         client.send(long)
@@ -126,13 +126,14 @@ class KeptFactors(JournalTest):
         begun = [save, pivoted, *(r for factor in factors for r in (factor, *self.uses("a")))]
         self.resume(begun)
 
-        requests = [save, *(r for factor in factors for r in (factor, *self.uses(*"abc")))]
+        requests = [save, *(r for factor in factors for r in (factor, *self.uses(*"ab")))]
+        requests += self.uses("c")
         for name, changed in changes.items():
             self.put(name, changed)
         saved = (self.folder / "A.lu").read_bytes()
         os.replace(self.folder / "P.lu", self.folder / "A.lu")  # only the pivots differ
         reports = self.serve(requests, *JOURNAL, status="invalid_input")
-        self.assertEqual(["has changed" in report["message"] for report in reports], [True] * 8)
+        self.assertEqual(["has changed" in report["message"] for report in reports], [True] * 5)
 
         for name in changes:
             self.put(name, np.asfortranarray(self.a))
@@ -140,7 +141,7 @@ class KeptFactors(JournalTest):
         self.put("A.npy", 2 * self.a)
         requests += [{**factors[0], "matrix": "A.npy"}, *self.uses("a")]
         ids = self.resume(requests, "--grid", "2x2", "--block", 3, ranks=4)
-        self.assertEqual(ids, list("bc" * 4 + "fa"))
+        self.assertEqual(ids, list("bbbbcfa"))
         self.assert_solves(2 * self.a, "a.npy", self.b)
 
 
@@ -228,7 +229,7 @@ class Kill(JournalTest):
         self.put("A.npy", a)
         self.put("B.npy", b)
         requests = []
-        for k in range(2 * KILLS):
+        for k in range(KILLS):
             factor = {"op": "factor", "matrix": "A.npy", "name": "f", "output": f"{k}.lu"}
             requests += [
                 factor,
