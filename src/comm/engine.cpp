@@ -70,14 +70,12 @@ void Engine::check_channel() {
 
 void Engine::wait(const Fence& fence) {
     if (!fence) return;
-    const auto attempt = [&] {
+    team_.wait([&] {
         const bool passed = fence->passed();
         check_channel();  // after the fence: a failed transfer may have let it pass
         if (passed) return Team::Attempt::done;
         return device_->advance(*fence) ? Team::Attempt::worked : Team::Attempt::nothing;
-    };
-    // A GPU idles until the host wakes, and the host waits for it in every step.
-    team_.wait(attempt, device_->memory_is_hosts() ? Pacer::usually_eager : 50e-3);
+    });
 }
 
 void Engine::synchronize() {

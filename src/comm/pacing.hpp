@@ -28,10 +28,6 @@ private:
 /// that grow with the wait, so that a long wait costs no core and a short one no latency.
 class Pacer {
 public:
-    static constexpr double usually_eager = 2e-3;
-
-    explicit Pacer(double eager_seconds = usually_eager) : eager_seconds_(eager_seconds) {}
-
     /// Something happened, and more may follow.
     void reset() { quiet_.lap(); }
 
@@ -39,7 +35,7 @@ public:
 
     void pause(double longest_nap = usual_nap) {
         const double quiet = quiet_.seconds();
-        if (quiet < eager_seconds_) return std::this_thread::yield();
+        if (quiet < eager_seconds) return std::this_thread::yield();
         const std::chrono::duration<double> nap(std::min(quiet / 32, longest_nap));
         std::unique_lock lock(mutex_);
         bell_.wait_for(lock, nap, [this] { return rung_; });
@@ -54,7 +50,8 @@ public:
     }
 
 private:
-    double eager_seconds_;
+    static constexpr double eager_seconds = 2e-3;
+
     Stopwatch quiet_;
     std::mutex mutex_;
     std::condition_variable bell_;

@@ -300,8 +300,8 @@ void Team::checkpoint() {
     if (stopping_) throw Stopped{};
 }
 
-void Team::wait(const std::function<Attempt()>& attempt, double eager_seconds) {
-    Pacer own(eager_seconds);
+void Team::wait(const std::function<Attempt()>& attempt) {
+    Pacer own;
     Pacer& pacer = threaded_ ? own : pacer_;  // without a thread, what `poll` sees counts too
     for (pacer.reset();;) {
         body_is_idle_ = false;

@@ -103,7 +103,7 @@ public:
     };
 
     /// The one way to wait: repeats `attempt` until it is done, or the call has failed.
-    void wait(const std::function<Attempt()>& attempt, double eager_seconds = Pacer::usually_eager);
+    void wait(const std::function<Attempt()>& attempt);
 
     /// Unwinds the body if the call has failed. Long loops that never wait call it now and then.
     void checkpoint();

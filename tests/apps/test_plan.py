@@ -27,9 +27,11 @@ overhead = "1M"
 copy_gb_per_s = 1e9
 [d]
 products = [[1, 2000, 2000, 2000]]
-""" + "".join(
-    f"{kernel} = [[1e9, 1e-9, 1e-9, 0]]\n" for kernel in ("panels", "triangles", "swaps", "shuffles")
-)
+panels = [[1e9, 1e-9, 1e-9, 0]]
+triangles = [[1e9, 1e-9, 1e-9, 0]]
+swaps = [[1e9, 1e-9, 1e-9, 0]]
+shuffles = [[1e9, 1e-9, 1e-9, 0]]
+"""
 
 
 class Plan(ProgramTest):

@@ -69,10 +69,10 @@ struct HalfProduct::Choice {
     }
 
     bool suits(View<float> C, Index depth) const {
-        const bool is_large = C.rows > 32768 && C.cols > 2048;
+        constexpr Index most_entries = Index{1} << 26;
         const auto bits = reinterpret_cast<std::uintptr_t>(C.data) | (C.ld * sizeof(float)) |
                           (depth * sizeof(gpu::Half));
-        return found > 0 && bits % alignment == 0 && !is_large;
+        return found > 0 && bits % alignment == 0 && C.rows * C.cols <= most_entries;
     }
 
     static constexpr std::uint32_t alignment = 16;
