@@ -90,8 +90,9 @@ public:
 
     void refuse_the_rest() const {
         for (const auto& [key, value] : table_) {
-            if (!known_.contains(key.str()))
+            if (!known_.contains(key.str())) {
                 throw error(value, "unknown key " + excerpt(key.str()));
+            }
         }
     }
 
@@ -123,8 +124,9 @@ Card read_card(const std::filesystem::path& path) {
         const std::string letter{letter_of(type)};
         if (!fields.has(letter)) continue;
         Fields kernels = fields.table(letter);
-        for (const CurveKey& key : curve_keys)
+        for (const CurveKey& key : curve_keys) {
             card.rates[type].*key.curve = kernels.curve(key.name);
+        }
         kernels.refuse_the_rest();
     }
     fields.refuse_the_rest();

@@ -41,8 +41,9 @@ private:
         const auto& gpu = hardware.placement().seats.front().gpu;
         plan::Card card{.name = gpu ? gpu->name : "CPU",
                         .copy_bytes_per_second = plan::measure_copying(engine, order_)};
-        for (const ScalarType type : types_)
+        for (const ScalarType type : types_) {
             card.rates[type] = plan::measure_rates(engine, type, order_);
+        }
         // By now the kernels are loaded.
         card.memory = engine.call(Signature("measuring the free memory"),
                                   [&] { return double(engine.device().free_memory()); });

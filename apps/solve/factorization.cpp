@@ -18,8 +18,8 @@ using internals::device_matrix_of;
 namespace {
 
 std::string remedy_for(const Task& task) {
-    const std::string remedy(task.options.pivot == Pivoting::partial ? usual_remedy
-                                                                     : "use --pivot partial");
+    std::string remedy(task.options.pivot == Pivoting::partial ? usual_remedy
+                                                               : "use --pivot partial");
     if (!task.system.is_factored() || !task.system.A) return remedy;
     return fmt::format("the factors may be those of another matrix than {}; if not, {}",
                        task.system.A->name, remedy);

@@ -32,8 +32,8 @@ std::pair<BackendKind, std::string> choose_backend(const Placement& placement, B
 std::vector<int> host_after_host(const Placement& placement, std::vector<int> ranks) {
     std::map<std::string, int> first_on;
     for (const int rank : ranks) first_on.try_emplace(placement.seats[rank].host, rank);
-    std::ranges::stable_sort(ranks, {},
-                             [&](int rank) { return first_on[placement.seats[rank].host]; });
+    std::ranges::sort(
+        ranks, {}, [&](int rank) { return std::pair(first_on[placement.seats[rank].host], rank); });
     return ranks;
 }
 

@@ -56,8 +56,9 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
         if (in_place && state->refines() && !state->lender_) state->home_ = A;
         if (!engine.computes()) return;
         if constexpr (is_double) {
-            if (state->refines())
+            if (state->refines()) {
                 return void(state->mixed_.emplace(engine, state->LU_, options.pivoting));
+            }
         }
         plan.emplace(engine, layout, Method{state->precision_, options.pivoting});
     });

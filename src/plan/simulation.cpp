@@ -13,8 +13,9 @@ constexpr double never = std::numeric_limits<double>::infinity();
 
 template <class Visit>
 void for_each_peer(const Task& task, const Visit& visit) {
-    for (std::uint64_t left = task.peers; left != 0; left &= left - 1)
+    for (std::uint64_t left = task.peers; left != 0; left &= left - 1) {
         visit(std::countr_zero(left));
+    }
 }
 
 /// One lane's way through its tasks.

@@ -89,8 +89,9 @@ void HalfProduct::multiply(cublasContext* blas, cudaStream_t stream, int multipr
                            View<float> C) {
     auto* const handle = reinterpret_cast<cublasLtHandle_t>(blas);  // as its manual allows
     if (!choice_) choice_ = std::make_unique<Choice>(handle);
-    if (!choice_->suits(C, A.cols))
+    if (!choice_->suits(C, A.cols)) {
         return multiply_by_shape(blas, multiprocessors, scalars, A, B, C);
+    }
     auto operation = operation_on(multiprocessors);
     auto a = layout_of(CUDA_R_16F, A.rows, A.cols, A.ld);
     auto b = layout_of(CUDA_R_16F, B.rows, B.cols, B.ld);
