@@ -70,11 +70,13 @@ class Job:
         launcher = [MPIEXEC, "-np", str(ranks)] if ranks else []
         shell = ["bash", "-c", RANK_SCRIPT.format(logs=logs, prelude=prelude), "rank"]
         haste = {} if patient else {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+        # Launches that share a folder for Open MPI's files remove it under each other.
+        own_folder = {"OMPI_MCA_orte_tmpdir_base": str(logs)}
         with open(logs / "stdout", "wb") as stdout, open(logs / "stderr", "wb") as stderr:
             self.process = subprocess.Popen(
                 [*launcher, *shell, PROGRAM, *map(str, arguments)],
                 cwd=folder,
-                env=ENVIRONMENT | haste | os.environ,
+                env=ENVIRONMENT | haste | own_folder | os.environ,
                 stdin=stdin or subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
