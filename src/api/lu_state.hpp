@@ -34,8 +34,10 @@ public:
     int iterations() const { return iterations_; }
     FactorDetails details() const;
 
-    // Collective.
+    /// Collective.
     void copy_factors(const MatrixState& to);
+
+    // Collective, and defined in lu_uses.cpp.
     void solve(const MatrixState& B, Op op);
     std::vector<ErrorBounds> refine(const MatrixState& A, const MatrixState& X,
                                     const MatrixState& B, Op op);
@@ -45,10 +47,17 @@ public:
     LogDeterminant log_determinant() const;
 
 private:
+    using Use = Operation::Use;
+
     static constexpr bool is_double = !std::is_same_v<T, Single<T>>;
 
     /// Whether the matrix still holds A, and solves refine from the factors of a copy.
     bool refines() const { return is_double && precision_ == Precision::mixed; }
+
+    /// In a form that can be told to the ranks that do not compute.
+    static std::vector<char> letters_of(const Fallback& reason) {
+        return reason ? std::vector(reason->begin(), reason->end()) : std::vector<char>{};
+    }
 
     void choose_method();
 
