@@ -15,8 +15,6 @@ namespace {
 
 using internals::device_matrix_of;
 
-namespace {
-
 std::string remedy_for(const Task& task) {
     std::string remedy(task.options.pivot == Pivoting::partial ? usual_remedy
                                                                : "use --pivot partial");
@@ -24,8 +22,6 @@ std::string remedy_for(const Task& task) {
     return fmt::format("the factors may be those of another matrix than {}; if not, {}",
                        task.system.A->name, remedy);
 }
-
-}  // namespace
 
 /// The host's arrays with a value for each row or column: pivots, norms and so on.
 constexpr double bookkeeping_bytes = 64;
