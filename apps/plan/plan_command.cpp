@@ -2,17 +2,14 @@
 
 #include <numeric>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/session.hpp"
 #include "cli/timing.hpp"
 #include "cli/values.hpp"
 #include "comm/defaults.hpp"
 #include "comm/engine.hpp"
 #include "io/atomic_file.hpp"
-#include "io/traffic_json.hpp"
 #include "plan/machine_file.hpp"
-#include "plan/projection.hpp"
+#include "plan/outlook.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -20,75 +17,6 @@ namespace {
 using plan::Job;
 
 constexpr Index most_gpus = 1024;
-
-/// What `plan` finds.
-struct Outlook {
-    Job job;
-    plan::Footprint footprint;
-    double overhead = 0;  ///< Bytes of the driver, the libraries and NCCL.
-    Index largest_n = 0;
-    plan::Projection projection;
-    double efficiency = 0;  ///< A GPU's rate, over that of a lone one whose memory is full.
-
-    int gpus() const { return job.grid.rows * job.grid.cols; }
-    double tflops() const { return lu_tflops(job.n, job.type, projection.course.seconds); }
-};
-
-std::string text_of(const Outlook& outlook, const plan::Card& card) {
-    const auto& [job, footprint, overhead, largest_n, projection, efficiency] = outlook;
-    const plan::Course& course = projection.course;
-    std::string text;
-    const auto line = [&](std::string_view name, std::string_view value) {
-        text += fmt::format("{:<10} {}\n", name, value);
-    };
-    line("job", fmt::format("{0}x{0} in type {1}, on {2} x {3}", job.n, letter_of(job.type),
-                            outlook.gpus(), card.name));
-    line("options", fmt::format("--grid {} --block {} --pivot {}", job.grid.text(), job.block,
-                                name_in(pivot_rules, job.pivoting)));
-    line("memory",
-         fmt::format("{} a rank: {} for A, {} of workspace, {} for the libraries",
-                     format_bytes(footprint.total() + overhead), format_bytes(footprint.matrix),
-                     format_bytes(footprint.workspace), format_bytes(overhead)));
-    line("largest n", std::to_string(largest_n));
-    line("projected",
-         fmt::format("{:.3g} s to factor, {:.1f} TFLOP/s; each GPU at {:.0f}% of a lone, full one",
-                     course.seconds, outlook.tflops(), 100 * efficiency));
-    line("updates", fmt::format("run {:.0f}% of the time", 100 * course.updating / course.seconds));
-    if (course.transfers.empty()) return text;
-    const Volume most = std::ranges::max(projection.volumes, {}, &Volume::bytes_received);
-    line("traffic",
-         fmt::format("a rank receives up to {}, in {}", format_bytes(double(most.bytes_received)),
-                     count_of(most.collectives, "collective")));
-    for (const auto& [purpose, transfers] : course.transfers) {
-        line("", fmt::format("{:<15} {:8.3f} s, {:3.0f}% behind an update", purpose,
-                             transfers.seconds, 100 * transfers.hidden / transfers.seconds));
-    }
-    return text;
-}
-
-std::string json_of(const Outlook& outlook) {
-    const auto& [job, footprint, overhead, largest_n, projection, efficiency] = outlook;
-    nlohmann::ordered_json json{{"n", job.n},
-                                {"type", std::string{letter_of(job.type)}},
-                                {"grid", job.grid.text()},
-                                {"block", job.block},
-                                {"pivot", name_in(pivot_rules, job.pivoting)},
-                                {"memory",
-                                 {{"matrix", Index(footprint.matrix)},
-                                  {"workspace", Index(footprint.workspace)},
-                                  {"libraries", Index(overhead)}}},
-                                {"largest_n", largest_n},
-                                {"seconds", projection.course.seconds},
-                                {"tflops", outlook.tflops()},
-                                {"efficiency", efficiency},
-                                {"transfers", nlohmann::ordered_json::object()}};
-    for (const auto& [purpose, transfers] : projection.course.transfers) {
-        json["transfers"][std::string(purpose)] = {{"seconds", transfers.seconds},
-                                                   {"hidden", transfers.hidden}};
-    }
-    json["traffic"] = traffic_json(projection.volumes);
-    return json.dump(2) + '\n';
-}
 
 void note(Report& report, const Job& job) {
     report.message = "planned a factorization";
@@ -159,12 +87,6 @@ private:
         }
         const GridShape grid = grid_.value_or(default_grid(placement));
         check_grid(grid, narrow(gpus));
-        if (std::max(grid.rows, grid.cols) > plan::Task::most_peers) {
-            throw failure(
-                Status::invalid_input,
-                "plan takes at most {} process rows or columns, not a {} grid; give another --grid",
-                plan::Task::most_peers, grid.text());
-        }
         return grid;
     }
 
@@ -202,20 +124,29 @@ private:
         if (job.n > outlook.largest_n) {
             throw failure(Status::resource,
                           "n = {} does not fit: the largest for type {} on {} is {}; use more GPUs",
-                          job.n, letter_of(type_), count_of(outlook.gpus(), "such GPU"),
+                          job.n, letter_of(type_), count_of(job.gpus(), "such GPU"),
                           outlook.largest_n);
         }
         outlook.footprint = plan::footprint(team, machine_, job);
-        outlook.projection =
-            plan::project(team, machine_, job, session.console().progress("rehearsing"));
-        outlook.efficiency = outlook.tflops() / outlook.gpus() / lone_tflops(team);
+        outlook.speed = project_speed(session, job);
         return outlook;
     }
 
-    double lone_tflops(Team& team) const {
-        const auto lone = [&](Index n) { return Job{n, type_, {}, default_block(n, {}, true)}; };
-        const Job job = lone(largest_order(team, {}, lone));
-        return lu_tflops(job.n, type_, plan::project(team, machine_, job).course.seconds);
+    std::optional<Speed> project_speed(Session& session, const Job& job) const {
+        Team& team = session.team();
+        const auto alone = [&](Index n) { return Job{n, type_, {}, default_block(n, {}, true)}; };
+        const Job lone_job = alone(largest_order(team, {}, alone));
+        const auto lone = plan::project(team, machine_, lone_job);
+        auto all = plan::project(team, machine_, job, session.console().progress("rehearsing"));
+        if (!lone || !all) {
+            session.console().warn(
+                "this job has too many steps to rehearse, so it has no projected time; for one, "
+                "give a smaller -n, or a large --block that is a multiple of 64");
+            return std::nullopt;
+        }
+        const double tflops = lu_tflops(job.n, type_, all->course.seconds);
+        const double lone_tflops = lu_tflops(lone_job.n, type_, lone->course.seconds);
+        return Speed{std::move(*all), tflops, tflops / job.gpus() / lone_tflops};
     }
 
     /// For B, X, the lists of rows, and the allocator's rounding.

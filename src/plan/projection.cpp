@@ -13,7 +13,7 @@ namespace {
 template <class Visit>
 void as_rank(Team& team, const Machine& machine, const Job& job, int rank, Index scale,
              Script& script, const Visit& visit) {
-    std::vector<int> ranks(Index{job.grid.rows} * job.grid.cols);
+    std::vector<int> ranks(job.gpus());
     std::iota(ranks.begin(), ranks.end(), 0);
     const Role role{machine.card, machine.links, machine.card.rates.at(job.type), script, scale};
     Engine engine(team, ProcessGrid(job.grid, rank, std::move(ranks)), stand_in(role));
@@ -35,16 +35,12 @@ Index scale_for(const Job& job) {
     while (moves_of(job) > 5e7 * double(scale) && job.block % (2 * scale) == 0 && scale < 64) {
         scale *= 2;
     }
-    // Every rank's every step stays in memory.
-    if (steps_of(job) * job.grid.rows * job.grid.cols > 2.5e6 ||
-        moves_of(job) > 2e9 * double(scale)) {
-        throw failure(Status::invalid_input,
-                      "n = {} in blocks of {} on a {} grid has too many steps to rehearse; give a "
-                      "smaller -n, "
-                      "or a large --block that is a multiple of 64",
-                      job.n, job.block, job.grid.text());
-    }
     return scale;
+}
+
+/// Every rank's every step stays in memory, at up to 2 KiB each.
+bool is_short_enough(const Job& job, Index scale) {
+    return steps_of(job) * job.gpus() <= 1.25e6 && moves_of(job) <= 2e9 * double(scale);
 }
 
 Pivots likely_pivots(Index n, Pivoting pivoting) {
@@ -74,12 +70,13 @@ Footprint footprint(Team& team, const Machine& machine, const Job& job) {
     return most;
 }
 
-Projection project(Team& team, const Machine& machine, const Job& job,
-                   const std::function<void(double)>& progress) {
+std::optional<Projection> project(Team& team, const Machine& machine, const Job& job,
+                                  const std::function<void(double)>& progress) {
     const Index scale = scale_for(job);
+    if (!is_short_enough(job, scale)) return std::nullopt;
     const Index n = ceil_div(job.n, scale);
     const Pivots pivots = likely_pivots(n, job.pivoting);
-    std::vector<Script> scripts(Index{job.grid.rows} * job.grid.cols);
+    std::vector<Script> scripts(job.gpus());
     Projection projection;
     for (int rank = 0; rank < std::ssize(scripts); ++rank) {
         as_rank(team, machine, job, rank, scale, scripts[rank], [&]<class T>(Engine& engine, T) {

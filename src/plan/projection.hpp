@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "comm/team.hpp"
 #include "grid/volume.hpp"
 #include "plan/machine.hpp"
@@ -15,6 +17,8 @@ struct Job {
     GridShape grid;
     Index block = 0;
     Pivoting pivoting = Pivoting::partial;
+
+    int gpus() const { return grid.rows * grid.cols; }
 };
 
 /// Bytes of device memory, on the rank that needs most.
@@ -32,9 +36,9 @@ struct Projection {
     std::vector<Volume> volumes;  ///< By rank.
 };
 
-/// For a matrix whose pivots lie anywhere, as a random one's do. Throws `invalid_input` for a job
-/// of too many steps to rehearse.
-Projection project(Team& team, const Machine& machine, const Job& job,
-                   const std::function<void(double)>& progress = {});
+/// For a matrix whose pivots lie anywhere, as a random one's do. Empty for a job of too many steps
+/// to rehearse.
+std::optional<Projection> project(Team& team, const Machine& machine, const Job& job,
+                                  const std::function<void(double)>& progress = {});
 
 }  // namespace lusolve::plan

@@ -9,7 +9,8 @@ void Script::add_work(Lane lane, Cost cost) {
     list.back().cost = list.back().cost + cost;
 }
 
-void Script::add_transfer(Lane lane, const Task& task) {
+void Script::add_transfer(Lane lane, Task task) {
+    task.peers = *peer_lists_.emplace(task.peers.begin(), task.peers.end()).first;
     tasks_.at(index_of(lane)).push_back(task);
     is_open_.at(index_of(lane)) = false;
 }

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <set>
+#include <span>
 #include <vector>
 
 #include "comm/process_grid.hpp"
@@ -23,17 +25,18 @@ struct Task {
 
     /// Of a transfer, which begins once these positions in its scope have reached theirs.
     Scope scope = Scope::row;
-    std::uint64_t peers = 0;
+    std::span<const int> peers;
     const char* purpose = nullptr;
-
-    static constexpr int most_peers = 64;
 };
 
 /// All that one rank queues, by lane.
 class Script {
 public:
     void add_work(Lane lane, Cost cost);
-    void add_transfer(Lane lane, const Task& task);
+
+    /// Keeps its own copy of the task's peers, which are in order.
+    void add_transfer(Lane lane, Task task);
+
     Mark mark(Lane lane);
     void wait(Lane lane, Mark mark);
 
@@ -51,6 +54,7 @@ private:
     ByLane<std::vector<Task>> tasks_;
     ByLane<bool> is_open_{};                   ///< Whether more work may join the last task.
     ByLane<ByLane<std::uint32_t>> awaited_{};  ///< By the lane that waits, then the other.
+    std::set<std::vector<int>> peer_lists_;    ///< Few, and shared by all transfers.
 };
 
 }  // namespace lusolve::plan

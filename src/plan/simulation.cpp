@@ -1,7 +1,6 @@
 #include "plan/simulation.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 #include <set>
 #include <stdexcept>
@@ -10,13 +9,6 @@ namespace lusolve::plan {
 namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
-
-template <class Visit>
-void for_each_peer(const Task& task, const Visit& visit) {
-    for (std::uint64_t left = task.peers; left != 0; left &= left - 1) {
-        visit(std::countr_zero(left));
-    }
-}
 
 /// One lane's way through its tasks.
 struct Cursor {
@@ -33,6 +25,13 @@ struct Cursor {
 };
 
 struct Player {
+    Player(GridShape shape, int rank, const Script& script) : grid(shape, rank) {
+        for (const Lane lane : lanes) cursor(lane).tasks = &script.tasks(lane);
+        for (const Scope scope : {Scope::row, Scope::column}) {
+            met.at(static_cast<std::size_t>(scope)).resize(grid.size(scope));
+        }
+    }
+
     Cursor& cursor(Lane lane) { return cursors.at(Script::index_of(lane)); }
     bool is_updating() { return cursor(Lane::bulk).state == Cursor::State::running; }
 
@@ -43,7 +42,8 @@ struct Player {
 
     ProcessGrid grid;
     std::array<Cursor, lanes.size()> cursors{};
-    std::array<std::array<int, Task::most_peers>, 2> met{};
+    std::array<std::vector<int>, 2> met;
+    int awaited = 0;  ///< The peers that have yet to reach its transfer. It has one at a time.
     double now = 0;
     double due = never;  ///< When its next task ends.
 };
@@ -52,8 +52,7 @@ class Simulation {
 public:
     Simulation(GridShape shape, const std::vector<Script>& scripts) {
         for (const Script& script : scripts) {
-            Player& player = players_.emplace_back(Player{{shape, narrow(std::ssize(players_))}});
-            for (const Lane lane : lanes) player.cursor(lane).tasks = &script.tasks(lane);
+            players_.emplace_back(shape, narrow(std::ssize(players_)), script);
         }
     }
 
@@ -101,7 +100,7 @@ private:
         for (Cursor& cursor : player.cursors) {
             if (cursor.state != Cursor::State::running) continue;
             cursor.left = std::max(cursor.left - passed * cursor.speed, 0.0);
-            if (cursor.task().peers == 0) continue;
+            if (cursor.task().peers.empty()) continue;
             Course::Transfers& transfers = course_.transfers[cursor.task().purpose];
             transfers.seconds += share;
             transfers.hidden += updating;
@@ -121,7 +120,7 @@ private:
         const Task& task = cursor.task();
         if (player.cursor(task.after.lane).done < task.after.tasks) return false;
         cursor.left = 1;
-        if (task.peers != 0) {
+        if (!task.peers.empty()) {
             cursor.state = Cursor::State::meeting;
             arrive(player, task);
         } else if (task.cost.alone > 0) {
@@ -133,28 +132,22 @@ private:
     }
 
     void arrive(Player& player, const Task& task) {
-        for_each_peer(task, [&](int peer) { ++player.meetings(task.scope, peer); });
-        begin_transfer_if_met(player);
-        for_each_peer(task, [&](int peer) {
-            begin_transfer_if_met(players_[player.grid.rank_at(task.scope, peer)]);
-        });
+        const int me = player.grid.position(task.scope);
+        for (const int peer : task.peers) {
+            Player& other = players_[player.grid.rank_at(task.scope, peer)];
+            if (++player.meetings(task.scope, peer) > other.meetings(task.scope, me)) {
+                ++player.awaited;
+            } else if (--other.awaited == 0) {
+                begin_transfer(other);
+            }
+        }
+        if (player.awaited == 0) begin_transfer(player);
     }
 
-    /// A rank has one transfer at a time.
-    void begin_transfer_if_met(Player& player) {
-        auto* const cursor =
-            std::ranges::find(player.cursors, Cursor::State::meeting, &Cursor::state);
-        if (cursor == player.cursors.end()) return;
-        const Scope scope = cursor->task().scope;
-        bool all_here = true;
-        for_each_peer(cursor->task(), [&](int peer) {
-            Player& other = players_[player.grid.rank_at(scope, peer)];
-            all_here = all_here && other.meetings(scope, player.grid.position(scope)) >=
-                                       player.meetings(scope, peer);
-        });
-        if (!all_here) return;
+    void begin_transfer(Player& player) {
         catch_up(player);
-        cursor->state = Cursor::State::running;
+        std::ranges::find(player.cursors, Cursor::State::meeting, &Cursor::state)->state =
+            Cursor::State::running;
         reschedule(player);
     }
 

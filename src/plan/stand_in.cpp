@@ -187,27 +187,29 @@ public:
         : role_(role), grid_(std::move(grid)), device_(device) {}
 
     void exchange(Queue& queue, Scope scope, const Transfer& transfer) override {
-        std::uint64_t peers = 0;
+        std::vector<int> peers;
         const auto load_of = [&](const auto& messages) {
             Load load;
             for (const auto& [peer, bytes] : messages) {
-                peers |= bit(peer);
+                peers.push_back(peer);
                 (is_near(scope, peer) ? load.near : load.far) += real(bytes.size());
             }
             return load;
         };
         const Load out = load_of(transfer.sends);
         const Load in = load_of(transfer.receives);
+        std::ranges::sort(peers);
+        peers.erase(std::ranges::unique(peers).begin(), peers.end());
         add(queue, scope, peers, {std::max(out.near, in.near), std::max(out.far, in.far)});
     }
 
     /// A pipelined ring, as fast as its slowest link.
     void broadcast(Queue& queue, Scope scope, int /*root*/, std::span<std::byte> bytes) override {
-        std::uint64_t peers = 0;
+        std::vector<int> peers;
         Load load;
         for (int peer = 0; peer < grid_.size(scope); ++peer) {
             if (peer == grid_.position(scope)) continue;
-            peers |= bit(peer);
+            peers.push_back(peer);
             (is_near(scope, peer) ? load.near : load.far) = real(bytes.size());
         }
         add(queue, scope, peers, load);
@@ -219,8 +221,6 @@ private:
         double far = 0;
     };
 
-    static std::uint64_t bit(int position) { return std::uint64_t{1} << unsigned(position); }
-
     double real(std::size_t bytes) const {
         return double(bytes) * double(role_.scale * role_.scale);
     }
@@ -230,7 +230,7 @@ private:
         return grid_.rank_at(scope, position) / per_host == grid_.rank / per_host;
     }
 
-    void add(Queue& queue, Scope scope, std::uint64_t peers, Load load) {
+    void add(Queue& queue, Scope scope, std::span<const int> peers, Load load) {
         const Links& links = role_.links;
         const double seconds =
             links.latency + std::max(load.near / links.within_host, load.far / links.between_hosts);

@@ -111,8 +111,22 @@ class Plan(ProgramTest):
     def test_too_much_is_refused(self):
         self.assert_error(self.run_plan("--gpus", 10**6), "invalid_input", "at most 1024 GPUs")
         self.assert_error(self.run_plan("--gpus", 6, "--grid", "2x2"), "invalid_input", "2x2")
-        outcome = self.run_plan("-n", 80000, "--block", 1)
-        self.assert_error(outcome, "invalid_input", "too many steps")
+
+    def test_a_job_too_long_to_rehearse_has_its_memory_and_no_time(self):
+        outcome = self.run_plan("--gpus", 1024, "--json", "plan.json")
+        self.assertEqual(outcome.code, 0, outcome.stderr)
+        self.assertIn("too many steps", outcome.stderr)
+        self.assertNotIn("projected", outcome.stdout)
+        plan = json.loads((self.folder / "plan.json").read_text())
+        self.assertIsNone(plan["seconds"])
+        rows, columns = (plan["n"] / int(side) for side in plan["grid"].split("x"))
+        most = (rows + plan["block"]) * (columns + plan["block"])
+        self.assertTrue(rows * columns <= plan["memory"]["matrix"] / 8 <= most, plan)
+
+    def test_a_process_row_may_be_long(self):
+        plan = self.plan("-n", 67 * 64 * 4, "--grid", "1x67", "--block", 64, machine=self.ideal())
+        half_of_a = plan["n"] ** 2 * 8 / 2
+        np.testing.assert_allclose(plan["traffic"]["bytes_received"], half_of_a, rtol=0.05)
 
     def test_it_does_not_write_over_the_rates(self):
         outcome = self.run_plan("--json", "card.toml", machine=self.ideal())
