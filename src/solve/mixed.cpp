@@ -19,6 +19,9 @@ constexpr Index longest_cycle = 25;
 /// also shrink to this fraction of its right-hand side.
 constexpr double probe_reduction = 1e-3;
 
+/// How far a single equation's backward error may exceed the whole system's.
+constexpr double row_allowance = 0x1p12;
+
 /// Below this, the residuals of a scaled right-hand side would be subnormal.
 constexpr double smallest_column = 0x1p-960;
 
@@ -74,8 +77,9 @@ public:
           B_(std::move(B)),
           Y_(preconditioned(B_)) {}
 
-    /// Returns X, or nothing if some column stalls.
-    std::optional<Dense<T>> run() {
+    Dense<T> solution() const { return scaled(columns_, Y_); }
+
+    Fallback run() {
         // A native solve ends between these. Rounding in the residual can hide the first.
         const double root = std::sqrt(double(B_.rows));
         const double goal = unit_roundoff<T> * std::max(root / 16, 1.0);
@@ -92,11 +96,13 @@ public:
                 const double error = error_of(residual, j, goal);
                 const bool is_falling = 2 * error < std::exchange(last[j], error);
                 is_stuck[j] = is_stuck[j] || !is_falling || lu_.iterations_ >= most_iterations;
-                if (is_stuck[j] && !(error <= tolerable)) return std::nullopt;
+                if (is_stuck[j] && !(error <= tolerable)) {
+                    return fmt::format("refinement stalled after {} iterations", lu_.iterations_);
+                }
                 if (is_stuck[j] || error <= goal) continue;
                 cycles.push_back({j, Gmres<T>(residual.column(j)), 0.8 * goal / error});
             }
-            if (cycles.empty()) return scaled(columns_, Y_);
+            if (cycles.empty()) return check_rows(residual, row_allowance * tolerable);
             advance(cycles, is_stuck);
         }
     }
@@ -148,9 +154,46 @@ private:
         return std::max(in_scaled, largest(residual.column(j), as_is) / probe_reduction * goal);
     }
 
+    /// Norms hide an equation whose terms are all tiny, which a native solve may well get right.
+    /// So each residual is held against its own row of |A| |Y| + |B|.
+    Fallback check_rows(const Dense<T>& residual, double most) const {
+        std::optional<Dense<T>> terms;
+        for (Index j = 0; j < (probe_ < 0 ? B_.cols : probe_); ++j) {
+            if (largest(residual.column(j), as_is) <= most * least_terms(j)) continue;
+            if (!terms) {
+                Dense<T> sizes = Y_;
+                for (T& y : sizes.entries) y = std::abs(y);
+                terms = times_a(sizes, true);
+            }
+            for (Index i = 0; i < B_.rows; ++i) {
+                if (std::abs(residual(i, j)) >
+                    most * (std::abs((*terms)(i, j)) + std::abs(B_(i, j)))) {
+                    return fmt::format(
+                        "refinement leaves equation {} inexact, whose terms are tiny beside the "
+                        "others",
+                        i + 1);
+                }
+            }
+        }
+        return std::nullopt;
+    }
+
+    /// A lower bound on a column of |A| |Y|, which spares a dense A that product: half of any row's
+    /// sum lies beside entries of Y that are not among the few smallest.
+    double least_terms(Index j) const {
+        const auto& rows = op_ == Op::none ? lu_.scaled_.rows : lu_.scaled_.columns;
+        const double half = std::ranges::min(rows, {}, &Sizes::sum).sum / 2;
+        std::vector<double> sizes(B_.rows);
+        std::ranges::transform(Y_.column(j), sizes.begin(), rough_size<T>);
+        const auto few = sizes.begin() + Index(half / lu_.scaled_.largest_entry());
+        std::ranges::nth_element(sizes, few);
+        return half * *few;
+    }
+
     /// R op(A) C Y.
-    Dense<T> times_a(const Dense<T>& Y) const {
-        return scaled(rows_, negated_product(lu_.engine_, lu_.A_, scaled(columns_, Y, -1), {op_}));
+    Dense<T> times_a(const Dense<T>& Y, bool magnitudes = false) const {
+        return scaled(rows_, negated_product(lu_.engine_, lu_.A_, scaled(columns_, Y, -1),
+                                             {op_, magnitudes}));
     }
 
     /// Each column is brought into the range of single precision, and back.
@@ -240,11 +283,12 @@ Fallback MixedLu<T>::solve(DeviceMatrix<T>& B, Op op) {
                 wanted.entries.push_back(Generator{.seed = 0x5eed}.entry(i, -1, B.rows(), 0));
             }
         }
-        std::optional<Dense<T>> X = Refinement(*this, op, std::move(wanted), !is_proven_).run();
-        if (!X) return fmt::format("refinement stalled after {} iterations", iterations_);
+        Refinement refinement(*this, op, std::move(wanted), !is_proven_);
+        if (Fallback reason = refinement.run()) return reason;
         is_proven_ = true;
-        X->cols = B.cols();
-        assign(engine_, *X, B);
+        Dense<T> X = refinement.solution();
+        X.cols = B.cols();
+        assign(engine_, X, B);
         return std::nullopt;
     });
 }

@@ -65,6 +65,12 @@ class Mixed(ProgramTest):
                     self.assertEqual(outcome.code, 0, outcome.stderr)
                     np.testing.assert_allclose(np.load(self.folder / "X.npy"), [0, x], rtol=1e-6)
 
+    def test_an_unknown_that_rests_on_tiny_terms_is_as_exact_as_native(self):
+        for tiny in 1e-20, 1e-50:
+            a, x = np.array([[1, 0, 0], [0, 1, 0], [0, 1, tiny]]), np.array([1, 0, 1.23456789])
+            self.solution(a, a @ x, "--equilibrate", grid=None)
+            np.testing.assert_allclose(np.load(self.folder / "X.npy"), x, rtol=1e-15)
+
     def test_an_ill_conditioned_matrix_falls_back(self):
         left, _, right = np.linalg.svd(self.random((120, 120)))
         a = left * np.logspace(0, -13, 120) @ right

@@ -123,6 +123,28 @@ TYPED_TEST(Mixed, FallsBackFromASingularMatrixEvenWhereBConverges) {
     });
 }
 
+TYPED_TEST(Mixed, FallsBackWhereNormsWouldHideAnEquation) {
+    using T = TypeParam;
+    on_each_grid([](Engine& engine) {
+        constexpr Index n = 45;
+        const Dense<T> dense = random_matrix<T>(n, n, 9);
+        Dense<T> A = dense;  // two systems that share no unknown
+        for (Index j = 0; j < n; ++j) {
+            for (Index i = 0; i < n; ++i) A(i, j) *= (i < 30) == (j < 30) ? 1 : 0;
+        }
+        Dense<T> B = random_matrix<T>(n, 2, 10);
+        for (Index i = 30; i < n; ++i) B(i, 1) = 0;
+        for (const Op op : {Op::none, Op::adjoint}) expect_refined(attempt(engine, A, B, op));
+        B(40, 1) = 1e-60;
+        for (const Op op : {Op::none, Op::adjoint}) {
+            expect_refined(attempt(engine, dense, B, op));
+            EXPECT_EQ(
+                attempt(engine, A, B, op).fallback,
+                "refinement leaves equation 41 inexact, whose terms are tiny beside the others");
+        }
+    });
+}
+
 TYPED_TEST(Mixed, LeavesManyRightHandSidesToNativePrecision) {
     using T = TypeParam;
     on_grid({1, 1}, [](Engine& engine) {
