@@ -26,8 +26,8 @@ lusolve_library(jobs
 
 lusolve_library(serve
   SOURCES
-    serve/job.cpp serve/job_list.cpp serve/journal.cpp serve/request.cpp serve/serve_command.cpp
-    serve/service.cpp
+    serve/job.cpp serve/job_list.cpp serve/journal.cpp serve/lineage.cpp serve/request.cpp
+    serve/serve_command.cpp serve/service.cpp
   USES lusolve_jobs)
 
 add_executable(lusolve_program

@@ -2,6 +2,7 @@
 
 #include "factor/factor_command.hpp"
 #include "invert/invert_command.hpp"
+#include "io/matrix_path.hpp"
 #include "io/text.hpp"
 #include "solve/solve_command.hpp"
 
@@ -98,8 +99,14 @@ void Job::report_failure() const {
     settings_.report_failure(report_, session_.console());
 }
 
+bool Job::reads(const std::filesystem::path& file) const {
+    return std::ranges::any_of(inputs(), [&](const auto& input) {
+        return MatrixPath(input.second).resolved() == MatrixPath(file).resolved();
+    });
+}
+
 std::filesystem::path Job::result() const {
-    return report_.status == Status::ok && command_ ? command_->output() : "";
+    return report_.status == Status::ok ? output() : "";
 }
 
 std::filesystem::path Job::last_output() const {

@@ -38,7 +38,12 @@ public:
         return settings_.options().inputs();
     }
 
-    /// Where it writes its matrix or its factors. Empty after `fail`.
+    bool reads(const std::filesystem::path& file) const;
+
+    /// Where it is to write its matrix or its factors, or an empty path.
+    std::filesystem::path output() const { return command_ ? command_->output() : ""; }
+
+    /// The same, but empty after `fail`.
     std::filesystem::path result() const;
 
     /// The file or dataset that `commit` names last, or an empty path.

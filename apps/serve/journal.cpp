@@ -38,14 +38,6 @@ void sync_folder_of(const fs::path& file) {
     if (descriptor.is_open()) ::fsync(descriptor.get());
 }
 
-/// Empty if there is no such file.
-std::string stamp_of(const fs::path& path) {
-    struct stat status {};
-    if (::stat(path.c_str(), &status) != 0) return "";
-    return fmt::format("{}@{}.{:09}", status.st_size, status.st_mtim.tv_sec,
-                       status.st_mtim.tv_nsec);
-}
-
 /// A dataset has no stamp, and its file's may be another run's doing, so its job runs again.
 bool was_finished(const JournalEntry& entry) {
     const std::string stamp = stamp_of(entry.output);
@@ -53,6 +45,13 @@ bool was_finished(const JournalEntry& entry) {
 }
 
 }  // namespace
+
+std::string stamp_of(const fs::path& path) {
+    struct stat status {};
+    if (::stat(path.c_str(), &status) != 0) return "";
+    return fmt::format("{}@{}.{:09}", status.st_size, status.st_mtim.tv_sec,
+                       status.st_mtim.tv_nsec);
+}
 
 std::string JournalEntry::line() const {
     return fmt::format(

@@ -11,6 +11,9 @@
 
 namespace lusolve::cli {
 
+/// A file's length and time. Empty if there is no such file, and for a dataset.
+std::string stamp_of(const std::filesystem::path& path);
+
 /// What a journal knows of a finished job.
 struct JournalEntry {
     std::string job;          ///< As JSON: all that tells this job from another.

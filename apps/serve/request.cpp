@@ -1,6 +1,7 @@
 #include "serve/request.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 
@@ -97,8 +98,9 @@ bool Request::may_have_meant(const std::string& kept) const {
 }
 
 bool Request::is_echo() const {
-    if (text.starts_with('{')) return options.contains("line") && options.contains("status");
-    return text.find("lusolve: warning: ") != std::string::npos;
+    if (!text.starts_with('{')) return text.find("lusolve: warning: ") != std::string::npos;
+    return std::ranges::all_of(std::array{"line", "status", "message", "rcond_is_rough"},
+                               [&](const char* key) { return options.contains(key); });
 }
 
 Request parse_request(std::string_view line, Index line_number) {

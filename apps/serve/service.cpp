@@ -62,6 +62,12 @@ void Service::run() {
     session_.console().note("ready for requests");
     while (const auto request = await_request()) serve(*request);
 
+    const std::string overwritten =
+        from_first("checking the results", [&] { return lineage_.overwritten_result(); });
+    if (!overwritten.empty()) {
+        if (!first_failure_) throw Error(Status::invalid_input, overwritten);
+        session_.console().warn(overwritten);
+    }
     std::string tally = count_of(jobs_, "job");
     if (skipped_ > 0) tally += fmt::format(" ({} in earlier runs)", skipped_);
     if (first_failure_) {
@@ -99,7 +105,8 @@ void Service::serve(const Request& request) {
 
     Job job(session_, request);
     JournalEntry entry{.job = identity_of(job, request)};
-    if (const auto earlier = recall(entry.job)) {
+    const auto earlier = recall(entry.job);
+    if (earlier) {
         entry = *earlier;
         ++skipped_;
         if (options_.replay) session_.print(entry.report + '\n');
@@ -108,13 +115,12 @@ void Service::serve(const Request& request) {
     }
 
     ++jobs_;
-    if (entry.status == Status::invalid_input) {
-        std::erase_if(names_,
-                      [&](const auto& named) { return request.may_have_meant(named.first); });
-    }
     if (entry.status != Status::ok) {
+        note_failure(job, request, entry);
         if (failures_++ > 0) return;
-        first_failure_ = failure(entry.status, "{}: {}", title_of(request.label), entry.message());
+        first_failure_ =
+            failure(entry.status, "{}: {}{}", title_of(request.label), entry.message(),
+                    earlier ? " (in an earlier run; a new id makes it run again)" : "");
         return;
     }
     note_result(request, entry);
@@ -125,7 +131,7 @@ void Service::serve(const Request& request) {
     }
 }
 
-/// A job is another job if its named factors are others, or another run of a job wrote its input.
+/// A job is another job if its named factors are others, or another run of a job wrote its files.
 std::string Service::identity_of(const Job& job, const Request& request) const {
     std::string identity = fmt::format(R"({{"request":{})", request.canonical);
     if (const auto named = names_.find(factors_in(request)); named != names_.end()) {
@@ -133,43 +139,35 @@ std::string Service::identity_of(const Job& job, const Request& request) const {
             fmt::format(R"(,"factors":{},"fingerprint":{})", named->second.request.canonical,
                         json_string(named->second.fingerprint));
     }
-    for (const auto& [option, writer] : writers_for(job, request)) {
-        identity += fmt::format(R"(,{}:"{:016x}")", json_string(option), writer.mark);
-    }
-    return identity + '}';
+    return identity + lineage_.marks(files_for(job, request), job.output()) + '}';
 }
 
-std::map<std::string, Service::Writer> Service::writers_for(const Job& job,
-                                                            const Request& request) const {
-    std::map<std::string, Writer> found;
-    if (writers_.empty()) return found;
-    for (const auto& [option, path] : job.inputs()) {
-        if (option == "--factors" && names_.contains(factors_in(request))) continue;
-        const auto writer = writers_.find(MatrixPath(path).resolved());
-        if (writer != writers_.end()) found[option] = writer->second;
-    }
-    return found;
+Lineage::Files Service::files_for(const Job& job, const Request& request) const {
+    Lineage::Files files = job.inputs();
+    if (names_.contains(factors_in(request))) files.erase("--factors");
+    return files;
 }
 
-void Service::require_intact_inputs(const Job& job, const Request& request) {
-    if (options_.journal.empty()) return;
-    on_first("checking the inputs", [&] {
-        for (const auto& [option, writer] : writers_for(job, request)) {
-            if (!writer.is_overwritten) continue;
-            throw failure(Status::invalid_input,
-                          "the {} file, which an earlier run wrote on {}, has been replaced by "
-                          "another job; give that request a new id",
-                          option, writer.title);
-        }
-    });
+/// Keeps later jobs from what has the names that this one was to fill, unless it read that itself.
+void Service::note_failure(const Job& job, const Request& request, const JournalEntry& entry) {
+    if (entry.status == Status::invalid_input) {
+        std::erase_if(names_,
+                      [&](const auto& named) { return request.may_have_meant(named.first); });
+    }
+    if (team_.rank() != 0) return;
+    const Lineage::Path name = request.is("factor") ? request.name : "";
+    for (const Lineage::Path& file : {job.output(), name}) {
+        if (!file.empty() && !job.reads(file)) lineage_.note_failed(file, title_of(request.label));
+    }
 }
 
 /// Ties later jobs to this one, and frees the names that would hide its file from them.
 void Service::note_result(const Request& request, const JournalEntry& entry) {
     if (entry.result.empty()) return;
     const std::string result = MatrixPath(entry.result).resolved();
-    if (journal_) {
-        writers_[result] = {title_of(request.label), entry.mark(), journal_->is_overwritten(entry)};
+    if (team_.rank() == 0) {
+        lineage_.note_written(result, {title_of(request.label), journal_ ? entry.mark() : 0,
+                                       journal_ && journal_->is_overwritten(entry)});
     }
     const auto next_hiding_name = [&] {
         for (const auto& [name, named] : names_) {
@@ -192,7 +190,7 @@ std::optional<JournalEntry> Service::recall(const std::string& job) {
 void Service::perform(Job& job, const Request& request, JournalEntry& entry) {
     const bool has_worked = attempt(job, request, [&] {
         job.agree();
-        require_intact_inputs(job, request);
+        on_first("checking the inputs", [&] { lineage_.require_intact(files_for(job, request)); });
         const auto kept = factors_for(request);
         if (request.is("release")) {
             job.report().message = fmt::format("released '{}'", request.name);

@@ -6,6 +6,7 @@
 #include "serve/job.hpp"
 #include "serve/job_list.hpp"
 #include "serve/journal.hpp"
+#include "serve/lineage.hpp"
 
 namespace lusolve::cli {
 
@@ -34,20 +35,13 @@ private:
         std::optional<Error> lost;                   ///< Why they cannot be made again.
     };
 
-    /// The latest job of the list that wrote a file or a dataset.
-    struct Writer {
-        std::string title;
-        std::size_t mark = 0;         ///< Of its entry.
-        bool is_overwritten = false;  ///< By a job that an earlier run did after it.
-    };
-
     std::optional<Request> await_request();
     void serve(const Request& request);
     std::string identity_of(const Job& job, const Request& request) const;
 
-    /// By the names of the options that read what they wrote. Empty but on rank 0.
-    std::map<std::string, Writer> writers_for(const Job& job, const Request& request) const;
-    void require_intact_inputs(const Job& job, const Request& request);
+    /// The files that a job reads: kept factors are none.
+    Lineage::Files files_for(const Job& job, const Request& request) const;
+    void note_failure(const Job& job, const Request& request, const JournalEntry& entry);
     void note_result(const Request& request, const JournalEntry& entry);
 
     std::optional<JournalEntry> recall(const std::string& job);
@@ -73,7 +67,7 @@ private:
     std::optional<JobList> list_;
     std::optional<Journal> journal_;
     std::map<std::string, Named> names_;
-    std::map<std::string, Writer> writers_;  ///< By resolved path. Only with a journal.
+    Lineage lineage_;  ///< Empty but on rank 0.
 
     Index jobs_ = 0;
     Index skipped_ = 0;

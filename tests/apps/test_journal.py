@@ -70,9 +70,29 @@ class Resuming(JournalTest):
         self.assertIn("has been replaced by another job", self.outcome.errors[0])
 
         factor["matrix"] = self.put("A2.npy", a.T)
-        self.assertEqual(self.resume([factor, *rest]), list("fxy"))
+        self.assertEqual(self.resume([factor, *rest]), list("fxyg"))
         self.assert_solves(a.T, "x.npy", b)
         self.assert_solves(a, "y.npy", np.load(self.folder / "x.npy"))
+
+    def test_an_output_ends_as_the_last_job_of_the_list_leaves_it(self):
+        big, small = ({"id": n, "generate": "random", "n": n, "output": "x.npy"} for n in (300, 8))
+        self.resume([big, small], "--memory", "500K", status="resource")
+        self.assertEqual(self.resume([big, small]), [300, 8])
+        self.assertEqual(self.resume([big, small]), [])
+        self.assertEqual(len(np.load(self.folder / "x.npy")), 8)
+
+        self.assertEqual(self.resume([big], status="invalid_input"), [])
+        self.assertIn("has been replaced by another job", self.outcome.errors[0])
+        self.assertEqual(self.resume([{**big, "id": "again"}]), ["again"])
+
+    def test_a_job_that_lacked_its_input_runs_once_that_is_mended(self):
+        reader = {"id": "r", "matrix": self.put("I.npy", np.eye(8)), "rhs": "a.npy"}
+        begun = [*solves("a"), {**solves("a")[0], "generate": "zero-row"}, reader]
+        reports = self.serve(begun, *JOURNAL, status="singular")
+        self.assertEqual(statuses(reports)[-1], ("r", "invalid_input"))
+        self.assertEqual(self.resume(begun, status="singular"), [])
+        self.assertIn("in an earlier run", self.outcome.errors[0])
+        self.assertEqual(self.resume([*solves("a"), reader]), ["r"])
 
     def test_a_signal_stops_a_job_which_then_runs_again(self):
         long = {"id": "long", "generate": "random", "n": 2000, "block": 1, "output": "long.npy"}

@@ -121,7 +121,7 @@ class Requests(ServeTest):
             ("-", "exec <&-", "invalid_input", "stdin: cannot read"),
             (self.put("j", sound), "exec >&-", "resource", "stdout"),
             ("j", "exec >>j", "invalid_input", "stdout goes to the job list"),
-            (self.put("k", '{"line": 1, "status": "ok"}'), "", "invalid_input", "own output"),
+            (self.put("k", lines_of(self.serve([SMALL]))), "", "invalid_input", "own output"),
         ]
         jobs = [self.start_serve(name, prelude=prelude) for name, prelude, _, _ in cases]
         for job, (_, _, status, phrase) in zip(jobs, cases, strict=True):
@@ -188,6 +188,28 @@ class Kept(ServeTest):
             ]
         reports = self.serve([step for step, _ in steps], "--memory", "28M", status="resource")
         self.assertEqual([r["status"] for r in reports], [status for _, status in steps])
+
+    def test_no_job_takes_an_older_file_for_one_that_a_job_failed_to_make(self):
+        a, b = self.put("A.npy", np.eye(8)), self.put("B.npy", np.ones(8))
+        singular = {"generate": "zero-row", "n": 8}
+        steps = [({"matrix": a, "output": a}, "invalid_input"), ({"matrix": a}, "ok")]
+        for maker, failed, reader in [
+            ({"op": "factor", "output": "F.lu"}, {"name": "F.lu"}, {"factors": "F.lu", "rhs": b}),
+            ({"op": "factor", "output": "G.lu"}, {"output": "G.lu"}, {"factors": "G.lu", "rhs": b}),
+            ({"output": "x.npy"}, {"output": "./x.npy"}, {"matrix": a, "rhs": "x.npy"}),
+        ]:
+            made = [({**SMALL, **maker}, "ok"), (reader, "ok")]
+            failure = {**singular, "op": maker.get("op"), **failed}
+            steps += [*made, (failure, "singular"), (reader, "invalid_input"), *made]
+        steps += [({"matrix": a, "status": "pending", "line": 3}, "invalid_input"), (SMALL, "ok")]
+        reports = self.serve([step for step, _ in steps], status="invalid_input", ranks=2)
+        self.assertEqual([r["status"] for r in reports], [status for _, status in steps])
+        self.assertIn("F.lu: the job on line 5 failed to make it", reports[5]["message"])
+
+        client = self.connect()
+        self.assertEqual(client.ask(failure, reader)[1]["status"], "invalid_input")
+        self.put("x.npy", np.ones(8, "f4"))
+        self.assertEqual(client.ask(reader)[0]["status"], "ok")
 
     def test_saved_factors_are_kept_without_a(self):
         a, b = self.random((20, 20)), self.random(20)
