@@ -23,6 +23,19 @@ std::string remedy_for(const Task& task) {
                        task.system.A->name, remedy);
 }
 
+/// A few entries that underflow do no harm, but all those of a row or a column do.
+void warn_of_underflow(const Task& task, const Source& source, const std::vector<Sizes>& lines,
+                       std::string_view noun) {
+    if (!source.holds_doubles || !holds_single(task.system.type)) return;
+    const auto lost = std::ranges::find_if(
+        lines, [](const Sizes& line) { return line.largest < std::numeric_limits<float>::min(); });
+    if (lost == lines.end()) return;
+    task.session.console().warn(
+        fmt::format("{}: {} {} is zero or subnormal once it is rounded to type {}; unless it is "
+                    "zero in the file too, use double precision",
+                    source.name, noun, lost - lines.begin() + 1, letter_of(task.system.type)));
+}
+
 /// The host's arrays with a value for each row or column: pivots, norms and so on.
 constexpr double bookkeeping_bytes = 64;
 
@@ -79,14 +92,19 @@ void Factorization<T>::read() {
         fingerprint_ += fingerprint(engine_, device_matrix_of(A));
     }
     if (task_.options.no_precheck) return;
-    noting_singularity([&] { precheck(survey(engine_, device_matrix_of(A)), system_.name); });
+    const Survey found = survey(engine_, device_matrix_of(A));
+    warn_of_underflow(task_, *system_.A, found.rows, "row");
+    warn_of_underflow(task_, *system_.A, found.columns, "column");
+    noting_singularity([&] { precheck(found, system_.name); });
 }
 
 template <class T>
 void Factorization<T>::read(const Source& source, Matrix<T>& matrix, const char* activity) {
     fill(source, matrix, activity);
     if (task_.options.no_precheck) return;
-    require_finite(survey(engine_, device_matrix_of(matrix)), source.name);
+    const Survey found = survey(engine_, device_matrix_of(matrix));
+    warn_of_underflow(task_, source, found.columns, "column");
+    require_finite(found, source.name);
 }
 
 template <class T>

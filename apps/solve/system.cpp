@@ -98,7 +98,7 @@ private:
             throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but it must be square",
                           options_.matrix.string(), a.rows, a.cols);
         }
-        add_a({options_.matrix.string(), options_.matrix, raw}, a.rows);
+        add_a({options_.matrix.string(), options_.matrix, raw, !holds_single(a.type)}, a.rows);
     }
 
     void add_b() {
@@ -122,7 +122,7 @@ private:
                           "{}: the right-hand side is {}x{}, but it must have {} rows, as {} has",
                           options_.rhs.string(), b.rows, b.cols, system_.n, system_.name);
         }
-        system_.B = {options_.rhs.string(), options_.rhs, raw_columns()};
+        system_.B = {options_.rhs.string(), options_.rhs, raw_columns(), !holds_single(b.type)};
         system_.nrhs = b.cols;
         system_.is_vector = b.is_vector;
     }

@@ -37,6 +37,7 @@ struct Source {
     std::string name;  ///< For messages.
     std::variant<std::filesystem::path, Generator> origin;
     std::optional<RawShape> raw{};
+    bool holds_doubles = false;  ///< Whether it is a file of doubles, or of text.
 
     bool is_file() const { return std::holds_alternative<std::filesystem::path>(origin); }
 

@@ -115,6 +115,17 @@ class NoSolution(ProgramTest):
         self.assertGreater(outcome.report["residual"], 16)
         self.assertEqual(self.files(), ["A.npy", "b.npy"])
 
+    def test_rounding_to_single_warns_if_a_whole_row_or_column_underflows(self):
+        a, b = self.put("A.npy", np.array([[1, 1e-50], [0, 1]])), np.array([[1, 1e-50], [0, 2e-50]])
+        self.assertNotIn("subnormal", self.solve(a, "--type", "s").stderr)
+        for name in "B.npy", "B.mtx":
+            self.assertNotIn("subnormal", self.solve(a, self.put(name, b)).stderr)
+            outcome = self.solve(a, name, "--type", "s", "--block", 1, grid="1x2")
+            self.assertEqual(outcome.stderr.count(f"{name}: column 2 is zero or subnormal"), 1)
+        outcome = self.solve("B.npy", "--type", "c")
+        self.assert_failed(outcome, "singular")
+        self.assertIn("B.npy: row 2 is zero or subnormal", outcome.stderr)
+
     def test_a_solution_that_overflows_is_inaccurate(self):
         files = self.put("A.npy", 1e-300 * np.eye(2)), self.put("b.npy", np.full(2, 1e300))
         self.assert_failed(self.solve(*files), "inaccurate", "not finite")
