@@ -17,6 +17,9 @@ public:
     /// Binds options to members. By the time of `run`, all ranks have the same values in them.
     virtual void declare(Options& /*options*/) {}
 
+    /// Once the options have their values: keeps the outputs from files that only an input names.
+    virtual void protect_inputs(Options& /*options*/) const {}
+
     /// Collective. It must end alike on all ranks: so a step that can fail or take long on only
     /// some of them belongs in a `Team::call`.
     virtual void run(Session& session) = 0;

@@ -2,6 +2,7 @@
 
 #include "cli/parser.hpp"
 #include "cli/versions.hpp"
+#include "io/text.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -16,10 +17,25 @@ std::string list_of(std::span<const Subcommand> subcommands) {
     return text;
 }
 
+/// A bare word where A is expected is more likely a subcommand that is misspelt or out of place.
+void refuse_stray_word(const std::vector<std::string>& operands) {
+    if (operands.empty()) return;
+    const std::string& word = operands.front();
+    std::error_code unknown;  // which opening it will explain
+    if (word.empty() || word.find_first_of("./:") != std::string::npos ||
+        std::filesystem::exists(word, unknown) || unknown)
+        return;
+    throw failure(Status::invalid_input,
+                  "{} is not a file; if it is meant as a subcommand, that comes first and is one "
+                  "of those in 'lusolve --help'",
+                  excerpt(word));
+}
+
 }  // namespace
 
 Invocation::Invocation(std::span<const Subcommand> subcommands, std::span<char* const> arguments)
     : subcommands_(subcommands), chosen_(&subcommands.front()) {
+    const std::size_t given = arguments.size();
     for (const Subcommand& one : subcommands) {
         if (arguments.empty() || one.name != arguments.front()) continue;
         chosen_ = &one;
@@ -32,7 +48,12 @@ Invocation::Invocation(std::span<const Subcommand> subcommands, std::span<char* 
     settings_.declare_shared();
     options.flag("-h,--help", help_, "Print this help");
     options.flag("--version", version_, "Print the version");
-    settings_.take([&] { parse_arguments(options, program(), arguments); });
+    settings_.take([&] {
+        const std::optional<Error> mistake = parse_arguments(options, program(), arguments);
+        if (arguments.size() == given) refuse_stray_word(options.operands());
+        if (mistake) throw Error(*mistake);
+    });
+    settings_.keeping_mistakes([&] { command_->protect_inputs(options); });
 }
 
 Signature Invocation::signature() const {

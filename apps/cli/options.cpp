@@ -24,12 +24,18 @@ bool overlap(const MatrixPath& a, const MatrixPath& b) {
            MatrixPath(a.file).resolved() == MatrixPath(b.file).resolved();
 }
 
+bool holds_part_of(const MatrixPath& target, const MatrixPath& other) {
+    return overlap(target, other) ||
+           (other.names_dataset() &&
+            std::ranges::any_of(sources_of(other), std::bind_front(overlap, target)));
+}
+
 }  // namespace
 
 Error unknown_key(std::string_view key, std::string_view place) {
     return failure(Status::invalid_input,
-                   "{}: unknown key {}; a key is an option's long name without the dashes, and "
-                   "stands at the top level",
+                   "{}: unknown key {}; a key is the long name of an option of this subcommand, "
+                   "without the dashes, and stands at the top level",
                    place, excerpt(key));
 }
 
@@ -132,7 +138,7 @@ void Options::check_output(const Path& output) const {
     others.insert(others.end(), outer_files_.begin(), outer_files_.end());
     for (const File& other : others) {
         if (other.path == &output || other.path->empty()) continue;
-        if (overlap(target, MatrixPath(*other.path))) {
+        if (holds_part_of(target, MatrixPath(*other.path))) {
             throw failure(Status::invalid_input,
                           "{}: writing it would overwrite the {} file, {}; choose another name",
                           output.string(), other.option, other.path->string());

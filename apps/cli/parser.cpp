@@ -22,34 +22,46 @@ void describe(CLI::App& app, Options& options) {
     }
 }
 
-void collect(const CLI::App& app, Options& options) {
+/// Returns a mistake if an option took the next one for its value.
+std::optional<std::string> collect(const CLI::App& app, Options& options) {
+    std::optional<std::string> mistake;
     for (Option& option : options.all()) {
         if (!option.operand.empty()) {
             const auto& operands = app.get_option(option.operand)->results();
             options.operands().insert(options.operands().end(), operands.begin(), operands.end());
         }
-        const auto& texts = app.get_option(option.name())->results();
-        if (texts.empty()) continue;
-        option.text = texts.back();
-        option.origin = option.name();
+        for (const std::string& text : app.get_option(option.name())->results()) {
+            if (text.starts_with("--") ||
+                (text.starts_with('-') && app.get_option_no_throw(text) != nullptr)) {
+                mistake =
+                    fmt::format("{} lacks its value: {} follows it", option.name(), excerpt(text));
+            } else {
+                option.text = text;
+                option.origin = option.name();
+            }
+        }
     }
+    return mistake;
 }
 
 }  // namespace
 
-void parse_arguments(Options& options, std::string_view program, std::span<char* const> arguments) {
+std::optional<Error> parse_arguments(Options& options, std::string_view program,
+                                     std::span<char* const> arguments) {
     CLI::App app;
     describe(app, options);
+    std::optional<std::string> mistake;
     try {
         app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::ParseError& error) {
-        collect(app, options);
+        mistake = error.what();
         for (const std::string& stray : app.remaining()) {
             options.keep_safe(stray, stray.substr(stray.find('=') + 1));
         }
-        throw failure(Status::invalid_input, "{}; see '{} --help'", error.what(), program);
     }
-    collect(app, options);
+    if (auto cause = collect(app, options)) mistake = std::move(cause);
+    if (!mistake) return std::nullopt;
+    return failure(Status::invalid_input, "{}; see '{} --help'", *mistake, program);
 }
 
 std::string help_for(Options& options, std::string_view program, std::string_view summary) {

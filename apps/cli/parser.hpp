@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,8 +9,9 @@
 
 namespace lusolve::cli {
 
-/// Finds the options' texts on a command line. After an error, what was found stays in them.
-void parse_arguments(Options& options, std::string_view program, std::span<char* const> arguments);
+/// Finds the options' texts on a command line. Returns any mistake; what was found stays in them.
+std::optional<Error> parse_arguments(Options& options, std::string_view program,
+                                     std::span<char* const> arguments);
 
 std::string help_for(Options& options, std::string_view program, std::string_view summary);
 

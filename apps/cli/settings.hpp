@@ -31,6 +31,9 @@ public:
     /// others. The valid options, such as --report, still take effect.
     void take(const std::function<void()>& find_texts, const Settings* outer = nullptr);
 
+    /// Runs a further step of finding the options, and keeps its mistake likewise.
+    void keeping_mistakes(const std::function<void()>& step);
+
     /// Collective. Throws the first mistake of any rank, or where the ranks' options differ.
     void agree(Team& team, const Signature& signature) const;
 
@@ -48,7 +51,6 @@ public:
     const std::filesystem::path& report() const { return report_; }
 
 private:
-    void keeping_mistakes(const std::function<void()>& step);
     void apply_texts();
 
     Options options_;

@@ -14,6 +14,7 @@ inline std::string place_of(const std::filesystem::path& file, const toml::sourc
 }
 
 inline toml::table read_toml(const std::filesystem::path& path) {
+    if (std::error_code unknown; std::filesystem::file_size(path, unknown) == 0) return {};
     const InputFile file(path);
     if (file.size() > MiB) throw file.error("is too large to be a config file");
     try {

@@ -49,6 +49,9 @@ public:
         throw error(node(key), fmt::format("{}: expected a string", key));
     }
 
+    /// Starts from the file's folder.
+    std::filesystem::path path(std::string_view key) { return file_.parent_path() / text(key); }
+
     double number(std::string_view key, double least, double most) {
         return number_in(node(key), key, least, most);
     }
@@ -138,7 +141,7 @@ Card read_card(const std::filesystem::path& path) {
 Machine read_machine(const std::filesystem::path& path) {
     const toml::table table = cli::read_toml(path);
     Fields fields(path, table);
-    const std::filesystem::path card = path.parent_path() / fields.text("gpu");
+    const std::filesystem::path card = fields.path("gpu");
     const Links links{static_cast<int>(fields.number("gpus_per_host", 1, 1e6)),
                       fields.number("within_host_gb_per_s", 1e-3, 1e9) * giga,
                       fields.number("between_hosts_gb_per_s", 1e-3, 1e9) * giga,
@@ -146,7 +149,12 @@ Machine read_machine(const std::filesystem::path& path) {
                       fields.number("transfer_share", 0, 1),
                       fields.bytes("nccl_memory")};
     fields.refuse_the_rest();
-    return {read_card(card), links, card};
+    return {read_card(card), links};
+}
+
+std::filesystem::path card_file_of(const std::filesystem::path& machine) {
+    const toml::table table = cli::read_toml(machine);
+    return Fields(machine, table).path("gpu");
 }
 
 std::string to_toml(const Card& card) {

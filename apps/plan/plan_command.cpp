@@ -42,6 +42,11 @@ public:
         options.output("--json", json_, "Write the plan as JSON too");
     }
 
+    void protect_inputs(Options& options) const override {
+        if (!machine_path_.empty())
+            options.keep_safe("gpu", plan::card_file_of(machine_path_).string());
+    }
+
     void run(Session& session) override {
         Team& team = session.team();
         team.call(Signature("reading the machine"), [&] { read_machine(); });
@@ -63,12 +68,6 @@ private:
                         "plan needs --machine FILE; configs/machines has some");
         }
         machine_ = plan::read_machine(machine_path_);
-        if (std::error_code absent;
-            std::filesystem::equivalent(json_, machine_.card_file, absent)) {
-            throw failure(Status::invalid_input,
-                          "{}: writing it would overwrite the GPU's rates; choose another name",
-                          json_.string());
-        }
         if (machine_.card.rates.contains(type_)) return;
         throw failure(Status::invalid_input,
                       "{}: its GPU has no rates for type {}; measure them with 'lusolve rates'",

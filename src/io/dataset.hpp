@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "io/input_file.hpp"
 #include "io/matrix_path.hpp"
@@ -41,6 +42,9 @@ std::unique_ptr<Dataset> open_dataset(const MatrixPath& path);
 
 /// Whether both lead to one object, through whatever links. False if either leads nowhere.
 bool same_dataset(const MatrixPath& a, const MatrixPath& b);
+
+/// The datasets and files that may hold the entries of a virtual or an external dataset.
+std::vector<MatrixPath> sources_of(const MatrixPath& path);
 
 /// Throws unless a dataset can be put at `path` at no loss but that of an older dataset there.
 /// An empty or absent file passes.

@@ -23,6 +23,16 @@ MatrixFile open_hdf5(InputFile file, const MatrixPath& path) {
     throw file.error("cannot read: another program keeps changing the file");
 }
 
+/// HDF5 may begin after a block of other bytes, as in MATLAB's files: 512, 1024, 2048, and so on.
+bool is_hdf5(const InputFile& file) {
+    std::string found(hdf5_magic.size(), '\0');
+    for (Index at = 0; at + std::ssize(found) <= file.size(); at = std::max<Index>(2 * at, 512)) {
+        file.read(at, std::as_writable_bytes(std::span(found)));
+        if (found == hdf5_magic) return true;
+    }
+    return false;
+}
+
 /// Whether a file that is neither .npy nor HDF5 says what it is. Raw numbers may begin with any
 /// few bytes, gzip's two included.
 bool describes_itself(const InputFile& file, std::string_view head) {
@@ -35,13 +45,11 @@ bool describes_itself(const InputFile& file, std::string_view head) {
 MatrixFile open_by_format(const MatrixPath& path, const std::optional<RawShape>& raw) {
     InputFile file(path.file);
     const std::string head = file.head(512);
-    if (path.names_dataset() || head.starts_with(hdf5_magic)) {
-        return open_hdf5(std::move(file), path);
-    }
-    if (head.starts_with(npy_magic)) {
+    if (head.starts_with(npy_magic) && !path.names_dataset()) {
         const StoredArray array = read_npy_header(file);
         return ArrayReader(std::move(file), array);
     }
+    if (path.names_dataset() || is_hdf5(file)) return open_hdf5(std::move(file), path);
     if (raw && !describes_itself(file, head)) {
         const StoredArray array = describe_raw(file, *raw);
         return ArrayReader(std::move(file), array);

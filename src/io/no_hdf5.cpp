@@ -24,6 +24,10 @@ bool same_dataset(const MatrixPath& a, const MatrixPath&) {
     throw hdf5_is_missing(a);
 }
 
+std::vector<MatrixPath> sources_of(const MatrixPath&) {
+    return {};
+}
+
 void check_dataset_place(const MatrixPath& path) {
     throw hdf5_is_missing(path);
 }

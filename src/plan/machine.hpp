@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 
@@ -31,7 +30,6 @@ struct Links {
 struct Machine {
     Card card;
     Links links;
-    std::filesystem::path card_file;
 };
 
 }  // namespace lusolve::plan

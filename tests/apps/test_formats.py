@@ -45,6 +45,13 @@ class Datasets(ProgramTest):
                     self.assertEqual(file["new/x"].dtype, DTYPES[letter])
                     np.testing.assert_array_equal(file["new/x"], np.eye(6)[4])
 
+    def test_a_file_with_a_user_block_is_known_as_hdf5(self):
+        with self.open("w", "m.mat", userblock_size=2048) as file:
+            file["A"] = np.eye(4)
+        self.assert_solved(self.solve("m.mat:/A"))
+        for options in [], ["--shape", "4x4", "--type", "d"]:
+            self.assert_failed(self.solve("m.mat", *options), "invalid_input", "has /A (4x4)")
+
     def test_mistakes_change_nothing(self):
         with self.open("w") as file:
             file["A"] = np.eye(4)
@@ -53,6 +60,11 @@ class Datasets(ProgramTest):
             file["gl"], file["bl"] = h5py.SoftLink("/g"), h5py.SoftLink("/g/b")
         with self.open("w", "links.h5") as file:
             file["b"] = h5py.ExternalLink("run.h5", "/g/b")
+            for name, source in {"v": ("run.h5", "g/b"), "vv": (".", "v")}.items():
+                layout = h5py.VirtualLayout((4,), "f8")
+                layout[:] = h5py.VirtualSource(*source, (4,))
+                file.create_virtual_dataset(name, layout)
+            file.create_dataset("e", (4,), "f8", external=[("e.bin", 0, 32)])
         before = (self.folder / "run.h5").read_bytes()
         for arguments, phrase in [
             (["run.h5:/B"], "no such dataset; the file has /A (4x4), /g/b (4), /lzf (40x40)"),
@@ -60,6 +72,9 @@ class Datasets(ProgramTest):
             (["run.h5:/A", "-o", "./run.h5://A"], "would overwrite the --matrix file"),
             (["run.h5:/A", "run.h5:/bl", "-o", "run.h5:/gl/b"], "would overwrite the --rhs file"),
             (["run.h5:/A", "links.h5:/b", "-o", "run.h5:/g/b"], "would overwrite the --rhs file"),
+            (["run.h5:/A", "links.h5:/v", "-o", "run.h5:/g/b"], "would overwrite the --rhs file"),
+            (["run.h5:/A", "links.h5:/vv", "-o", "run.h5:/g/b"], "would overwrite the --rhs file"),
+            (["run.h5:/A", "links.h5:/e", "-o", "e.bin"], "would overwrite the --rhs file"),
             (["run.h5:/A", "--trace", "run.h5"], "would overwrite the --matrix file"),
             (["run.h5:/A", "--trace", "run.h5:/t"], "only a solution or an inverse"),
         ]:

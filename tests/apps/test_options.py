@@ -5,6 +5,7 @@ import re
 import socket
 import unittest
 
+import numpy as np
 from job import BACKEND, ROOT
 from program_test import ProgramTest, generated
 
@@ -26,6 +27,8 @@ class Usage(ProgramTest):
             (generated(2**63), "-n: expected a whole number"),
             (["--block", 0], "--block: expected a whole number from 1"),
             (["--block"], "--block"),
+            (["--trace", "--equilibrate"], "--trace lacks its value: '--equilibrate' follows"),
+            (["--report", "-o", "X.npy"], "--report lacks its value: '-o' follows"),
             (["--grid", "2x"], "--grid: expected a grid such as 2x4, not '2x'"),
             (["--type", "q"], "--type: expected one of s, d, c, z"),
             (["--trans", "h"], "--trans: expected one of n, t, c"),
@@ -36,6 +39,15 @@ class Usage(ProgramTest):
         ]:
             with self.subTest(arguments):
                 self.assert_failed(self.solve(*arguments), "invalid_input", phrase)
+
+    def test_a_subcommand_that_is_misspelt_or_out_of_place(self):
+        for arguments, word in [
+            (["slove", "A.npy", "B.npy"], "slove"),
+            (["-n", 5, "info"], "info"),
+        ]:
+            outcome = self.start(*arguments).finish()
+            self.assert_error(outcome, "invalid_input", f"'{word}' is not a file", "subcommand")
+        self.assertEqual(self.start(self.put("bare", np.eye(2))).finish().code, 0)
 
     def test_a_grid_must_fit_the_ranks(self):
         outcome = self.solve(*generated(4), grid="2x2", ranks=3)
@@ -109,6 +121,9 @@ class Config(ProgramTest):
                 self.put("run.toml", f"# line 1\n{text}\n")
                 outcome = self.solve(*generated(4), "--config", "run.toml")
                 self.assert_failed(outcome, "invalid_input", phrase)
+
+    def test_an_empty_file_sets_nothing(self):
+        self.assert_solved(self.solve(*generated(4), "--config", self.put("run.toml", "")))
 
     def test_a_missing_file(self):
         outcome = self.solve(*generated(4), "--config", "absent.toml")

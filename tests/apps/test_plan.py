@@ -129,6 +129,7 @@ class Plan(ProgramTest):
         np.testing.assert_allclose(plan["traffic"]["bytes_received"], half_of_a, rtol=0.05)
 
     def test_it_does_not_write_over_the_rates(self):
-        outcome = self.run_plan("--json", "card.toml", machine=self.ideal())
-        self.assert_error(outcome, "invalid_input", "overwrite")
-        self.assertEqual((self.folder / "card.toml").read_text(), IDEAL_CARD)
+        for option in "--json", "--report":
+            outcome = self.run_plan(option, "card.toml", machine=self.ideal())
+            self.assert_error(outcome, "invalid_input", "overwrite")
+            self.assertEqual((self.folder / "card.toml").read_text(), IDEAL_CARD)

@@ -1,4 +1,7 @@
 #include <bit>
+#include <climits>
+#include <functional>
+#include <set>
 
 #include "io/dataset.hpp"
 #include "io/hdf5/library.hpp"
@@ -32,6 +35,47 @@ auto identity_of(const Library& library, hid_t object) {
     library.check(H5Oget_info2(object, &info, H5O_INFO_BASIC));
     return std::pair(info.fileno, info.addr);
 #endif
+}
+
+/// What HDF5 writes into a buffer and its size.
+template <class Get>
+std::string name_from(const Library& library, const Get& get) {
+    std::array<char, PATH_MAX> name{};
+    library.check(get(name.data(), name.size() - 1));
+    return name.data();
+}
+
+/// HDF5 looks for a source beside the file that names it, or from the working directory.
+std::vector<MatrixPath> direct_sources(const Library& library, const MatrixPath& path) {
+    const Id dataset = object_at(library, path);
+    if (!dataset.is_valid() || H5Iget_type(dataset) != H5I_DATASET) return {};
+    const Id creation = library.own(H5Dget_create_plist(dataset));
+    const std::filesystem::path home =
+        name_from(library, std::bind_front(H5Fget_name, hid_t{dataset}));
+
+    std::vector<MatrixPath> found;
+    const auto add = [&](const std::string& file, const std::string& within) {
+        found.emplace_back(file + within);
+        found.emplace_back((home.parent_path() / file).string() + within);
+    };
+    for (int k = 0; k < H5Pget_external_count(creation); ++k) {
+        add(name_from(library,
+                      [&](char* name, std::size_t size) {
+                          return H5Pget_external(creation, k, size, name, nullptr, nullptr);
+                      }),
+            "");
+    }
+    std::size_t mappings = 0;
+    if (H5Pget_layout(creation) == H5D_VIRTUAL)
+        library.check(H5Pget_virtual_count(creation, &mappings));
+    for (std::size_t k = 0; k < mappings; ++k) {
+        const std::string file =
+            name_from(library, std::bind_front(H5Pget_virtual_filename, hid_t{creation}, k));
+        add(file == "." ? home.string() : file,
+            ":/" +
+                name_from(library, std::bind_front(H5Pget_virtual_dsetname, hid_t{creation}, k)));
+    }
+    return found;
 }
 
 /// Whether there is a dataset at `path` already. Throws if anything else is in the way.
@@ -89,6 +133,20 @@ bool same_dataset(const MatrixPath& a, const MatrixPath& b) {
     const hdf5::Id second = hdf5::object_at(library, b);
     return first.is_valid() && second.is_valid() &&
            hdf5::identity_of(library, first) == hdf5::identity_of(library, second);
+}
+
+std::vector<MatrixPath> sources_of(const MatrixPath& path) {
+    const hdf5::Library library(path.text(), "read");
+    std::vector<MatrixPath> found{path};
+    std::set<std::string> seen{path.resolved()};
+    for (std::size_t next = 0; next < found.size(); ++next) {
+        if (!found[next].names_dataset()) continue;
+        for (MatrixPath& source : hdf5::direct_sources(library, found[next])) {
+            if (seen.insert(source.resolved()).second) found.push_back(std::move(source));
+        }
+    }
+    found.erase(found.begin());
+    return found;
 }
 
 void check_dataset_place(const MatrixPath& path) {
