@@ -21,10 +21,9 @@ std::string list_of(std::span<const Subcommand> subcommands) {
 void refuse_stray_word(const std::vector<std::string>& operands) {
     if (operands.empty()) return;
     const std::string& word = operands.front();
+    if (word.empty() || word.find_first_of("./:") != std::string::npos) return;
     std::error_code unknown;  // which opening it will explain
-    if (word.empty() || word.find_first_of("./:") != std::string::npos ||
-        std::filesystem::exists(word, unknown) || unknown)
-        return;
+    if (std::filesystem::exists(word, unknown) || unknown) return;
     throw failure(Status::invalid_input,
                   "{} is not a file; if it is meant as a subcommand, that comes first and is one "
                   "of those in 'lusolve --help'",

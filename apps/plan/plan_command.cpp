@@ -43,8 +43,8 @@ public:
     }
 
     void protect_inputs(Options& options) const override {
-        if (!machine_path_.empty())
-            options.keep_safe("gpu", plan::card_file_of(machine_path_).string());
+        if (machine_path_.empty()) return;
+        options.keep_safe("gpu", plan::card_file_of(machine_path_).string());
     }
 
     void run(Session& session) override {

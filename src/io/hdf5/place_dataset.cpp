@@ -65,9 +65,9 @@ std::vector<MatrixPath> direct_sources(const Library& library, const MatrixPath&
                       }),
             "");
     }
+    if (H5Pget_layout(creation) != H5D_VIRTUAL) return found;
     std::size_t mappings = 0;
-    if (H5Pget_layout(creation) == H5D_VIRTUAL)
-        library.check(H5Pget_virtual_count(creation, &mappings));
+    library.check(H5Pget_virtual_count(creation, &mappings));
     for (std::size_t k = 0; k < mappings; ++k) {
         const std::string file =
             name_from(library, std::bind_front(H5Pget_virtual_filename, hid_t{creation}, k));
