@@ -8,6 +8,7 @@ set(environment
   LUSOLVE_PROGRAM=$<TARGET_FILE:lusolve_program>
   LUSOLVE_MPIEXEC=${MPIEXEC_EXECUTABLE}
   LUSOLVE_HAS_HDF5=${LUSOLVE_HAS_HDF5}
+  LUSOLVE_SANITIZE=${LUSOLVE_SANITIZE}
   LUSOLVE_STUCK_FINALIZE=$<TARGET_FILE:stuck_finalize>)
 
 foreach(suite solve toolbox mixed bench bad_input options output failures memory public_files

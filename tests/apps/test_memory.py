@@ -1,5 +1,6 @@
 """How much memory a run takes, and what it does when there is little."""
 
+import os
 import sys
 import unittest
 
@@ -8,6 +9,7 @@ from job import BACKEND
 from program_test import ProgramTest, generated
 
 MIB = 2**20
+SANITIZED = bool(os.environ.get("LUSOLVE_SANITIZE"))
 
 # Runs a command, and leaves its peak resident memory in a file, in KiB.
 MEASURE = """
@@ -45,6 +47,7 @@ class Limit(ProgramTest):
             low, high = (low, middle) if starts else (middle, high)
         return high
 
+    @unittest.skipIf(SANITIZED, "sanitizers need address space")
     @unittest.skipUnless(BACKEND == "cpu", "CUDA needs far more address space")
     def test_a_tight_address_space_is_refused_or_suffices(self):
         """Just above the size of A, OpenBLAS would retry its own allocation for ever."""
@@ -60,6 +63,7 @@ class Limit(ProgramTest):
         self.assertEqual((statuses[0], statuses[-1]), ("resource", "ok"))
 
 
+@unittest.skipIf(SANITIZED, "sanitizers hold on to freed memory")
 @unittest.skipUnless(BACKEND == "cpu", "A is not in host memory")
 class Peak(ProgramTest):
     def peaks(self, start, *arguments):
