@@ -217,13 +217,16 @@ Precision Factorization<T>::precision() const {
     return is_free ? task_.options.precision : Precision::native;
 }
 
-/// Of the single-precision copy that this job makes.
+/// Whether this job sets out to refine from a single-precision copy.
+template <class T>
+bool Factorization<T>::refines() const {
+    return !system_.is_factored() && precision() == Precision::mixed && !holds_single(type_of<T>) &&
+           !check_columns(layout_, task_.right_hand_sides);
+}
+
 template <class T>
 double Factorization<T>::mixed_bytes() const {
-    const bool copies = !system_.is_factored() && precision() == Precision::mixed &&
-                        !holds_single(type_of<T>) &&
-                        !check_columns(system_.n, task_.right_hand_sides);
-    return copies ? DeviceMatrix<Single<T>>::bytes_needed(layout_) : 0;
+    return refines() ? MixedLu<Double<T>>::bytes_needed(layout_, task_.right_hand_sides) : 0;
 }
 
 template <class T>
@@ -250,7 +253,7 @@ const Matrix<T>& Factorization<T>::original() {
     Matrix<T>& A = factored_->matrix;
     if (!factored_->lu) return A;
     if (copy_) return copy_->matrix;
-    if (mixed_bytes() > 0 && lu().precision() == Precision::mixed) return A;
+    if (refines() && lu().precision() == Precision::mixed) return A;
     factored_->lu.reset();
     fill(system_.A.value(), A, "reading A again");
     return A;

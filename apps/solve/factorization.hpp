@@ -92,6 +92,7 @@ private:
     void note_fallback(const std::string& reason);
     void noting_singularity(const std::function<void()>& step);
     Precision precision() const;
+    bool refines() const;
     double mixed_bytes() const;
     const Lu<T>& lu() const { return factored_->lu.value(); }
 

@@ -67,7 +67,7 @@ void LuState<T>::choose_method() {
     if (options_.precision != Precision::mixed || LU_.rows() != LU_.cols()) {
         throw Error(Status::invalid_input, "the precision must be native, or mixed for a square A");
     }
-    if (is_double) fallback_ = check_columns(order(), options_.right_hand_sides).value_or("");
+    if (is_double) fallback_ = check_columns(LU_.layout(), options_.right_hand_sides).value_or("");
     if (fallback_.empty()) precision_ = Precision::mixed;
 }
 

@@ -37,7 +37,6 @@ struct Tuning {
     std::vector<Tier> tiers;   ///< Widest first. The last has `columns_left` 0.
     Index min_strip;           ///< The update is not split into strips narrower than this.
     Index update_scratch = 0;  ///< The most bytes that `subtract_large_product` has a use for.
-    std::vector<Tier> split_tiers{};  ///< For split products. Empty if they are no faster.
 
     /// For this many right-hand sides or fewer, a lone rank solves with each triangle in one piece.
     Index whole_triangle_columns = 0;

@@ -9,7 +9,6 @@ inline Tuning gpu_tuning() {
     return {.tiers = {{20000, 2048}, {12000, 1024}, {0, 512}},
             .min_strip = 2048,
             .update_scratch = GiB,
-            .split_tiers = {{12000, 1024}, {0, 512}},
             .whole_triangle_columns = 4};
 }
 

@@ -58,13 +58,6 @@ public:
         subtract_product(queue, A, B, C);
     }
 
-    /// The same, as accurate as single precision relative to the largest entry of B, by whatever
-    /// means are fastest. No entry of A is as large as 64.
-    virtual void subtract_split_product(Queue& queue, View<const T> A, View<const T> B, View<T> C,
-                                        std::span<T> scratch) {
-        subtract_large_product(queue, A, B, C, scratch);
-    }
-
     /// B = inverse(op(that triangle of A.stored)) B, by substitution (TRSM).
     virtual void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) = 0;
 
@@ -89,6 +82,14 @@ public:
     /// B += A.
     virtual void add(Queue&, View<const T> A, View<T> B) = 0;
 
+    /// V is a row of blocks with the shape of W. products(s, j) = column j of block s, conjugated,
+    /// times column j of W.
+    virtual void overlaps(Queue&, View<const T> V, View<const T> W, View<T> products) = 0;
+
+    /// Column j of W -= the sum of weights(s, j) times column j of block s, for such a V.
+    virtual void subtract_combinations(Queue&, View<const T> V, View<const T> weights,
+                                       View<T> W) = 0;
+
     /// B = the transpose of A.
     virtual void transpose(Queue&, View<const T> A, View<T> B) = 0;
 
@@ -103,6 +104,9 @@ public:
 
     /// B = A, scaled likewise and then rounded to single precision.
     virtual void demote(Queue&, Scales, View<const T> A, View<Single<T>> B) = 0;
+
+    /// B = A, from single precision.
+    virtual void promote(Queue&, View<const Single<T>> A, View<T> B) = 0;
 
     /// B = |A|, entry by entry.
     virtual void magnitudes(Queue&, View<const T> A, View<T> B) = 0;

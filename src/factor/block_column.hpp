@@ -31,12 +31,10 @@ public:
     }
 
     /// The second half: takes the solved rows X1 out of the rest of X.
-    void update(Engine& engine, Lane lane, View<const T> X1, View<T> X, std::span<T> scratch = {},
-                Precision precision = Precision::native) const {
-        const auto subtract = precision == Precision::mixed ? &Kernels<T>::subtract_split_product
-                                                            : &Kernels<T>::subtract_large_product;
-        (engine.kernels<T>().*subtract)(engine.queue(lane), part(rest()), X1,
-                                        X.row_range(rows_.local(rest())), scratch);
+    void update(Engine& engine, Lane lane, View<const T> X1, View<T> X,
+                std::span<T> scratch = {}) const {
+        engine.kernels<T>().subtract_large_product(engine.queue(lane), part(rest()), X1,
+                                                   X.row_range(rows_.local(rest())), scratch);
     }
 
     /// A whole step of substitution with the transposed factors, which solves rows `step` of X from

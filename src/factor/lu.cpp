@@ -11,14 +11,27 @@
 namespace lusolve {
 namespace {
 
-Tuning tuning_for(Precision precision, bool is_complex, Tuning tuning) {
-    if (precision == Precision::mixed && !tuning.split_tiers.empty()) {
-        tuning.tiers = tuning.split_tiers;
-    } else if (is_complex) {
-        tuning.tiers.front().width /= 2;  // a complex product is a real one of twice the depth
-    }
+Tuning tuning_for(bool is_complex, Tuning tuning) {
+    if (is_complex)
+        tuning.tiers.front().width /= 2;  // its product is a real one of twice the depth
     return tuning;
 }
+
+/// Sets the precision of all queues while it lives.
+class PrecisionScope {
+public:
+    PrecisionScope(Engine& engine, Precision precision) : engine_(engine) { set(precision); }
+    PrecisionScope(const PrecisionScope&) = delete;
+    PrecisionScope& operator=(const PrecisionScope&) = delete;
+    ~PrecisionScope() { set(Precision::native); }
+
+private:
+    void set(Precision precision) {
+        for (const Lane lane : lanes) engine_.queue(lane).precision = precision;
+    }
+
+    Engine& engine_;
+};
 
 }  // namespace
 
@@ -33,7 +46,7 @@ public:
           layout_(layout),
           precision_(method.precision),
           pivoting_(method.pivoting),
-          tuning_(tuning_for(precision_, is_complex<T>, engine.device().tuning())),
+          tuning_(tuning_for(is_complex<T>, engine.device().tuning())),
           steps_(plan_steps(layout, tuning_)),
           widest_(widest_step(layout, tuning_)),
           panels_(make_panel_factorizer<T>(engine, layout, widest_, method.pivoting)),
@@ -61,6 +74,7 @@ public:
     Pivots run(DeviceMatrix<T>& A, const LuOptions& options) {
         Pivots pivots{.rule = pivoting_};
         if (steps_.empty()) return pivots;
+        const PrecisionScope scope(engine_, precision_);
         RowPermutation swaps(A.rows());
         Updates previous;
         l_buffer_free_ = {};
@@ -139,8 +153,7 @@ private:
             prepare, "solve for U", [&] { return panel.solve(engine_, prepare, strip, u_buffer); });
         if (update != prepare) engine_.queue(update).wait(engine_.queue(prepare).mark());
         const std::span<T> scratch = update == Lane::bulk ? bulk_scratch_ : lead_scratch_;
-        on(update, "update",
-           [&] { panel.update(engine_, update, U12, strip, scratch, precision_); });
+        on(update, "update", [&] { panel.update(engine_, update, U12, strip, scratch); });
         return engine_.queue(update).mark();
     }
 
@@ -150,10 +163,12 @@ private:
         engine_.queue(Lane::lead).wait(engine_.queue(Lane::bulk).mark());
         const Timeline::Span span(engine_.timeline(), Lane::lead, "swap rows of L", 0);
         RowPermutation later(A.rows());
+        std::vector<RowMove> moves;
         for (std::size_t k = steps_.size() - 1; k-- > 0;) {
             later.prepend(pivots, steps_[k + 1]);
             if (!layout_.cols.owns(steps_[k].begin)) continue;
-            lead_rows_.plan(later.moves(steps_[k].end));
+            later.list_moves(moves, steps_[k].end);
+            lead_rows_.plan(moves);
             lead_rows_.apply(A.part({0, A.rows()}, steps_[k]));
         }
     }

@@ -9,8 +9,7 @@
 namespace lusolve {
 
 struct Method {
-    /// `mixed` takes the update in split half precision, for a single-precision A that has been
-    /// equilibrated.
+    /// `mixed` takes large products in split half precision, for a single-precision A.
     Precision precision = Precision::native;
     Pivoting pivoting = Pivoting::partial;
 };

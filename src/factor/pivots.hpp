@@ -36,13 +36,13 @@ public:
 
     /// What the permutation does, given that it leaves the rows before `first` alone. The moves are
     /// in the order of their targets, since scattered writes cost more than scattered reads.
-    std::vector<RowMove> moves(Index first = 0) const {
-        std::vector<RowMove> found(std::ssize(destination_) - first);
+    void list_moves(std::vector<RowMove>& moves, Index first = 0) const {
+        moves.reserve(destination_.size());
+        moves.resize(std::ssize(destination_) - first);
         for (Index row = first; row < std::ssize(destination_); ++row) {
-            found[destination_[row] - first] = {row, destination_[row]};
+            moves[destination_[row] - first] = {row, destination_[row]};
         }
-        std::erase_if(found, [](const RowMove& move) { return move.from == move.to; });
-        return found;
+        std::erase_if(moves, [](const RowMove& move) { return move.from == move.to; });
     }
 
     /// What the swaps of `steps` do by themselves, at a cost that does not grow with the number

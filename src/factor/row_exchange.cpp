@@ -38,6 +38,7 @@ RowExchange<T>::RowExchange(Engine& engine, Lane lane, const Axis& rows, Index m
         });
     }
     const Index local_moves = std::min(most_moves, rows.local_size());
+    for (std::vector<Index>& draft : drafts_) draft.reserve(2 * local_moves);
     Memory& memory = engine.memory();
     lists_ = memory.allocate<Index>(2 * local_moves, "row lists");
     scratch_ = memory.allocate<T>(local_moves * scratch_columns_, "row swaps");
@@ -47,10 +48,8 @@ RowExchange<T>::RowExchange(Engine& engine, Lane lane, const Axis& rows, Index m
 template <class T>
 void RowExchange<T>::plan(const std::vector<RowMove>& moves) {
     const std::size_t procs = leaving_.size();
-    std::vector<Index> from;
-    std::vector<Index> to;
-    from.reserve(moves.size());
-    to.reserve(moves.size());
+    auto& [from, to, lists] = drafts_;
+    for (std::vector<Index>& draft : drafts_) draft.clear();
     std::vector<std::vector<Index>> leaving(procs);
     std::vector<std::vector<Index>> arriving(procs);
     std::vector<Index> load(procs);
@@ -72,8 +71,7 @@ void RowExchange<T>::plan(const std::vector<RowMove>& moves) {
     for (Index& row : from) row -= top_;
     for (Index& row : to) row -= top_;
 
-    std::vector<Index> lists;
-    const auto append = [&](const std::vector<Index>& rows) {
+    const auto append = [this, &lists = lists](const std::vector<Index>& rows) {
         const Rows placed{lists_.get() + lists.size(), std::ssize(rows)};
         lists.insert(lists.end(), rows.begin(), rows.end());
         return placed;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "comm/engine.hpp"
@@ -39,6 +40,9 @@ private:
     Lane lane_;
     int me_;
     std::vector<Place> places_;  ///< By global row.
+
+    /// Where `plan` puts its lists together. Fresh memory would cost it more than its work.
+    std::array<std::vector<Index>, 3> drafts_;
 
     Buffer<Index> lists_;
     Index top_ = 0;  ///< The first row that moves within this rank. The next two count from there.

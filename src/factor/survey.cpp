@@ -48,6 +48,7 @@ template <class Kernel>
 std::vector<Sizes> measure(Engine& engine, const Axis& axis, Scope across, const Kernel& kernel) {
     const auto sizes = engine.memory().allocate<Sizes>(axis.local_size(), "norms");
     kernel(sizes.get());
+    engine.synchronize();  // also with nothing to download: other ranks may await its transfers
     return combine(engine, axis, across,
                    download(engine, Lane::lead, dense_view(sizes.get(), axis.local_size(), 1)));
 }

@@ -38,6 +38,12 @@ constexpr Index round_up(Index a, Index multiple) {
     return ceil_div(a, multiple) * multiple;
 }
 
+/// The length of the fewest equal pieces of `whole` that each fit `room`, in multiples of `unit`.
+constexpr Index even_piece(Index whole, Index room, Index unit) {
+    const Index pieces = ceil_div(whole, room / unit * unit);
+    return round_up(ceil_div(whole, pieces), unit);
+}
+
 /// Calls `visit(Range)` on consecutive pieces of `whole`, each at most `limit` long.
 template <class Visit>
 void for_each_piece(Range whole, Index limit, Visit&& visit) {

@@ -105,6 +105,13 @@ public:
         add_half_move(on, packed);
     }
     void add(Queue& on, View<const T> A, View<T> /*B*/) override { pass_over(on, A); }
+    void overlaps(Queue& on, View<const T> V, View<const T> /*W*/, View<T> /*products*/) override {
+        pass_over(on, V);
+    }
+    void subtract_combinations(Queue& on, View<const T> V, View<const T> /*weights*/,
+                               View<T> /*W*/) override {
+        pass_over(on, V);
+    }
     void transpose(Queue& on, View<const T> A, View<T> /*B*/) override { pass_over(on, A); }
     void survey_rows(Queue& on, View<const T> A, Sizes* /*rows*/) override { pass_over(on, A); }
     void survey_columns(Queue& on, View<const T> A, Lens /*lens*/, Sizes* /*columns*/) override {
@@ -114,6 +121,7 @@ public:
     void demote(Queue& on, Scales /*scales*/, View<const T> A, View<Single<T>> /*B*/) override {
         pass_over(on, A);
     }
+    void promote(Queue& on, View<const Single<T>> /*A*/, View<T> B) override { pass_over(on, B); }
     void magnitudes(Queue& on, View<const T> A, View<T> /*B*/) override { pass_over(on, A); }
     void generate(Queue& on, const Generator& /*generator*/, const Layout& /*layout*/,
                   View<T> A) override {

@@ -1,107 +1,141 @@
 #pragma once
 
-#include <cmath>
-#include <numeric>
-#include <span>
-#include <vector>
-
-#include "grid/index.hpp"
-#include "grid/scalar.hpp"
+#include "solve/equilibrate.hpp"
+#include "solve/hessenberg.hpp"
+#include "solve/scaled_system.hpp"
 
 namespace lusolve {
 
-/// One cycle of flexible GMRES for A x = r, in host memory. The caller applies the preconditioner
-/// and A, and so can advance many cycles with one product.
+/// Cycles of flexible GMRES, one for each column of a block of residuals, side by side. The vectors
+/// stay on the devices, and every rank solves the small problems. For bodies; all is collective.
 template <class T>
 class Gmres {
 public:
-    /// r is finite and not zero.
-    explicit Gmres(std::span<const T> r) : basis_{{r.begin(), r.end()}} {
-        size_ = normalize(basis_.front());
+    static constexpr Index longest_cycle = 20;
+
+    Gmres(Engine& engine, ScaledSystem<T>& system, const Layout& vectors)
+        : engine_(engine),
+          system_(system),
+          layout_(vectors),
+          width_(vectors.cols.local_size()),
+          memory_(engine.memory().allocate<T>(
+              packed_size(vectors.rows.local_size(), (2 * longest_cycle + 1) * width_),
+              "refinement")),
+          numbers_(engine.memory().allocate<T>(longest_cycle * width_, "refinement")) {}
+
+    /// Begins a cycle for each column of R that has a size, which is that of its largest entry.
+    void start(View<const T> R, const std::vector<double>& sizes) {
+        steps_ = 0;
+        lead().copy(R, basis({0, 1}));
+        is_running_.clear();
+        for (const double size : sizes) is_running_.push_back(size > 0);
+        divide_newest(sizes);  // or its squares might be out of range
+        const std::vector<double> norms = normalize_newest();
+        cycles_.clear();
+        for (std::size_t j = 0; j < sizes.size(); ++j) cycles_.emplace_back(sizes[j] * norms[j]);
     }
 
-    /// What to apply the preconditioner to next.
-    std::span<const T> direction() const { return basis_.back(); }
+    bool is_running(Index j) const { return is_running_[j]; }
+    bool any_is_running() const { return std::ranges::count(is_running_, true) > 0; }
+    const Hessenberg<T>& cycle(Index j) const { return cycles_[j]; }
+    void stop(Index j) { is_running_[j] = false; }
 
-    /// `z` is the preconditioned direction, and `w` is A z.
-    void extend(std::span<const T> z, std::span<const T> w) {
-        std::vector<T> next(w.begin(), w.end());
-        std::vector<T> column;
-        for (const std::vector<T>& v : basis_) {
-            const T overlap =
-                std::transform_reduce(v.begin(), v.end(), next.begin(), T{}, std::plus{},
-                                      [](T a, T b) { return conjugate(a) * b; });
-            for (std::size_t i = 0; i < v.size(); ++i) next[i] -= overlap * v[i];
-            column.push_back(overlap);
+    /// Takes one step of the cycles that are running, which must be shorter than the longest.
+    void advance() {
+        const View<T> Z = directions({steps_, steps_ + 1});
+        system_.precondition(newest(), Z);
+        ++steps_;
+        system_.negated_product(Z, newest());
+
+        // Gram-Schmidt twice, since a good preconditioner leaves little but cancellation.
+        const Dense<T> first = project_newest();
+        const Dense<T> second = project_newest();
+        const std::vector<double> norms = normalize_newest();
+        for (Index j = 0; j < first.cols; ++j) {
+            if (!is_running(j)) continue;
+            std::vector<T> column(steps_ + 1, norms[j]);
+            std::ranges::transform(first.column(j), second.column(j), column.begin(), std::plus{});
+            cycles_[j].extend(std::move(column));
         }
-        column.push_back(normalize(next));
-        basis_.push_back(std::move(next));
-        steps_.emplace_back(z.begin(), z.end());
-        triangulate(std::move(column));
     }
 
-    Index steps() const { return std::ssize(steps_); }
-
-    /// |r - A x| / |r| after `step` steps.
-    double reduction(Index step) const { return reductions_.at(step); }
-
-    void add_solution_to(std::span<T> x) const {
-        std::vector<T> weights(rotated_.begin(), rotated_.end() - 1);
-        for (Index k = steps() - 1; k >= 0; --k) {
-            weights[k] /= triangle_[k][k];
-            for (Index i = 0; i < k; ++i) weights[i] -= triangle_[k][i] * weights[k];
-            const T weight = size_ * weights[k];
-            for (std::size_t i = 0; i < x.size(); ++i) x[i] += weight * steps_[k][i];
+    /// Corrects Y, of which R was the residual. The cycles ran with -S, so this subtracts.
+    void correct(View<T> Y) {
+        Dense<T> weights(steps_, layout_.cols.size);
+        for (Index j = 0; j < weights.cols; ++j) {
+            std::ranges::copy(cycles_[j].solution(), weights.column(j).begin());
         }
+        subtract_combinations(directions({0, steps_}), weights, Y);
     }
 
 private:
-    /// A Givens rotation that turns (a, b) into (length, 0).
-    struct Rotation {
-        T cosine;
-        T sine;
+    Queue& lead() { return engine_.queue(Lane::lead); }
 
-        void apply(T& a, T& b) const {
-            const T first = conjugate(cosine) * a + conjugate(sine) * b;
-            b = cosine * b - sine * a;
-            a = first;
+    /// A block of vectors for each of those steps.
+    View<T> basis(Range steps) const {
+        return packed_view(memory_.get(), layout_.rows.local_size(), steps.end * width_)
+            .column_range({steps.begin * width_, steps.end * width_});
+    }
+    View<T> directions(Range steps) const {
+        return basis({steps.begin + longest_cycle + 1, steps.end + longest_cycle + 1});
+    }
+    View<T> newest() const { return basis({steps_, steps_ + 1}); }
+
+    /// Takes the rest of the basis out of the newest vectors, and returns how much of each.
+    Dense<T> project_newest() {
+        Dense<T> found = overlaps_with_newest({0, steps_});
+        subtract_combinations(basis({0, steps_}), found, newest());
+        return found;
+    }
+
+    /// Returns the norms that they had.
+    std::vector<double> normalize_newest() {
+        const Dense<T> squares = overlaps_with_newest({steps_, steps_ + 1});
+        std::vector<double> norms(squares.cols);
+        for (Index j = 0; j < squares.cols; ++j) norms[j] = std::sqrt(std::real(squares(0, j)));
+        divide_newest(norms);
+        return norms;
+    }
+
+    /// Those of the cycles that have stopped become zero.
+    void divide_newest(std::vector<double> divisors) {
+        for (Index j = 0; j < std::ssize(divisors); ++j) {
+            divisors[j] = is_running(j) && divisors[j] > 0 ? 1 / divisors[j] : 0;
         }
-    };
-
-    /// Returns the norm that v had. Its squares may be out of range.
-    static double normalize(std::vector<T>& v) {
-        const auto larger = [](double a, double b) { return std::max(a, b); };
-        const double largest = std::transform_reduce(v.begin(), v.end(), 0.0, larger, [&](T x) {
-            return larger(std::abs(std::real(x)), std::abs(std::imag(x)));
-        });
-        if (largest == 0) return 0;
-        const double squares = std::transform_reduce(v.begin(), v.end(), 0.0, std::plus{},
-                                                     [&](T x) { return std::norm(x / largest); });
-        const double norm = largest * std::sqrt(squares);
-        for (T& x : v) x /= norm;
-        return norm;
+        DeviceMatrix<T> V(layout_, newest());
+        scale(engine_, {.columns = std::move(divisors)}, V);
     }
 
-    void triangulate(std::vector<T> column) {
-        const std::size_t k = triangle_.size();
-        for (std::size_t i = 0; i < k; ++i) rotations_[i].apply(column[i], column[i + 1]);
-        const double length = std::hypot(std::abs(column[k]), std::abs(column[k + 1]));
-        const Rotation rotation{column[k] / length, column[k + 1] / length};
-        rotation.apply(column[k], column[k + 1]);
-        rotated_.emplace_back();
-        rotation.apply(rotated_[k], rotated_[k + 1]);
-        rotations_.push_back(rotation);
-        triangle_.push_back(std::move(column));
-        reductions_.push_back(std::abs(rotated_.back()));
+    Dense<T> overlaps_with_newest(Range steps) {
+        const Index count = steps.size();
+        const Axis& rows = layout_.rows;
+        DeviceMatrix<T> parts({{count * rows.procs, count, rows.procs, 0, rows.me}, layout_.cols},
+                              dense_view(numbers_.get(), count, width_));
+        engine_.kernels<T>().overlaps(lead(), basis(steps), newest(), parts.local());
+        const Dense<T> all = replicate(engine_, parts, {0, parts.cols()});
+        Dense<T> sums(count, all.cols);
+        for (Index j = 0; j < all.cols; ++j) {
+            for (Index i = 0; i < all.rows; ++i) sums(i % count, j) += all(i, j);
+        }
+        return sums;
     }
 
-    std::vector<std::vector<T>> basis_;
-    std::vector<std::vector<T>> steps_;
-    std::vector<std::vector<T>> triangle_;  ///< The rotated Hessenberg matrix, by column.
-    std::vector<Rotation> rotations_;
-    std::vector<T> rotated_{T{1}};  ///< The first unit vector, rotated likewise.
-    std::vector<double> reductions_{1};
-    double size_ = 0;
+    void subtract_combinations(View<const T> blocks, const Dense<T>& weights, View<T> W) {
+        DeviceMatrix<T> own({{weights.rows, weights.rows}, layout_.cols},
+                            dense_view(numbers_.get(), weights.rows, width_));
+        assign(engine_, weights, own);
+        engine_.kernels<T>().subtract_combinations(lead(), blocks, own.local(), W);
+    }
+
+    Engine& engine_;
+    ScaledSystem<T>& system_;
+    Layout layout_;
+    Index width_;        ///< Local columns in a block.
+    Buffer<T> memory_;   ///< The basis, and then the preconditioned directions.
+    Buffer<T> numbers_;  ///< Overlaps or weights.
+    Index steps_ = 0;
+    std::vector<Hessenberg<T>> cycles_;
+    std::vector<bool> is_running_;
 };
 
 }  // namespace lusolve

@@ -13,7 +13,7 @@ namespace lusolve {
 using Fallback = std::optional<std::string>;
 
 /// Beyond some number of right-hand sides, refinement costs more than it saves.
-Fallback check_columns(Index n, Index nrhs);
+Fallback check_columns(const Layout& A, Index nrhs);
 
 /// Double-precision solutions from the factors of an equilibrated single-precision copy, by GMRES.
 /// It never writes to A, so whoever is told to fall back can still factor that. All is collective.
@@ -22,6 +22,10 @@ class MixedLu {
 public:
     /// Allocates the copy and the workspace. A is square, and must outlive this unchanged.
     MixedLu(Engine& engine, const DeviceMatrix<T>& A, Pivoting pivoting = Pivoting::partial);
+
+    /// Of device memory on this rank: for the copy, and for a solve with that many right-hand
+    /// sides.
+    static double bytes_needed(const Layout& A, Index nrhs);
 
     Fallback factor(Survey of_a, const std::function<void(double)>& progress = {});
     Fallback factor() { return factor(survey(engine_, A_)); }

@@ -5,7 +5,6 @@
 
 #include "comm/replicate.hpp"
 #include "factor/block_column.hpp"
-#include "factor/row_exchange.hpp"
 #include "factor/schedule.hpp"
 #include "solve/equilibrate.hpp"
 
@@ -139,20 +138,6 @@ private:
     Index widest_;
 };
 
-/// B = P B, or P' B.
-template <class T>
-void permute(Engine& engine, const Pivots& pivots, Op op, DeviceMatrix<T>& B) {
-    RowPermutation P(B.rows());
-    P.prepend(pivots, {0, B.rows()});
-    std::vector<RowMove> moves = P.moves();
-    if (op != Op::none) {
-        for (RowMove& move : moves) std::swap(move.from, move.to);
-    }
-    RowExchange<T> exchange(engine, lead, B.layout().rows, B.rows(), B.local().cols);
-    exchange.plan(moves);
-    exchange.apply(B.local());
-}
-
 template <class T>
 Signature solve_signature(const DeviceMatrix<T>& LU, const DeviceMatrix<T>& B, Op op) {
     return signature_for<T>("the solve")
@@ -192,6 +177,31 @@ void check_system(const Layout& A, const Layout& B) {
 }
 
 template <class T>
+LuSolver<T>::LuSolver(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, Op op,
+                      const Layout& B)
+    : engine_(engine),
+      LU_(LU),
+      op_(op),
+      exchange_(engine, lead, B.rows, B.rows.size, B.cols.local_size()) {
+    RowPermutation P(LU.rows());
+    P.prepend(pivots, {0, LU.rows()});
+    std::vector<RowMove> moves;
+    P.list_moves(moves);
+    if (op != Op::none) {
+        for (RowMove& move : moves) std::swap(move.from, move.to);
+    }
+    exchange_.plan(moves);
+}
+
+template <class T>
+void LuSolver<T>::solve(DeviceMatrix<T>& B) {
+    const Timeline::Span span(engine_.timeline(), lead, "solve", 0);
+    if (op_ == Op::none) exchange_.apply(B.local());
+    Substitution<T>(engine_, LU_, op_).run(B);
+    if (op_ != Op::none) exchange_.apply(B.local());
+}
+
+template <class T>
 void lu_solve(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, DeviceMatrix<T>& B,
               Op op) {
     engine.call(solve_signature(LU, B, op), [&] {
@@ -202,10 +212,7 @@ void lu_solve(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, D
                           pivots.rows.size(), LU.rows());
         }
         if (B.rows() == 0 || B.cols() == 0) return;
-        const Timeline::Span span(engine.timeline(), lead, "solve", 0);
-        if (op == Op::none) permute(engine, pivots, op, B);
-        Substitution<T>(engine, LU, op).run(B);
-        if (op != Op::none) permute(engine, pivots, op, B);
+        LuSolver<T>(engine, LU, pivots, op, B.layout()).solve(B);
     });
 }
 
@@ -247,6 +254,7 @@ Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op
 }
 
 #define INSTANTIATE(T)                                                                            \
+    template class LuSolver<T>;                                                                   \
     template void lu_solve(Engine&, const DeviceMatrix<T>&, const Pivots&, DeviceMatrix<T>&, Op); \
     template void solve(Engine&, const Factors<T>&, DeviceMatrix<T>&, Op);                        \
     template Dense<T> lu_solved(Engine&, const DeviceMatrix<T>&, const Pivots&, Dense<T>, Op);    \

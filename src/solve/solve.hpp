@@ -1,5 +1,6 @@
 #pragma once
 
+#include "factor/row_exchange.hpp"
 #include "grid/dense.hpp"
 #include "solve/factors.hpp"
 
@@ -23,6 +24,23 @@ Dense<T> lu_solved(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivo
 
 template <class T>
 Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op op = Op::none);
+
+/// `lu_solve` without its checks, planned once for any number of B with one layout. For bodies.
+template <class T>
+class LuSolver {
+public:
+    LuSolver(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, Op op,
+             const Layout& B);
+
+    /// Collective.
+    void solve(DeviceMatrix<T>& B);
+
+private:
+    Engine& engine_;
+    const DeviceMatrix<T>& LU_;
+    Op op_;
+    RowExchange<T> exchange_;  ///< P, or its transpose.
+};
 
 /// Throws `singular`, naming the column, if a pivot is zero.
 void require_nonsingular(const Pivots& pivots);

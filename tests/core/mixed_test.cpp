@@ -1,5 +1,7 @@
 #include "solve/mixed.hpp"
 
+#include <random>
+
 #include "solve/residual.hpp"
 #include "support/lapack.hpp"
 #include "support/world.hpp"
@@ -16,8 +18,8 @@ struct Attempt {
 };
 
 template <class T>
-Attempt<T> attempt(Engine& engine, const Dense<T>& A, const Dense<T>& B, Op op = Op::none) {
-    constexpr Index block = 20;
+Attempt<T> attempt(Engine& engine, const Dense<T>& A, const Dense<T>& B, Op op = Op::none,
+                   Index block = 20) {
     const DeviceMatrix<T> spread = distribute(engine, A, block);
     DeviceMatrix<T> X = distribute(engine, B, block);
     MixedLu<T> lu(engine, spread);
@@ -78,6 +80,27 @@ TYPED_TEST(Mixed, ReachesLapacksBackwardError) {
         }
         expect_refined(attempt(engine, Dense<T>(0, 0), Dense<T>(0, 1)));
         expect_refined(attempt(engine, Dense<T>(1, 1, 3), Dense<T>(1, 1, 1)));
+    });
+}
+
+/// Blocks so small that B spans process columns, or so large that some ranks hold nothing.
+TYPED_TEST(Mixed, TakesAnyShapeAndColumnsOfAnySize) {
+    using T = TypeParam;
+    on_each_grid([](Engine& engine) {
+        std::mt19937_64 random(engine.team().size());
+        const auto below = [&](Index end) { return static_cast<Index>(random() % end); };
+        for (int trial = 0; trial < (on_gpu() ? 3 : 12); ++trial) {
+            const Index n = 2 + below(30);
+            const Index block = 1 + below(trial % 2 == 0 ? 4 : 40);
+            const Op op = std::array{Op::none, Op::transpose, Op::adjoint}.at(below(3));
+            Dense<T> B = random_matrix<T>(n, below(9), random());
+            for (Index j = 0; j < B.cols; ++j) {
+                const double size = below(4) == 0 ? 0 : std::pow(10.0, below(500) - 250);
+                for (T& entry : B.column(j)) entry *= size;
+            }
+            SCOPED_TRACE(fmt::format("{}x{} in blocks of {}", n, B.cols, block));
+            expect_refined(attempt(engine, random_matrix<T>(n, n, random()), B, op, block));
+        }
     });
 }
 
@@ -151,6 +174,10 @@ TYPED_TEST(Mixed, LeavesManyRightHandSidesToNativePrecision) {
         const Dense<T> A = random_matrix<T>(30, 30, 7);
         expect_refined(attempt(engine, A, random_matrix<T>(30, 8, 8)));
         EXPECT_NE(attempt(engine, A, random_matrix<T>(30, 9, 8)).fallback, std::nullopt);
+
+        const Layout large{{65536, 1024, 2}, {65536, 1024, 4}};
+        EXPECT_EQ(check_columns(large, 64), std::nullopt);
+        EXPECT_NE(check_columns(large, 65), std::nullopt);
     });
 }
 

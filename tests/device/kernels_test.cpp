@@ -193,6 +193,33 @@ TYPED_TEST(Kernel, TransposesAndAdds) {
     });
 }
 
+TYPED_TEST(Kernel, OrthogonalizesAgainstBlocks) {
+    using T = TypeParam;
+    in_a_body([](Engine& engine) {
+        for (const auto [m, k, blocks] :
+             {std::array{0, 2, 3}, {7, 0, 2}, {1, 1, 1}, {2500, 3, 4}}) {
+            const Dense<T> V = random_matrix<T>(m, Index{blocks} * k, 1);
+            const Dense<T> W = random_matrix<T>(m, k, 2);
+            Dense<T> products(blocks, k);
+            Dense<T> rest = W;
+            for (Index c = 0; c < V.cols; ++c) {
+                T& product = products(c / k, c % k);
+                for (Index i = 0; i < m; ++i) product += conjugate(V(i, c)) * W(i, c % k);
+                for (Index i = 0; i < m; ++i) rest(i, c % k) -= product * V(i, c);
+            }
+            const Framed<T> v(engine, V);
+            const Framed<T> w(engine, W);
+            const Framed<T> found(engine, Dense<T>(blocks, k, 9));
+            Queue& queue = engine.queue(Lane::lead);
+            engine.kernels<T>().overlaps(queue, v.view(), w.view(), found.view());
+            engine.kernels<T>().subtract_combinations(queue, v.view(), found.view(), w.view());
+            const double tolerance = 200 * unit_roundoff<T>;
+            EXPECT_LE(norm(difference(found.fetch(), products)), tolerance * norm(products));
+            EXPECT_LE(norm(difference(w.fetch(), rest)), tolerance * norm(rest));
+        }
+    });
+}
+
 TYPED_TEST(Kernel, SurveysRowsAndColumns) {
     using T = TypeParam;
     static constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -249,6 +276,10 @@ TYPED_TEST(Kernel, ScalesBeyondTheRangeOfItsType) {
         }
         EXPECT_TRUE(same_bits(a.fetch(), A));
         EXPECT_TRUE(same_bits(b.fetch(), rounded));
+
+        engine.kernels<T>().promote(engine.queue(Lane::lead), b.view(), a.view());
+        std::ranges::copy(rounded.entries, A.entries.begin());
+        EXPECT_TRUE(same_bits(a.fetch(), A));
     });
 }
 

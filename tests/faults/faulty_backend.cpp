@@ -18,10 +18,6 @@ public:
                                 std::span<T> scratch) override {
         pass(on).subtract_large_product(on, A, B, C, scratch);
     }
-    void subtract_split_product(Queue& on, View<const T> A, View<const T> B, View<T> C,
-                                std::span<T> scratch) override {
-        pass(on).subtract_split_product(on, A, B, C, scratch);
-    }
     void solve_triangle(Queue& on, Triangle triangle, Operand<T> A, View<T> B) override {
         pass(on).solve_triangle(on, triangle, A, B);
     }
@@ -42,6 +38,13 @@ public:
         pass(on).scatter_rows(on, packed, rows, A);
     }
     void add(Queue& on, View<const T> A, View<T> B) override { pass(on).add(on, A, B); }
+    void overlaps(Queue& on, View<const T> V, View<const T> W, View<T> products) override {
+        pass(on).overlaps(on, V, W, products);
+    }
+    void subtract_combinations(Queue& on, View<const T> V, View<const T> weights,
+                               View<T> W) override {
+        pass(on).subtract_combinations(on, V, weights, W);
+    }
     void transpose(Queue& on, View<const T> A, View<T> B) override { pass(on).transpose(on, A, B); }
     void survey_rows(Queue& on, View<const T> A, Sizes* rows) override {
         pass(on).survey_rows(on, A, rows);
@@ -52,6 +55,9 @@ public:
     void scale(Queue& on, Scales scales, View<T> A) override { pass(on).scale(on, scales, A); }
     void demote(Queue& on, Scales scales, View<const T> A, View<Single<T>> B) override {
         pass(on).demote(on, scales, A, B);
+    }
+    void promote(Queue& on, View<const Single<T>> A, View<T> B) override {
+        pass(on).promote(on, A, B);
     }
     void magnitudes(Queue& on, View<const T> A, View<T> B) override {
         pass(on).magnitudes(on, A, B);

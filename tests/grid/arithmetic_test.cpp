@@ -102,7 +102,9 @@ TEST_F(Arithmetic, ComposedSwapsMoveRowsAsTheSwapsDo) {
         RowPermutation permutation(n);
         for (const RowMove move : permutation.moves_of(pivots, steps)) moved[move.to] = move.from;
         ASSERT_EQ(moved, swapped);
-        ASSERT_TRUE(permutation.moves().empty());
+        std::vector<RowMove> left_over(1);
+        permutation.list_moves(left_over);
+        ASSERT_TRUE(left_over.empty());
     }
 }
 

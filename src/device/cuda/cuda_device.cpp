@@ -21,7 +21,8 @@ gpu::Limits open(int ordinal) {
             .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
             .most_panel_blocks =
                 attribute(cudaDevAttrCooperativeLaunch) != 0 ? multiprocessors * 3 / 4 : 0,
-            .cluster_blocks = gpu::largest_panel_cluster()};
+            .cluster_blocks = gpu::largest_panel_cluster(),
+            .has_warpgroups = attribute(cudaDevAttrComputeCapabilityMajor) == 9};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "device/cuda/cuda_check.hpp"
 #include "device/cuda/cuda_queue.hpp"
 #include "device/cuda/repacked_product.hpp"
+#include "device/cuda/split_product.hpp"
 #include "device/halving.hpp"
 
 namespace lusolve {
@@ -37,10 +38,9 @@ void CudaKernels<T>::warm_up(Queue& queue) {
     solve_triangle(queue, Triangle::unit_lower, A.block(left, left), A.block(left, right));
     subtract_product(queue, A.block(right, left), A.block(left, right), A.block(right, right));
     if constexpr (std::is_same_v<T, Single<T>>) {
-        const Range top{0, order / 2};
-        subtract_split_product(queue, A.block(top, left), A.block(left, left),
-                               A.block(top, {256, 512}),
-                               std::span(&A(0, order / 2), order * order / 2));
+        subtract_split_product<T>(stream_of(queue), limits_, A.block(right, left),
+                                  A.block(left, right), A.block(right, right),
+                                  CudaQueue::from(queue).workspace());
     }
     const View<Real<T>> R = real_view(A);
     cublas::subtract_product(CudaQueue::from(queue).blas(), R.block(right, left),
@@ -49,25 +49,29 @@ void CudaKernels<T>::warm_up(Queue& queue) {
 
 template <class T>
 void CudaKernels<T>::subtract_product(Queue& queue, Operand<T> A, View<const T> B, View<T> C) {
+    if (!A.is_flipped() && subtract_if_split(queue, A.stored, B, C, {})) return;
     cublas::subtract_product(CudaQueue::from(queue).blas(), A, B, C);
 }
 
 template <class T>
 void CudaKernels<T>::subtract_large_product(Queue& queue, View<const T> A, View<const T> B,
                                             View<T> C, std::span<T> scratch) {
+    if (subtract_if_split(queue, A, B, C, std::as_writable_bytes(scratch))) return;
     if (subtract_repacked_product(CudaQueue::from(queue), limits_, A, B, C, scratch)) return;
     subtract_product(queue, A, B, C);
 }
 
+/// In `scratch`, or in the queue's own workspace if that is larger.
 template <class T>
-void CudaKernels<T>::subtract_split_product(Queue& queue, View<const T> A, View<const T> B,
-                                            View<T> C, std::span<T> scratch) {
+bool CudaKernels<T>::subtract_if_split(Queue& queue, View<const T> A, View<const T> B, View<T> C,
+                                       std::span<std::byte> scratch) {
     if constexpr (std::is_same_v<T, Single<T>>) {
-        if (lusolve::subtract_split_product(CudaQueue::from(queue), limits_, A, B, C, scratch)) {
-            return;
-        }
+        const std::span<std::byte> own = CudaQueue::from(queue).workspace();
+        return queue.precision == Precision::mixed &&
+               subtract_split_product(stream_of(queue), limits_, A, B, C,
+                                      scratch.size() > own.size() ? scratch : own);
     }
-    subtract_large_product(queue, A, B, C, scratch);
+    return false;
 }
 
 template <class T>
@@ -150,6 +154,17 @@ void CudaKernels<T>::add(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
+void CudaKernels<T>::overlaps(Queue& queue, View<const T> V, View<const T> W, View<T> products) {
+    gpu::overlaps(stream_of(queue), V, W, products);
+}
+
+template <class T>
+void CudaKernels<T>::subtract_combinations(Queue& queue, View<const T> V, View<const T> weights,
+                                           View<T> W) {
+    gpu::subtract_combinations(stream_of(queue), V, weights, W);
+}
+
+template <class T>
 void CudaKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
     gpu::transpose(stream_of(queue), A, B);
 }
@@ -172,6 +187,11 @@ void CudaKernels<T>::scale(Queue& queue, Scales scales, View<T> A) {
 template <class T>
 void CudaKernels<T>::demote(Queue& queue, Scales scales, View<const T> A, View<Single<T>> B) {
     gpu::scale(stream_of(queue), scales, A, B);
+}
+
+template <class T>
+void CudaKernels<T>::promote(Queue& queue, View<const Single<T>> A, View<T> B) {
+    gpu::scale(stream_of(queue), {}, A, B);
 }
 
 template <class T>

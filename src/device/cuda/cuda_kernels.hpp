@@ -15,8 +15,6 @@ public:
     void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) override;
     void subtract_large_product(Queue&, View<const T> A, View<const T> B, View<T> C,
                                 std::span<T> scratch) override;
-    void subtract_split_product(Queue&, View<const T> A, View<const T> B, View<T> C,
-                                std::span<T> scratch) override;
     void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) override;
     void factor_panel(Queue&, View<T> A, Index* pivots) override;
     void factor_unpivoted(Queue&, View<T> A, Index* pivots) override;
@@ -24,15 +22,21 @@ public:
     void gather_rows(Queue&, View<const T> A, const Index* rows, View<T> packed) override;
     void scatter_rows(Queue&, View<const T> packed, const Index* rows, View<T> A) override;
     void add(Queue&, View<const T> A, View<T> B) override;
+    void overlaps(Queue&, View<const T> V, View<const T> W, View<T> products) override;
+    void subtract_combinations(Queue&, View<const T> V, View<const T> weights, View<T> W) override;
     void transpose(Queue&, View<const T> A, View<T> B) override;
     void survey_rows(Queue&, View<const T> A, Sizes* rows) override;
     void survey_columns(Queue&, View<const T> A, Lens, Sizes* columns) override;
     void scale(Queue&, Scales, View<T> A) override;
     void demote(Queue&, Scales, View<const T> A, View<Single<T>> B) override;
+    void promote(Queue&, View<const Single<T>> A, View<T> B) override;
     void magnitudes(Queue&, View<const T> A, View<T> B) override;
     void generate(Queue&, const Generator&, const Layout&, View<T> A) override;
 
 private:
+    bool subtract_if_split(Queue&, View<const T> A, View<const T> B, View<T> C,
+                           std::span<std::byte> scratch);
+
     template <class FactorSlab>
     void factor_columns(Queue&, View<T> A, Range columns, Index slab, const FactorSlab&);
 

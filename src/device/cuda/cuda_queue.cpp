@@ -75,6 +75,10 @@ CudaQueue::~CudaQueue() {
     cublasDestroy(blas_);
 }
 
+std::span<std::byte> CudaQueue::workspace() const {
+    return {static_cast<std::byte*>(memory_.get()), blas_workspace};
+}
+
 Fence CudaQueue::record(unsigned flags) {
     auto event = std::make_shared<CudaEvent>(flags);
     check_cuda(cudaEventRecord(event->get(), stream()), "recording an event");

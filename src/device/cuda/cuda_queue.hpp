@@ -3,7 +3,6 @@
 #include <cuda_runtime_api.h>
 
 #include "device/cuda/cuda_handle.hpp"
-#include "device/cuda/half_product.hpp"
 #include "device/cuda/launch.hpp"
 #include "device/queue.hpp"
 
@@ -30,7 +29,9 @@ public:
     cublasContext* blas() const { return blas_; }
     int swap_blocks() const { return swap_blocks_; }
     gpu::Scratch& scratch() { return scratch_; }
-    HalfProduct& half_product() { return half_product_; }
+
+    /// cuBLAS's, which keeps nothing there between its calls.
+    std::span<std::byte> workspace() const;
 
 private:
     Fence record(unsigned flags);
@@ -40,7 +41,6 @@ private:
     CudaHandle<CUstream_st, cudaStreamDestroy> stream_;
     CudaHandle<void, cudaFree> memory_;
     gpu::Scratch scratch_;
-    HalfProduct half_product_;
     int swap_blocks_;
     cublasContext* blas_ = nullptr;
 };

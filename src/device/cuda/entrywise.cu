@@ -131,6 +131,9 @@ LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 template void scale(cudaStream_t, Scales, View<const double>, View<float>);
 template void scale(cudaStream_t, Scales, View<const std::complex<double>>,
                     View<std::complex<float>>);
+template void scale(cudaStream_t, Scales, View<const float>, View<double>);
+template void scale(cudaStream_t, Scales, View<const std::complex<float>>,
+                    View<std::complex<double>>);
 template void interleave_with_i_times(cudaStream_t, View<const std::complex<float>>,
                                       View<std::complex<float>>);
 template void interleave_with_i_times(cudaStream_t, View<const std::complex<double>>,

@@ -44,9 +44,15 @@ struct Limits {
     /// A panel that fits this many blocks runs as one cluster. None before Hopper.
     int cluster_blocks = 0;
 
+    /// Whether the card has `wgmma`, as only Hopper does.
+    bool has_warpgroups = false;
+
     /// Complex updates with fewer rows use their operands as they lie. The other thresholds for
     /// rearranging a product are multiples of this.
     Index least_repacked_rows = 8192;
+
+    /// Splitting the operands of a shallower product costs more than it saves.
+    Index least_split_depth = 256;
 };
 
 /// Of the current device.
@@ -122,6 +128,12 @@ void scatter_rows(cudaStream_t, View<const T> packed, const Index* rows, View<T>
 
 template <class T>
 void add(cudaStream_t, View<const T> A, View<T> B);
+
+template <class T>
+void overlaps(cudaStream_t, View<const T> V, View<const T> W, View<T> products);
+
+template <class T>
+void subtract_combinations(cudaStream_t, View<const T> V, View<const T> weights, View<T> W);
 
 template <class T>
 void transpose(cudaStream_t, View<const T> A, View<T> B);

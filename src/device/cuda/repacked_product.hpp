@@ -14,10 +14,4 @@ template <class T>
 bool subtract_repacked_product(CudaQueue& queue, const gpu::Limits& limits, View<const T> A,
                                View<const T> B, View<T> C, std::span<T> scratch);
 
-/// The same on the tensor cores, for single precision, with the contract of its namesake in
-/// Kernels.
-template <class T>
-bool subtract_split_product(CudaQueue& queue, const gpu::Limits& limits, View<const T> A,
-                            View<const T> B, View<T> C, std::span<T> scratch);
-
 }  // namespace lusolve

@@ -1,79 +1,102 @@
-// Writes single-precision operands as sums of two halves, hi + lo.
+// Writes single-precision operands as scaled sums of two halves.
 #include <cuda_fp16.h>
 
-#include "device/cuda/entrywise.cuh"
+#include "device/cuda/launch.cuh"
 #include "device/cuda/split.hpp"
 
 namespace lusolve::gpu {
 namespace {
 
-/// The powers of two that bring entries of A below 64, and of B below 2, to the top of the halves'
-/// range.
-constexpr int left_headroom = 10;
-constexpr int headroom = 14;
+constexpr int block_lines = 32;
+constexpr int slices_at_once = 4;
+constexpr int threads = block_lines * SplitOperand::hi_chunks * slices_at_once;
 
-struct Pair {
-    Half hi;
-    Half lo;
-};
+/// The largest entry of a line gets this exponent, which leaves a half room to round up.
+constexpr int top_exponent = 14;
 
-__device__ Pair split(float x) {
-    const __half hi = __float2half_rn(x);
-    return {__half_as_ushort(hi), __half_as_ushort(__float2half_rn(x - __half2float(hi)))};
+__device__ float power_of_two(int exponent) {
+    return __int_as_float((127 + exponent) << 23);
 }
 
-/// The bits of non-negative floats are ordered like their values.
-__global__ void __launch_bounds__(entry_threads)
-    largest_kernel(View<const float> B, SplitScalars* scalars) {
-    __shared__ unsigned of_warp[entry_threads / warp_size];
-    unsigned largest = 0;
-    for (Index j = blockIdx.x; j < B.cols; j += gridDim.x) {
-#pragma unroll 4
-        for (Index i = threadIdx.x; i < B.rows; i += entry_threads)
-            largest = max(largest, __float_as_uint(fabsf(B(i, j))));
-    }
-    largest = __reduce_max_sync(whole_warp, largest);
-    if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = largest;
+/// A block reads its lines twice: for their largest entries, and to split them. A warp takes one
+/// group of one slice at a time, and a thread one chunk.
+template <class Entry>
+__global__ void __launch_bounds__(threads) split_kernel(Entry entry, SplitOperand split) {
+    constexpr int group = SplitOperand::group_lines;
+    constexpr int groups = block_lines / group;
+    __shared__ unsigned largest[block_lines];  // bits, which are ordered like the magnitudes
+    const auto lane = static_cast<int>(threadIdx.x % warp_size);
+    const auto warp = static_cast<int>(threadIdx.x / warp_size);
+    const int own = warp % groups * group + lane % group;
+    const int line = static_cast<int>(blockIdx.x) * block_lines + own;
+    const int chunk = lane / group;
+    const auto for_each_chunk = [&](auto visit) {
+        for (int slice = warp / groups; slice < split.slices; slice += slices_at_once) {
+            const int first = slice * SplitOperand::slice_depth + chunk * SplitOperand::chunk_depth;
+            float x[SplitOperand::chunk_depth];
+#pragma unroll
+            for (int k = 0; k < SplitOperand::chunk_depth; ++k) x[k] = entry(line, first + k);
+            visit(slice, x);
+        }
+    };
+
+    if (threadIdx.x < block_lines) largest[threadIdx.x] = 0;
     __syncthreads();
-    if (threadIdx.x > 0) return;
-    for (const unsigned other : of_warp) largest = max(largest, other);
-    atomicMax(&scalars->largest, largest);
+    unsigned mine = 0;
+    for_each_chunk([&](int, const auto& x) {
+        for (const float value : x) mine = max(mine, __float_as_uint(fabsf(value)));
+    });
+    atomicMax(&largest[own], mine);
+    __syncthreads();
+
+    const int exponent = max(static_cast<int>(largest[own] >> 23U) - 127 - top_exponent, -126);
+    if (warp < groups && chunk == 0) split.scales[line] = power_of_two(exponent);
+    for_each_chunk([&](int slice, const auto& x) {
+        alignas(SplitOperand::Chunk) __half hi[SplitOperand::chunk_depth];
+        alignas(SplitOperand::Chunk) __half lo[SplitOperand::chunk_depth];
+#pragma unroll
+        for (int k = 0; k < SplitOperand::chunk_depth; ++k) {
+            const float scaled = x[k] * power_of_two(-exponent);
+            hi[k] = __float2half_rn(scaled);
+            lo[k] = __float2half_rn(scaled - __half2float(hi[k]));
+        }
+        *split.hi(slice, line, chunk) = *reinterpret_cast<const SplitOperand::Chunk*>(hi);
+        *split.lo(slice, line, chunk) = *reinterpret_cast<const SplitOperand::Chunk*>(lo);
+    });
+}
+
+/// `entry(line, k)` is zero outside the operand.
+template <class Entry>
+SplitOperand split(cudaStream_t stream, Index lines, Index depth, std::byte* memory, Entry entry) {
+    const SplitOperand operand{
+        reinterpret_cast<SplitOperand::Chunk*>(memory + lines * size_of<float>),
+        reinterpret_cast<float*>(memory), narrow(lines),
+        narrow(ceil_div(depth, SplitOperand::slice_depth))};
+    launch(stream, {lines / block_lines, threads}, split_kernel<Entry>, entry, operand);
+    return operand;
 }
 
 }  // namespace
 
 template <class T>
-void split_left(cudaStream_t stream, View<const T> A, View<Half> halves) {
+SplitOperand split_rows(cudaStream_t stream, View<const T> A, std::byte* memory) {
+    constexpr int parts = parts_of<T>;
     const View<const float> from = real_view(A);
-    const Index depth = halves.cols / 3;
-    for_each_entry(stream, from.rows, from.cols, [=] __device__(Index i, Index j) {
-        const auto put = [&](Index column, float x) {
-            const auto [hi, lo] = split(x * (1 << left_headroom));
-            halves(i, column) = lo;
-            halves(i, depth + column) = halves(i, 2 * depth + column) = hi;
-        };
-        put(parts_of<T> * j, from(i, j));
-        if (is_complex<T>) put(2 * j + 1, i % 2 == 0 ? -from(i + 1, j) : from(i - 1, j));
-    });
+    return split(stream, round_up(from.rows, split_tile_rows), parts * from.cols, memory,
+                 [=] __device__(int i, int k) {
+                     if (i >= from.rows || k / parts >= from.cols) return 0.0F;
+                     if (k % parts == 0) return from(i, k / parts);
+                     return from(i ^ 1, k / parts) * (i % 2 == 0 ? -1.0F : 1.0F);
+                 });
 }
 
-void split_right(cudaStream_t stream, View<const float> B, View<Half> halves,
-                 SplitScalars* scalars) {
-    check_cuda(cudaMemsetAsync(scalars, 0, sizeof *scalars, stream), "clearing memory");
-    launch(stream, {std::min<Index>(B.cols, 1024), entry_threads}, largest_kernel, B, scalars);
-    for_each_entry(stream, B.rows, B.cols, [=] __device__(Index i, Index j) {
-        const int exponent = max(static_cast<int>(scalars->largest >> 23U) - 127, -90);
-        const auto [hi, lo] = split(B(i, j) * __int_as_float((127 + headroom - exponent) << 23));
-        halves(i, j) = halves(2 * B.rows + i, j) = hi;
-        halves(B.rows + i, j) = lo;
-        if (i == 0 && j == 0) {
-            scalars->alpha = -ldexpf(1, exponent - headroom - left_headroom);
-            scalars->beta = 1;
-        }
-    });
+SplitOperand split_columns(cudaStream_t stream, View<const float> B, std::byte* memory) {
+    return split(
+        stream, round_up(B.cols, split_tile_cols), B.rows, memory,
+        [=] __device__(int j, int k) { return j < B.cols && k < B.rows ? B(k, j) : 0.0F; });
 }
 
-template void split_left(cudaStream_t, View<const float>, View<Half>);
-template void split_left(cudaStream_t, View<const std::complex<float>>, View<Half>);
+template SplitOperand split_rows(cudaStream_t, View<const float>, std::byte*);
+template SplitOperand split_rows(cudaStream_t, View<const std::complex<float>>, std::byte*);
 
 }  // namespace lusolve::gpu

@@ -1,4 +1,6 @@
 // The sizes of rows and columns. Sums are formed in a fixed order.
+#include <cub/block/block_reduce.cuh>
+
 #include "device/cuda/number.cuh"
 
 namespace lusolve::gpu {
@@ -40,22 +42,19 @@ __global__ void __launch_bounds__(threads) row_kernel(View<const N> A, Sizes* ro
     rows[i] = sizes;
 }
 
-/// A warp for each column.
+/// A block for each column.
 template <class N>
 __global__ void __launch_bounds__(threads)
     column_kernel(View<const N> A, Lens lens, Sizes* columns) {
-    const Index j = Index{blockIdx.x} * warps + threadIdx.x / warp_size;
-    if (j >= A.cols) return;
+    const Index j = blockIdx.x;
     const Index height = lens.heights != nullptr ? lens.heights[j] : A.rows;
     Sizes sizes;
 #pragma unroll 8
-    for (Index i = threadIdx.x % warp_size; i < height; i += warp_size)
+    for (Index i = threadIdx.x; i < height; i += threads)
         sizes = joined(sizes, sizes_of(A, lens.row_scales, i, j));
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-        sizes = joined(sizes, {__shfl_xor_sync(whole_warp, sizes.sum, distance),
-                               __shfl_xor_sync(whole_warp, sizes.largest, distance)});
-    }
-    if (threadIdx.x % warp_size == 0) columns[j] = sizes;
+    sizes = cub::BlockReduce<Sizes, threads>().Reduce(
+        sizes, [](Sizes a, Sizes b) { return joined(a, b); });
+    if (threadIdx.x == 0) columns[j] = sizes;
 }
 
 }  // namespace
@@ -69,8 +68,7 @@ void survey_rows(cudaStream_t stream, View<const T> A, Sizes* rows) {
 template <class T>
 void survey_columns(cudaStream_t stream, View<const T> A, Lens lens, Sizes* columns) {
     if (A.cols == 0) return;
-    launch(stream, {ceil_div(A.cols, warps), threads}, column_kernel<Number<T>>, numbers(A), lens,
-           columns);
+    launch(stream, {A.cols, threads}, column_kernel<Number<T>>, numbers(A), lens, columns);
 }
 
 #define INSTANTIATE(T)                                              \

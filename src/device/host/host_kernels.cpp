@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "device/halving.hpp"
 #include "device/host/blas.hpp"
@@ -140,6 +141,27 @@ void HostKernels<T>::add(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
+void HostKernels<T>::overlaps(Queue& queue, View<const T> V, View<const T> W, View<T> products) {
+    queue.zero(products);
+    for_each_column(queue, V, [=](Index c) {
+        const Index j = c % W.cols;
+        products(c / W.cols, j) =
+            std::transform_reduce(&V(0, c), &V(0, c) + V.rows, &W(0, j), T{}, std::plus{},
+                                  [](T v, T w) { return conjugate(v) * w; });
+    });
+}
+
+template <class T>
+void HostKernels<T>::subtract_combinations(Queue& queue, View<const T> V, View<const T> weights,
+                                           View<T> W) {
+    for_each_column(queue, V, [=](Index c) {
+        const Index j = c % W.cols;
+        const T weight = weights(c / W.cols, j);
+        for (Index i = 0; i < V.rows; ++i) W(i, j) -= weight * V(i, c);
+    });
+}
+
+template <class T>
 void HostKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
     for_each_column(queue, B, [=](Index j) {
         for (Index i = 0; i < B.rows; ++i) B(i, j) = A(j, i);
@@ -179,6 +201,11 @@ void HostKernels<T>::demote(Queue& queue, Scales scales, View<const T> A, View<S
     for_each_column(queue, A, [=](Index j) {
         for (Index i = 0; i < A.rows; ++i) B(i, j) = Single<T>(scaled(A(i, j), scales, i, j));
     });
+}
+
+template <class T>
+void HostKernels<T>::promote(Queue& queue, View<const Single<T>> A, View<T> B) {
+    for_each_column(queue, A, [=](Index j) { std::copy_n(&A(0, j), A.rows, &B(0, j)); });
 }
 
 template <class T>

@@ -16,11 +16,14 @@ public:
     void gather_rows(Queue&, View<const T> A, const Index* rows, View<T> packed) override;
     void scatter_rows(Queue&, View<const T> packed, const Index* rows, View<T> A) override;
     void add(Queue&, View<const T> A, View<T> B) override;
+    void overlaps(Queue&, View<const T> V, View<const T> W, View<T> products) override;
+    void subtract_combinations(Queue&, View<const T> V, View<const T> weights, View<T> W) override;
     void transpose(Queue&, View<const T> A, View<T> B) override;
     void survey_rows(Queue&, View<const T> A, Sizes* rows) override;
     void survey_columns(Queue&, View<const T> A, Lens, Sizes* columns) override;
     void scale(Queue&, Scales, View<T> A) override;
     void demote(Queue&, Scales, View<const T> A, View<Single<T>> B) override;
+    void promote(Queue&, View<const Single<T>> A, View<T> B) override;
     void magnitudes(Queue&, View<const T> A, View<T> B) override;
     void generate(Queue&, const Generator&, const Layout&, View<T> A) override;
 };

@@ -73,31 +73,5 @@ TYPED_TEST(SmallCard, RepackedProductsAreRightInAnyPieces) {
     });
 }
 
-TYPED_TEST(SmallCard, SplitProductsHaveSinglePrecisionAtAnyScale) {
-    using T = TypeParam;
-    if (!holds_single(type_of<T>)) return;
-    this->with_own_limits([](Engine& engine, gpu::Limits& limits) {
-        limits.least_repacked_rows = 1;
-        const Dense<T> A = random_matrix<T>(701, 45, 1);
-        for (const Real<T> size : {1.0F, 1e-25F, 1e35F}) {
-            Dense<T> B = random_matrix<T>(45, 603, 2);
-            Dense<T> C = random_matrix<T>(701, 603, 3);
-            for (T& entry : B.entries) entry *= size;
-            for (T& entry : C.entries) entry *= size;
-            const Dense<T> expected = minus_product(C, A, B);
-            const Framed<T> a(engine, A);
-            const Framed<T> b(engine, B);
-            const Framed<T> c(engine, C);
-            const Framed<T> scratch(engine, Dense<T>(100 * 600, 1));
-            engine.kernels<T>().subtract_split_product(engine.queue(Lane::lead), a.view(), b.view(),
-                                                       c.view(),
-                                                       std::span(scratch.view().data, 100 * 600));
-            EXPECT_LE(norm(difference(c.fetch(), expected)),
-                      20 * unit_roundoff<T> * norm(expected));
-            EXPECT_FALSE(same_bits(scratch.fetch(), Dense<T>(100 * 600, 1)));
-        }
-    });
-}
-
 }  // namespace
 }  // namespace lusolve::testing
