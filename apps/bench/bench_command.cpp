@@ -14,10 +14,12 @@ public:
     void declare(Options& options) override {
         options.list("-n,--sizes", "N", sizes_, read_positive,
                      "The orders of the matrices (2048,8192,32768 on GPUs; 4000 on CPUs)");
-        options.list("--type", "TYPE", types_, read_type, "Any of s, d, c and z (d)");
+        options.list("--type", "TYPE", types_, read_type,
+                     "Any of s, d, c and z (the file's, or d)");
+        options.input("--matrix", matrix_, "Take A from this file, in place of generated ones");
         options.list("--nrhs", "K", rules_.nrhs, read_positive,
                      "The right-hand sides of each solve (1)");
-        options.value("--generate", "KIND", rules_.generator.kind, one_of(generator_kinds),
+        options.value("--generate", "KIND", kind_, one_of(generator_kinds),
                       "The kind of matrix (random)");
         options.value("--seed", "S", rules_.generator.seed, read_count, "Its seed (0)");
         options.value("--repeats", "R", rules_.repeats, read_positive, "Timed runs of each (5)");
@@ -33,6 +35,9 @@ public:
         if (rules_.irs && rules_.nrhs != std::vector<Index>{1}) {
             throw Error(Status::invalid_input, "--irs takes only --nrhs 1");
         }
+        rules_.generator.kind = kind_.value_or(Generator::Kind::random);
+        if (!matrix_.empty()) take_file(session.team());
+        if (types_.empty()) types_ = {ScalarType::d};
         const Hardware hardware(session, hardware_);
         if (sizes_.empty()) {
             sizes_ = hardware.on_gpus() ? std::vector<Index>{2048, 8192, 32768}
@@ -54,20 +59,38 @@ public:
     }
 
 private:
+    void take_file(Team& team) {
+        if (kind_ || !sizes_.empty() || types_.size() > 1) {
+            throw Error(Status::invalid_input,
+                        "--matrix takes neither -n nor --generate, and one --type at most");
+        }
+        SystemOptions options{.matrix = matrix_};
+        if (!types_.empty()) options.type = types_.front();
+        const System system = describe_system(team, options, nullptr);
+        if (system.n == 0) throw failure(Status::invalid_input, "{} is empty", system.name);
+        rules_.file = system.A;
+        sizes_ = {system.n};
+        types_ = {system.type};
+    }
+
     std::vector<std::pair<std::string, std::string>> setting(Session& session,
                                                              const Hardware& hardware) const {
         const auto& gpu = hardware.placement().seats.front().gpu;
         std::vector<std::pair<std::string, std::string>> facts{
             {"device", hardware.on_gpus() && gpu ? gpu->name : "CPU"},
             {"precision", std::string(name_in(precisions, rules_.precision))},
-            {"matrix", fmt::format("{}, seed {}", name_in(generator_kinds, rules_.generator.kind),
-                                   rules_.generator.seed)}};
+            {"matrix", rules_.file ? rules_.file->name
+                                   : fmt::format("{}, seed {}",
+                                                 name_in(generator_kinds, rules_.generator.kind),
+                                                 rules_.generator.seed)}};
         std::ranges::copy(session.report().versions, std::back_inserter(facts));
         return facts;
     }
 
     std::vector<Index> sizes_;
-    std::vector<ScalarType> types_{ScalarType::d};
+    std::vector<ScalarType> types_;
+    std::optional<Generator::Kind> kind_;
+    std::filesystem::path matrix_;
     bench::Rules rules_;
     HardwareOptions hardware_;
     std::filesystem::path json_;

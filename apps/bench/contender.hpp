@@ -20,6 +20,9 @@ public:
     /// These return with the device idle.
     virtual void factor() = 0;
     virtual void solve(DeviceMatrix<T>& B) = 0;
+
+    /// How that of the last solve went, in a few words. Empty for a direct solver.
+    virtual std::string refinement() const { return {}; }
 };
 
 template <class T>

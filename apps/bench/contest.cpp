@@ -3,6 +3,7 @@
 #include "bench/contender.hpp"
 #include "cli/memory_budget.hpp"
 #include "cli/timing.hpp"
+#include "factor/survey.hpp"
 #include "solve/residual.hpp"
 
 namespace lusolve::bench {
@@ -16,8 +17,15 @@ DeviceMatrix<T> right_hand_sides(Contender<T>& contender, const Rules& rules, In
 }
 
 template <class T>
+void fill_matrix(Contender<T>& contender, const Rules& rules) {
+    if (!rules.file) return generate(contender.engine(), rules.generator, contender.matrix());
+    rules.file->fill(contender.engine(), contender.matrix(), {});
+    precheck(survey(contender.engine(), contender.matrix()), rules.file->name);
+}
+
+template <class T>
 double time_factor(Contender<T>& contender, const Rules& rules) {
-    generate(contender.engine(), rules.generator, contender.matrix());
+    fill_matrix(contender, rules);
     return cli::timed(contender.engine().team(), [&] { contender.factor(); });
 }
 
@@ -25,17 +33,19 @@ double time_factor(Contender<T>& contender, const Rules& rules) {
 template <class T>
 Showing warm_up(Contender<T>& contender, const Rules& rules) {
     time_factor(contender, rules);
+    Showing showing{.name = contender.name()};
     std::vector<DeviceMatrix<T>> solutions;
     for (const Index nrhs : rules.nrhs) {
         contender.solve(solutions.emplace_back(right_hand_sides(contender, rules, nrhs)));
+        showing.solves.push_back({.nrhs = nrhs, .refinement = contender.refinement()});
     }
-    generate(contender.engine(), rules.generator, contender.matrix());
-    Showing showing{.name = contender.name()};
-    for (const DeviceMatrix<T>& X : solutions) {
+    fill_matrix(contender, rules);
+    for (std::size_t i = 0; i < solutions.size(); ++i) {
+        const DeviceMatrix<T>& X = solutions[i];
         DeviceMatrix<T> B = right_hand_sides(contender, rules, X.cols());
         const Residual residual = measure_residual(contender.engine(), contender.matrix(), X, B);
         require_accurate(residual);
-        showing.solves.push_back({.nrhs = X.cols(), .residual = residual.scaled});
+        showing.solves[i].residual = residual.scaled;
     }
     return showing;
 }

@@ -1,16 +1,19 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "bench/results.hpp"
 #include "cli/hardware.hpp"
 #include "grid/generator.hpp"
+#include "solve/system.hpp"
 
 namespace lusolve::bench {
 
 struct Rules {
     Generator generator;
-    std::vector<Index> nrhs{1};  ///< Each is one solve.
+    std::optional<cli::Source> file;  ///< Of A, which is generated otherwise.
+    std::vector<Index> nrhs{1};       ///< Each is one solve.
     Index repeats = 5;
     Precision precision = Precision::native;
     bool no_peer = false;

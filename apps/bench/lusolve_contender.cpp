@@ -45,8 +45,9 @@ public:
     Refining(Engine& engine, DeviceMatrix<T>& A)
         : Direct<T>(engine, A, Precision::native), mixed_(engine, A) {}
 
-    std::string name() const override {
-        return Direct<T>::name() + (has_fallen_back_ ? ", fell back" : "");
+    std::string refinement() const override {
+        return fmt::format("{} iterations{}", mixed_.iterations(),
+                           has_fallen_back_ ? ", then native" : "");
     }
 
     void factor() override { fall_back_if(mixed_.factor()); }

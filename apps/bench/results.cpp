@@ -27,6 +27,10 @@ struct Cell {
     }
 };
 
+std::string columns(std::string_view ours, std::string_view peers) {
+    return fmt::format("{:15}{:<39}{}\n", "", ours, peers);
+}
+
 template <class CellOf>
 std::string line(const Result& result, std::string_view task, const CellOf& cell_of) {
     const Cell ours = cell_of(result.ours);
@@ -42,8 +46,11 @@ Json json_of(const Timings& timings) {
 
 Json json_of(const Result& result, const Showing& showing) {
     Json solves = Json::array();
-    for (const auto& [nrhs, timings, residual] : showing.solves) {
-        solves.push_back({{"nrhs", nrhs}, {"seconds", json_of(timings)}, {"residual", residual}});
+    for (const Showing::Solve& solve : showing.solves) {
+        solves.push_back({{"nrhs", solve.nrhs},
+                          {"seconds", json_of(solve.timings)},
+                          {"residual", solve.residual},
+                          {"refinement", solve.refinement}});
     }
     return {{"name", showing.name},
             {"factor", {{"seconds", json_of(showing.factor)}, {"tflops", tflops(result, showing)}}},
@@ -64,9 +71,9 @@ double Timings::spread() const {
 }
 
 std::string to_table(const Result& result) {
-    std::string text = fmt::format("{}, n = {}; GEMM runs at {:.3g} TFLOP/s\n{:15}{:<39}{}\n",
-                                   letter_of(result.type), result.n, result.gemm_tflops, "",
-                                   result.ours.name, result.peer ? result.peer->name : "");
+    std::string text = fmt::format("{}, n = {}; GEMM runs at {:.3g} TFLOP/s\n",
+                                   letter_of(result.type), result.n, result.gemm_tflops);
+    text += columns(result.ours.name, result.peer ? result.peer->name : "");
     text += line(result, "factor", [&](const Showing& showing) {
         return Cell{showing.factor, fmt::format("{:.3g} TFLOP/s", tflops(result, showing))};
     });
@@ -76,6 +83,9 @@ std::string to_table(const Result& result) {
             const Showing::Solve& solve = showing.solves.at(i);
             return Cell{solve.timings, fmt::format("residual {:.1e}", solve.residual)};
         });
+        const std::string& ours = result.ours.solves[i].refinement;
+        const std::string theirs = result.peer ? result.peer->solves.at(i).refinement : "";
+        if (!ours.empty() || !theirs.empty()) text += columns(ours, theirs);
     }
     text += line(result, "both", [](const Showing& showing) {
         Timings sum = showing.factor;

@@ -24,7 +24,8 @@ struct Showing {
     struct Solve {
         Index nrhs = 0;
         Timings timings;
-        double residual = 0;  ///< HPL's.
+        std::string refinement;  ///< As the contender tells it.
+        double residual = 0;     ///< HPL's.
     };
 
     std::string name;

@@ -102,20 +102,24 @@ public:
     }
 
     std::string name() const override { return "cuSOLVER IRSXgesv, all in the solve"; }
+    std::string refinement() const override {
+        if (iterations_ < 0) return fmt::format("native, with code {}", iterations_);
+        return fmt::format("{} iterations", iterations_);
+    }
     void factor() override {}
 
     void solve(DeviceMatrix<T>& B) override {
         const View<T> a = this->matrix().local();
-        int iterations = 0;
         check(cusolverDnIRSXgesv(this->handle(), parameters_.get(), infos_.get(), n_, 1, a.data,
                                  narrow(a.ld), B.local().data, n_, x_.get(), n_, work_.get(),
-                                 work_bytes_, &iterations, info_.get()));
+                                 work_bytes_, &iterations_, info_.get()));
         this->engine().queue(Lane::lead).copy(dense_view(x_.get(), n_, 1), B.local());
         this->finish(CUSOLVER_STATUS_SUCCESS);
     }
 
 private:
     int n_;
+    int iterations_ = 0;  ///< Or why it fell back, if negative.
     CudaHandle<cusolverDnIRSParams, cusolverDnIRSParamsDestroy> parameters_;
     CudaHandle<cusolverDnIRSInfos, cusolverDnIRSInfosDestroy> infos_;
     std::size_t work_bytes_ = 0;
