@@ -4,6 +4,7 @@
 #include "cli/memory_budget.hpp"
 #include "cli/timing.hpp"
 #include "factor/survey.hpp"
+#include "solve/mixed.hpp"
 #include "solve/residual.hpp"
 
 namespace lusolve::bench {
@@ -127,6 +128,10 @@ Result hold_contest_in(const cli::Hardware& hardware, const Rules& rules, Index 
     double bytes = copies * DeviceMatrix<T>::bytes_needed(layout);
     for (const Index nrhs : rules.nrhs) {
         bytes += 2 * DeviceMatrix<T>::bytes_needed(layout.with_columns(nrhs));
+    }
+    if (rules.precision == Precision::mixed && !holds_single(type_of<T>)) {
+        const Index most = std::ranges::max(rules.nrhs);
+        bytes += MixedLu<Double<T>>::bytes_needed(layout, check_columns(layout, most) ? 1 : most);
     }
     cli::MemoryBudget(hardware).require(bytes, fmt::format("a benchmark of order {}", n));
 

@@ -52,7 +52,7 @@ Factorization<T>::Factorization(const Task& task, double other_bytes)
     report_.block = layout_.rows.block;
     const double matrix_bytes =
         system_.kept && !system_.A ? 0 : DeviceMatrix<T>::bytes_needed(layout_);
-    budget_.require(matrix_bytes + mixed_bytes() + other_bytes +
+    budget_.require(matrix_bytes + other_bytes +
                         bookkeeping_bytes * (double(system_.n) + double(system_.nrhs.value_or(0))),
                     system_.description());
     if (system_.kept) {
@@ -65,7 +65,10 @@ Factorization<T>::Factorization(const Task& task, double other_bytes)
     factored_ = std::make_shared<Factored>(Factored{new_matrix(system_.n)});
     if (system_.is_factored()) return;
     reserved_.emplace(engine_, layout_, Method{.pivoting = task.options.pivot});
-    budget_.require(other_bytes + mixed_bytes(), system_.description() + " with its workspace");
+    budget_.require(other_bytes, system_.description() + " with its workspace");
+    if (refines() && !budget_.has_room_for(other_bytes + mixed_bytes())) {
+        why_native_ = "there is no room for a single-precision copy of A";
+    }
 }
 
 template <class T>
@@ -146,7 +149,7 @@ const Lu<T>& Factorization<T>::factor() {
 
 template <class T>
 void Factorization<T>::eliminate() {
-    if (precision() != task_.options.precision) factored_->fallback = task_.why_native;
+    if (precision() != task_.options.precision) factored_->fallback = why_native_;
     const FactorOptions options{.precheck = false,
                                 .equilibrate = task_.options.equilibrate,
                                 .block = layout_.rows.block,
@@ -213,7 +216,7 @@ void Factorization<T>::note_fallback(const std::string& reason) {
 /// To factor in.
 template <class T>
 Precision Factorization<T>::precision() const {
-    const bool is_free = task_.why_native.empty() || holds_single(type_of<T>);
+    const bool is_free = why_native_.empty() || holds_single(type_of<T>);
     return is_free ? task_.options.precision : Precision::native;
 }
 

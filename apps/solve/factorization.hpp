@@ -108,6 +108,7 @@ private:
     Report& report_;
     Layout layout_;
     MemoryBudget budget_;
+    std::string_view why_native_ = task_.why_native;
     std::shared_ptr<Factored> factored_;
     std::shared_ptr<Original> copy_;
     std::uint64_t fingerprint_ = 0;

@@ -36,11 +36,13 @@ public:
     }
 
     bool is_running(Index j) const { return is_running_[j]; }
-    bool any_is_running() const { return std::ranges::count(is_running_, true) > 0; }
+    bool can_advance() const {
+        return steps_ < longest_cycle && std::ranges::count(is_running_, true) > 0;
+    }
     const Hessenberg<T>& cycle(Index j) const { return cycles_[j]; }
     void stop(Index j) { is_running_[j] = false; }
 
-    /// Takes one step of the cycles that are running, which must be shorter than the longest.
+    /// Takes one step of the cycles that are running.
     void advance() {
         const View<T> Z = directions({steps_, steps_ + 1});
         system_.precondition(newest(), Z);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "solve/gmres.hpp"
@@ -13,7 +14,8 @@ namespace lusolve {
 template <class T>
 class MixedLu<T>::Refinement {
 public:
-    /// With `probe`, one more right-hand side rides along, a random one.
+    /// With `probe`, one more right-hand side rides along, a random one that
+    /// differs from matrix to matrix.
     Refinement(MixedLu& lu, const DeviceMatrix<T>& B, Op op, bool probe)
         : lu_(lu),
           engine_(lu.engine_),
@@ -28,7 +30,7 @@ public:
           unscale_rows_(system_.row_scales()),
           is_stuck_(B_.cols()) {
         for (double& factor : unscale_rows_) factor = 1 / factor;
-        generate(engine_, {.seed = 0x5eed'f00d'0bad'cafe}, B_);
+        generate(engine_, {.seed = std::bit_cast<std::uint64_t>(scaled_norm_)}, B_);
         DeviceMatrix<T> scaled = given_part(B_);
         copy(engine_, B, scaled);
         unscale_columns_ = scale_right_hand_sides(engine_, system_.row_scales(), scaled);
@@ -36,11 +38,6 @@ public:
     }
 
     Fallback run() {
-        // A native solve ends between these. Rounding in the residual can hide the first.
-        const double root = std::sqrt(double(B_.rows()));
-        const double goal = unit_roundoff<T> * std::max(root / 16, 1.0);
-        const double tolerable = unit_roundoff<T> * std::max(root / 4, 2.0);
-
         system_.precondition(B_.local(), Y_.local());
         std::vector<double> last(B_.cols(), std::numeric_limits<double>::infinity());
         for (;;) {
@@ -48,19 +45,17 @@ public:
             std::vector<double> sizes(B_.cols());
             std::vector<double> wanted(B_.cols());
             for (Index j = 0; j < B_.cols(); ++j) {
-                const double error = error_of(j, goal);
+                const double error = j < given_ ? error_of(j) : error_of_probe();
                 const bool is_falling = 2 * error < std::exchange(last[j], error);
                 is_stuck_[j] = is_stuck_[j] || !is_falling || lu_.iterations_ >= most_iterations;
-                if (is_stuck_[j] && !(error <= tolerable)) {
+                if (is_stuck_[j] && !(error <= tolerable_)) {
                     return fmt::format("refinement stalled after {} iterations", lu_.iterations_);
                 }
-                if (is_stuck_[j] || error <= goal) continue;
+                if (is_stuck_[j] || error <= goal_) continue;
                 sizes[j] = r_.scaled[j].largest;
-                wanted[j] = 0.8 * goal / error;
+                wanted[j] = 0.8 * goal_ / error;
             }
-            if (std::ranges::count(sizes, 0.0) == B_.cols()) {
-                return check_rows(row_allowance * tolerable);
-            }
+            if (std::ranges::count(sizes, 0.0) == B_.cols()) return check_solution();
             run_cycles(sizes, wanted);
         }
     }
@@ -71,11 +66,16 @@ public:
     }
 
 private:
-    static constexpr int most_iterations = 50;
+    /// A fallback is cheap only if it comes early. So the first iterations are a trial, whose pace
+    /// must promise an end in time, and those that pass it get until they have cost a native solve.
+    static constexpr int trial_iterations = 6;
+    static constexpr double trial_reduction = 1.0 / 16;
+    static constexpr int most_iterations = 80;
 
     /// A singular matrix meets any backward error with a large enough x. So the probe's residual
-    /// must also shrink to this fraction of its right-hand side.
-    static constexpr double probe_reduction = 1e-3;
+    /// must also shrink to this fraction of its right-hand side. Times the root of n, that is about
+    /// the chance that the probe is so nearly consistent.
+    static constexpr double probe_reduction = 1e-6;
 
     /// How far a single equation's backward error may exceed the whole system's.
     static constexpr double row_allowance = 0x1p12;
@@ -105,35 +105,62 @@ private:
         y_ = measure(Y_, system_.column_scales());
     }
 
-    /// The larger of the backward errors in the two systems.
-    double error_of(Index j, double goal) const {
-        const auto error = [&](long double norm, std::vector<Sizes> Measures::*system) {
-            const double x = (y_.*system)[j].largest;
-            const double r = (r_.*system)[j].largest;
-            if (std::isinf(x + r)) return x + r;
-            return r == 0 ? 0 : double(r / (norm * x + (b_.*system)[j].largest));
-        };
-        const double in_scaled = error(scaled_norm_, &Measures::scaled);
-        if (j < given_) return std::max(in_scaled, error(original_norm_, &Measures::original));
-        return std::max(in_scaled, r_.scaled[j].largest / probe_reduction * goal);
+    static double backward_error(long double norm, Sizes x, Sizes b, Sizes r) {
+        if (std::isinf(x.largest + r.largest)) return std::numeric_limits<double>::infinity();
+        return r.largest == 0 ? 0 : double(r.largest / (norm * x.largest + b.largest));
     }
 
-    /// Until each residual that has a size is down by the `wanted` factor, or will not get there.
+    double scaled_error(Index j) const {
+        return backward_error(scaled_norm_, y_.scaled[j], b_.scaled[j], r_.scaled[j]);
+    }
+
+    double error_of(Index j) const {
+        return std::max(scaled_error(j), backward_error(original_norm_, y_.original[j],
+                                                        b_.original[j], r_.original[j]));
+    }
+
+    /// At most the goal, once the probe has passed.
+    double error_of_probe() const {
+        return std::max(scaled_error(given_), r_.scaled[given_].largest / probe_reduction * goal_);
+    }
+
+    /// Until each residual that has a size is down by the `wanted` factor. One that crawls ends
+    /// them all, since it may well call for a fallback.
     void run_cycles(const std::vector<double>& sizes, const std::vector<double>& wanted) {
         gmres_.start(R_.local(), sizes);
-        for (Index step = 1; gmres_.any_is_running(); ++step) {
+        for (bool goes_on = true; goes_on && gmres_.can_advance();) {
             gmres_.advance();
             ++lu_.iterations_;
             for (Index j = 0; j < B_.cols(); ++j) {
                 if (!gmres_.is_running(j)) continue;
-                const double now = gmres_.cycle(j).reduction(step);
-                is_stuck_[j] = step >= 3 && !(2 * now < gmres_.cycle(j).reduction(step - 3));
-                if (is_stuck_[j] || !(now > wanted[j]) || step == Gmres<T>::longest_cycle) {
+                const Hessenberg<T>& cycle = gmres_.cycle(j);
+                if (cycle.reduction(cycle.steps()) <= wanted[j]) {
                     gmres_.stop(j);
+                } else if (crawls(cycle)) {
+                    is_stuck_[j] = true;
+                    goes_on = false;
                 }
             }
         }
         gmres_.correct(Y_.local());
+    }
+
+    bool crawls(const Hessenberg<T>& cycle) const {
+        const Index step = cycle.steps();
+        const double now = cycle.reduction(step);
+        const bool is_on_trial = lu_.iterations_ <= trial_iterations;
+        if (std::isnan(now)) return true;
+        if (is_on_trial && step == trial_iterations && now > trial_reduction) return true;
+        const Index to_halve = is_on_trial ? 3 : 8;
+        return step >= to_halve && !(2 * now < cycle.reduction(step - to_halve));
+    }
+
+    Fallback check_solution() {
+        for (Index j = 0; j < given_; ++j) {
+            if (std::isinf(y_.original[j].largest * unscale_columns_[j]))
+                return "the refined solution overflows";
+        }
+        return check_rows(row_allowance * tolerable_);
     }
 
     /// Norms hide an equation whose terms are all tiny, which a native solve may well get right.
@@ -193,6 +220,10 @@ private:
     double largest_entry_ = lu_.scaled_.largest_entry();
     double scaled_norm_ = norm_of(lu_.scaled_);
     double original_norm_ = norm_of(lu_.original_);
+
+    /// A native solve ends between these errors. Rounding in the residual can hide the first.
+    double goal_ = unit_roundoff<T> * std::max(std::sqrt(double(B_.rows())) / 16, 1.0);
+    double tolerable_ = unit_roundoff<T> * std::max(std::sqrt(double(B_.rows())) / 4, 2.0);
 };
 
 }  // namespace lusolve

@@ -98,6 +98,11 @@ class Mixed(ProgramTest):
         self.assert_solved(outcome)
         self.assert_fell_back(outcome.report, "faster")
 
+    def test_a_matrix_without_room_for_its_copy_is_native(self):
+        outcome = self.solve(*generated(1500), "--memory", "22M", *MIXED)
+        self.assert_solved(outcome)
+        self.assert_fell_back(outcome.report, "no room")
+
     def test_singular_input_is_never_ok(self):
         for letter in "sd":
             options = ["--type", letter, *MIXED]

@@ -146,6 +146,40 @@ TYPED_TEST(Mixed, FallsBackFromASingularMatrixEvenWhereBConverges) {
     });
 }
 
+/// Among so many, some probes are nearly consistent.
+TYPED_TEST(Mixed, TakesNoSingularMatrixForRegular) {
+    using T = TypeParam;
+    on_grid({1, 1}, [](Engine& engine) {
+        for (std::uint64_t seed = 0; seed < (on_gpu() ? 30 : 3000); ++seed) {
+            Dense<T> A = random_matrix<T>(4, 4, seed);
+            std::ranges::copy(A.column(0), A.column(3).begin());
+            EXPECT_NE(attempt(engine, A, product(A, Dense<T>(4, 1, 1))).fallback, std::nullopt)
+                << seed;
+        }
+    });
+}
+
+TYPED_TEST(Mixed, FallsBackEarlyOrNotAtAll) {
+    using T = TypeParam;
+    on_grid({1, 1}, [](Engine& engine) {
+        for (int step = 0; step < 40; ++step) {
+            const Dense<T> A = with_condition<T>(150, std::pow(10.0, 7 + step / 10.0));
+            const Attempt<T> result = attempt(engine, A, random_matrix<T>(150, 2, step));
+            EXPECT_TRUE(!result.fallback || result.iterations <= 6)
+                << step << ": " << result.iterations;
+        }
+    });
+}
+
+TYPED_TEST(Mixed, FallsBackFromASolutionThatOverflows) {
+    using T = TypeParam;
+    on_grid({1, 1}, [](Engine& engine) {
+        EXPECT_EQ(
+            attempt(engine, Dense<T>(1, 1, 1e-200), Dense<T>(1, 1, 1e200), Op::transpose).fallback,
+            "the refined solution overflows");
+    });
+}
+
 TYPED_TEST(Mixed, FallsBackWhereNormsWouldHideAnEquation) {
     using T = TypeParam;
     on_each_grid([](Engine& engine) {

@@ -53,7 +53,7 @@ SplitOperand split_rows(cudaStream_t, View<const T> A, std::byte* memory);
 
 SplitOperand split_columns(cudaStream_t, View<const float> B, std::byte* memory);
 
-/// C -= A B, on any card.
+/// C -= A B, from Ampere on.
 void subtract_by_warps(cudaStream_t, SplitOperand A, SplitOperand B, View<float> C);
 
 /// The same and faster, on Hopper only.

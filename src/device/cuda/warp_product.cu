@@ -1,5 +1,5 @@
-// The split product with the instructions that every card has. Each warp reads its operands through
-// the cache, straight into registers.
+// The split product with Ampere's instructions, which later cards have too. Each warp reads its
+// operands through the cache, straight into registers.
 #include "device/cuda/split_tile.cuh"
 
 namespace lusolve::gpu {
