@@ -19,7 +19,7 @@ def write(n: int, condition: float, path: Path) -> None:
     twice = np.tile(np.fft.irfft(sizes * phases, n), 2)
     with path.open("wb") as file:
         header = {"descr": twice.dtype.str, "fortran_order": True, "shape": (n, n)}
-        np.lib.format.write_array_header_1_0(file, header)  # type: ignore[no-untyped-call]
+        np.lib.format.write_array_header_1_0(file, header)
         for j in range(n):
             file.write(twice[n - j : 2 * n - j].data)
 

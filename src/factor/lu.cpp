@@ -11,9 +11,9 @@
 namespace lusolve {
 namespace {
 
+/// A complex product is a real one of twice the depth.
 Tuning tuning_for(bool is_complex, Tuning tuning) {
-    if (is_complex)
-        tuning.tiers.front().width /= 2;  // its product is a real one of twice the depth
+    if (is_complex) tuning.tiers.front().width /= 2;
     return tuning;
 }
 

@@ -14,8 +14,8 @@ namespace lusolve {
 template <class T>
 class MixedLu<T>::Refinement {
 public:
-    /// With `probe`, one more right-hand side rides along, a random one that
-    /// differs from matrix to matrix.
+    /// With `probe`, one more right-hand side rides along, a random one that differs from matrix
+    /// to matrix.
     Refinement(MixedLu& lu, const DeviceMatrix<T>& B, Op op, bool probe)
         : lu_(lu),
           engine_(lu.engine_),
@@ -157,8 +157,8 @@ private:
 
     Fallback check_solution() {
         for (Index j = 0; j < given_; ++j) {
-            if (std::isinf(y_.original[j].largest * unscale_columns_[j]))
-                return "the refined solution overflows";
+            const double largest = y_.original[j].largest * unscale_columns_[j];
+            if (std::isinf(largest)) return "the refined solution overflows";
         }
         return check_rows(row_allowance * tolerable_);
     }

@@ -24,10 +24,10 @@ void subtract_product(Engine& engine, const DeviceMatrix<T>& A, const DeviceMatr
 }
 
 template <class T>
-Dense<T> negated_product(Engine& engine, const DeviceMatrix<T>& A, const Dense<T>& X, Form form) {
+Dense<T> minus_product(Engine& engine, const Dense<T>& B, const DeviceMatrix<T>& A,
+                       const Dense<T>& X, Form form) {
     const DeviceMatrix<T> given = beside(engine, A.layout(), X);
-    DeviceMatrix<T> R(engine, given.layout(), "a few vectors");
-    engine.queue(Lane::lead).zero(R.local());
+    DeviceMatrix<T> R = beside(engine, A.layout(), B);
     subtract_product(engine, A, given, R, form);
     return replicate(engine, R, {0, R.cols()});
 }
@@ -44,10 +44,11 @@ void sum_columns(Engine& engine, const DeviceMatrix<T>& A, DeviceMatrix<T>& B, O
     });
 }
 
-#define INSTANTIATE(T)                                                                         \
-    template void subtract_product(Engine&, const DeviceMatrix<T>&, const DeviceMatrix<T>&,    \
-                                   DeviceMatrix<T>&, Form);                                    \
-    template Dense<T> negated_product(Engine&, const DeviceMatrix<T>&, const Dense<T>&, Form); \
+#define INSTANTIATE(T)                                                                      \
+    template void subtract_product(Engine&, const DeviceMatrix<T>&, const DeviceMatrix<T>&, \
+                                   DeviceMatrix<T>&, Form);                                 \
+    template Dense<T> minus_product(Engine&, const Dense<T>&, const DeviceMatrix<T>&,       \
+                                    const Dense<T>&, Form);                                 \
     template void sum_columns(Engine&, const DeviceMatrix<T>&, DeviceMatrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "comm/device_matrix.hpp"
 #include "grid/dense.hpp"
 
@@ -19,19 +17,10 @@ template <class T>
 void subtract_product(Engine& engine, const DeviceMatrix<T>& A, const DeviceMatrix<T>& X,
                       DeviceMatrix<T>& R, Form form = {});
 
-/// Collective, for bodies. -A X, for a few columns that every rank holds.
-template <class T>
-Dense<T> negated_product(Engine& engine, const DeviceMatrix<T>& A, const Dense<T>& X,
-                         Form form = {});
-
-/// Likewise, B - A X.
+/// Collective, for bodies. B - A X, for a few columns that every rank holds.
 template <class T>
 Dense<T> minus_product(Engine& engine, const Dense<T>& B, const DeviceMatrix<T>& A,
-                       const Dense<T>& X, Form form = {}) {
-    Dense<T> R = negated_product(engine, A, X, form);
-    std::ranges::transform(R.entries, B.entries, R.entries.begin(), std::plus{});
-    return R;
-}
+                       const Dense<T>& X, Form form = {});
 
 /// Collective. Sets every column of B to op(A) times a vector of ones.
 template <class T>

@@ -150,7 +150,7 @@ TYPED_TEST(Mixed, FallsBackFromASingularMatrixEvenWhereBConverges) {
 TYPED_TEST(Mixed, TakesNoSingularMatrixForRegular) {
     using T = TypeParam;
     on_grid({1, 1}, [](Engine& engine) {
-        for (std::uint64_t seed = 0; seed < (on_gpu() ? 30 : 3000); ++seed) {
+        for (int seed = 0; seed < (on_gpu() ? 30 : 3000); ++seed) {
             Dense<T> A = random_matrix<T>(4, 4, seed);
             std::ranges::copy(A.column(0), A.column(3).begin());
             EXPECT_NE(attempt(engine, A, product(A, Dense<T>(4, 1, 1))).fallback, std::nullopt)
