@@ -13,25 +13,23 @@ target_link_libraries(lusolve_cli PRIVATE CLI11::CLI11 spdlog::spdlog tomlpluspl
 set_source_files_properties(cli/versions.cpp PROPERTIES
   COMPILE_DEFINITIONS LUSOLVE_VERSION="${PROJECT_VERSION}")
 
-add_subdirectory(bench)
-add_subdirectory(plan)
-
-# The subcommands that work with factors.
-lusolve_library(jobs
+# What the subcommands that work with factors share.
+lusolve_library(job
   SOURCES
-    factor/factor_command.cpp invert/invert_command.cpp solve/factoring_command.cpp
-    solve/factorization.cpp solve/factorization_options.cpp solve/fingerprint.cpp
-    solve/solve_command.cpp solve/system.cpp
+    job/factoring_command.cpp job/factorization.cpp job/factorization_options.cpp
+    job/fingerprint.cpp job/system.cpp
   USES lusolve_cli)
 
-lusolve_library(serve
+lusolve_library(jobs
   SOURCES
-    serve/job.cpp serve/job_list.cpp serve/journal.cpp serve/lineage.cpp serve/request.cpp
-    serve/serve_command.cpp serve/service.cpp
-  USES lusolve_jobs)
+    commands/factor/factor_command.cpp commands/invert/invert_command.cpp
+    commands/solve/solve_command.cpp
+  USES lusolve_job)
 
-add_executable(lusolve_program
-  main.cpp
-  info/info_command.cpp)
+add_subdirectory(commands/bench)
+add_subdirectory(commands/plan)
+add_subdirectory(commands/serve)
+
+add_executable(lusolve_program main.cpp commands/info/info_command.cpp)
 target_link_libraries(lusolve_program PRIVATE lusolve_bench lusolve_planning lusolve_serve)
 set_target_properties(lusolve_program PROPERTIES OUTPUT_NAME lusolve)

@@ -1,14 +1,14 @@
 #include <array>
 
-#include "bench/bench_command.hpp"
 #include "cli/program.hpp"
-#include "factor/factor_command.hpp"
-#include "info/info_command.hpp"
-#include "invert/invert_command.hpp"
-#include "plan/plan_command.hpp"
-#include "plan/rates_command.hpp"
-#include "serve/serve_command.hpp"
-#include "solve/solve_command.hpp"
+#include "commands/bench/bench_command.hpp"
+#include "commands/factor/factor_command.hpp"
+#include "commands/info/info_command.hpp"
+#include "commands/invert/invert_command.hpp"
+#include "commands/plan/plan_command.hpp"
+#include "commands/plan/rates_command.hpp"
+#include "commands/serve/serve_command.hpp"
+#include "commands/solve/solve_command.hpp"
 
 int main(int argc, char** argv) {
     using namespace lusolve::cli;

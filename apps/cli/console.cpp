@@ -8,7 +8,7 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 
 #include "cli/launcher.hpp"
-#include "comm/pacing.hpp"
+#include "comm/protocol/pacing.hpp"
 #include "grid/error.hpp"
 #include "io/descriptor.hpp"
 

@@ -9,7 +9,7 @@
 #include "api/internals.hpp"
 #include "cli/values.hpp"
 #include "comm/defaults.hpp"
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "device/host/host_device.hpp"
 
 namespace lusolve::cli {

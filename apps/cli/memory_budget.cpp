@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "device/host/host_memory.hpp"
 
 namespace lusolve::cli {

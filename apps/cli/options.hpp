@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "comm/signature.hpp"
+#include "comm/protocol/signature.hpp"
 #include "grid/error.hpp"
 
 namespace lusolve::cli {

@@ -7,7 +7,7 @@
 
 #include "cli/console.hpp"
 #include "cli/options.hpp"
-#include "comm/team.hpp"
+#include "comm/protocol/team.hpp"
 #include "io/atomic_file.hpp"
 #include "io/report.hpp"
 

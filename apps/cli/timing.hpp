@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "grid/scalar.hpp"
 
 namespace lusolve::cli {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "io/atomic_file.hpp"
 #include "io/report.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "comm/device_matrix.hpp"
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "comm/staging.hpp"
 
 /// Small facts that the computing ranks work out together. All is collective over them, for bodies.

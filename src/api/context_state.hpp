@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "api/arrangement.hpp"
-#include "comm/redistributor.hpp"
+#include "comm/redistribute/redistributor.hpp"
 
 namespace lusolve::detail {
 

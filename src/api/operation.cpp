@@ -1,6 +1,6 @@
 #include "api/operation.hpp"
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 
 namespace lusolve::detail {
 namespace {

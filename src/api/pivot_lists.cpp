@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 
 namespace lusolve::detail {
 namespace {

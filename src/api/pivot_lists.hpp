@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "comm/team.hpp"
+#include "comm/protocol/team.hpp"
 
 namespace lusolve::detail {
 

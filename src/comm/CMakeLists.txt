@@ -1,8 +1,12 @@
 lusolve_library(comm
-  SOURCES backend.cpp ballot.cpp control.cpp crew.cpp defaults.cpp device_matrix.cpp engine.cpp
-          entry.cpp last_resort.cpp liveness.cpp mailbox.cpp mpi_channel.cpp placement.cpp
-          redistributor.cpp routes.cpp shared_outbox.cpp signature.cpp spread.cpp team.cpp
-          transport.cpp
+  SOURCES
+    backend.cpp defaults.cpp device_matrix.cpp engine.cpp placement.cpp
+    channel/mpi_channel.cpp
+    protocol/ballot.cpp protocol/control.cpp protocol/entry.cpp protocol/last_resort.cpp
+    protocol/liveness.cpp protocol/mailbox.cpp protocol/signature.cpp protocol/team.cpp
+    protocol/transport.cpp
+    redistribute/crew.cpp redistribute/redistributor.cpp redistribute/routes.cpp
+    redistribute/shared_outbox.cpp redistribute/spread.cpp
   USES lusolve_device MPI::MPI_CXX Threads::Threads)
 
 if(LUSOLVE_HAS_CUDA)

@@ -1,6 +1,6 @@
 #include "comm/backend.hpp"
 
-#include "comm/mpi_channel.hpp"
+#include "comm/channel/mpi_channel.hpp"
 #include "device/host/host_device.hpp"
 
 namespace lusolve {

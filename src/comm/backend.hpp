@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "comm/channel.hpp"
+#include "comm/channel/channel.hpp"
 #include "device/device.hpp"
 
 namespace lusolve {

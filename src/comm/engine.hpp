@@ -5,7 +5,7 @@
 #include <span>
 
 #include "comm/backend.hpp"
-#include "comm/team.hpp"
+#include "comm/protocol/team.hpp"
 #include "device/memory.hpp"
 #include "device/timeline.hpp"
 #include "grid/volume.hpp"

@@ -6,7 +6,7 @@
 
 #include <sched.h>
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 
 namespace lusolve {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "comm/backend.hpp"
-#include "comm/team.hpp"
+#include "comm/protocol/team.hpp"
 
 namespace lusolve {
 

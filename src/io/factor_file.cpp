@@ -1,6 +1,6 @@
 #include "io/factor_file.hpp"
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "io/npy_dtype.hpp"
 #include "io/whole_columns.hpp"
 

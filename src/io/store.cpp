@@ -1,6 +1,6 @@
 #include "io/store.hpp"
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "comm/staging.hpp"
 #include "io/matrix_writer.hpp"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "comm/device_matrix.hpp"
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "comm/staging.hpp"
 
 namespace lusolve {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "comm/team.hpp"
+#include "comm/protocol/team.hpp"
 #include "grid/volume.hpp"
 #include "plan/machine.hpp"
 #include "plan/simulation.hpp"

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "comm/staging.hpp"
 #include "solve/solve.hpp"
 

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
-#include "comm/redistributor.hpp"
+#include "comm/redistribute/redistributor.hpp"
 #include "comm/staging.hpp"
 #include "device/host/host_device.hpp"
 #include "support/world.hpp"

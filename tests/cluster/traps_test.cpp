@@ -1,4 +1,4 @@
-#include "info/traps.hpp"
+#include "commands/info/traps.hpp"
 
 #include <map>
 #include <random>

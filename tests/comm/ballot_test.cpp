@@ -1,10 +1,10 @@
-#include "comm/ballot.hpp"
+#include "comm/protocol/ballot.hpp"
 
 #include <random>
 
 #include <gtest/gtest.h>
 
-#include "comm/signature.hpp"
+#include "comm/protocol/signature.hpp"
 
 namespace lusolve {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "comm/team.hpp"
+#include "comm/protocol/team.hpp"
 
 namespace {
 

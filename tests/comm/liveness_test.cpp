@@ -1,4 +1,4 @@
-#include "comm/liveness.hpp"
+#include "comm/protocol/liveness.hpp"
 
 #include <random>
 

@@ -1,4 +1,4 @@
-#include "comm/signature.hpp"
+#include "comm/protocol/signature.hpp"
 
 #include <random>
 

@@ -1,4 +1,4 @@
-#include "bench/scalapack.hpp"
+#include "commands/bench/scalapack.hpp"
 
 #include "factor/lu.hpp"
 #include "support/lapack.hpp"

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "comm/mpi_check.hpp"
+#include "comm/protocol/mpi_check.hpp"
 #include "device/host/host_queue.hpp"
 #include "support/world.hpp"
 

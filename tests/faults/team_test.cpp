@@ -1,5 +1,5 @@
 // Corners of the call protocol that need no device.
-#include "comm/team.hpp"
+#include "comm/protocol/team.hpp"
 
 #include <csignal>
 

@@ -6,8 +6,8 @@
 
 #include <gtest/gtest.h>
 
-#include "comm/mpi_check.hpp"
 #include "comm/placement.hpp"
+#include "comm/protocol/mpi_check.hpp"
 #include "device/host/host_device.hpp"
 
 namespace lusolve::testing {

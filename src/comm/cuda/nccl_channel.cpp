@@ -5,7 +5,7 @@
 
 #include <nccl.h>
 
-#include "comm/gather.hpp"
+#include "comm/protocol/gather.hpp"
 #include "device/cuda/cuda_check.hpp"
 
 namespace lusolve {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <mutex>
 
-#include "comm/channel.hpp"
-#include "comm/team.hpp"
+#include "comm/channel/channel.hpp"
+#include "comm/protocol/team.hpp"
 #include "device/cuda/cuda_queue.hpp"
 #include "device/device.hpp"
 

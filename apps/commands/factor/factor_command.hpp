@@ -1,0 +1,9 @@
+#pragma once
+
+#include "job/factoring_command.hpp"
+
+namespace lusolve::cli {
+
+std::unique_ptr<FactoringCommand> make_factor();
+
+}  // namespace lusolve::cli

@@ -1,0 +1,74 @@
+#include "commands/info/info_command.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "cli/session.hpp"
+#include "comm/defaults.hpp"
+#include "comm/placement.hpp"
+#include "comm/protocol/gather.hpp"
+#include "commands/info/traps.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+std::string describe_gpu(const Placement& placement, int rank) {
+    const Seat& seat = placement.seats.at(rank);
+    if (!seat.gpu) return fmt::format("no GPU ({})", seat.why_no_gpu);
+    const int ranks = placement.on_gpu_of(rank);
+    return fmt::format("GPU {} ({}, {}, {}){}", seat.gpu->ordinal, seat.gpu->name,
+                       format_bytes(double(seat.gpu->memory)), seat.gpu->uuid,
+                       ranks > 1 ? fmt::format(", shared by {} ranks", ranks) : "");
+}
+
+Sight look_around() {
+    Sight sight = sight_from(own_environment);
+    sight.gpus = narrow(std::ssize(find_gpus().gpus));
+    sight.host_cores = narrow(sysconf(_SC_NPROCESSORS_ONLN));
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return sight;
+    for (std::size_t core = 0; core < sight.cores.size(); ++core) {
+        sight.cores[core] = CPU_ISSET(core, &allowed);
+    }
+    return sight;
+}
+
+void warn_of_traps(Session& session, const Placement& placement) {
+    Team& team = session.team();
+    const std::vector<Sight> sights =
+        team.call(Signature("looking for traps"), [&] { return all_gather(team, look_around()); });
+    for (const std::string& trap : find_traps(own_environment, placement, sights)) {
+        session.console().warn(trap);
+    }
+}
+
+class InfoCommand final : public Command {
+public:
+    bool allows_a_split_job() const override { return true; }  // and warns of it
+
+    void run(Session& session) override {
+        const Placement placement = find_placement(session.team(), true);
+        std::string text;
+        const auto line = [&](std::string_view name, std::string_view value) {
+            text += fmt::format("{:<13} {}\n", name, value);
+        };
+        for (const auto& [name, version] : session.report().versions) line(name, version);
+        line("default grid", default_grid(placement).text());
+        for (int rank = 0; rank < session.team().size(); ++rank) {
+            const Seat& seat = placement.seats.at(rank);
+            line(fmt::format("rank {}", rank),
+                 fmt::format("{}, {}, {}", seat.host, count_of(seat.cores, "core"),
+                             describe_gpu(placement, rank)));
+        }
+        session.print(text);
+        warn_of_traps(session, placement);
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_info() {
+    return std::make_unique<InfoCommand>();
+}
+
+}  // namespace lusolve::cli

@@ -1,0 +1,3 @@
+lusolve_library(serve
+  SOURCES job.cpp job_list.cpp journal.cpp lineage.cpp request.cpp serve_command.cpp service.cpp
+  USES lusolve_jobs)

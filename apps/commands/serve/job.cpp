@@ -1,0 +1,117 @@
+#include "commands/serve/job.hpp"
+
+#include "commands/factor/factor_command.hpp"
+#include "commands/invert/invert_command.hpp"
+#include "commands/solve/solve_command.hpp"
+#include "io/matrix_path.hpp"
+#include "io/text.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+std::unique_ptr<FactoringCommand> command_for(const Request& request) {
+    if (request.is("solve")) return make_solve();
+    if (request.is("factor")) return make_factor();
+    return request.is("invert") ? make_invert() : nullptr;
+}
+
+void check_op_and_name(const Request& request, bool has_command) {
+    const auto refuse = [](std::string_view why) {
+        throw failure(Status::invalid_input, "{}", why);
+    };
+    if (request.mistake) refuse(*request.mistake);
+    if (request.is("release")) {
+        if (request.name.empty()) refuse("a release needs the name of the factors");
+    } else if (!has_command) {
+        refuse("op: expected one of solve, factor, invert, release, not " +
+               excerpt(request.label.op.value_or("")));
+    } else if (!request.name.empty() && !request.is("factor")) {
+        refuse(R"(name: goes only with factor and release; kept factors are used with "factors")");
+    }
+}
+
+}  // namespace
+
+Job::Job(Session& session, const Request& request)
+    : session_(session),
+      request_(request),
+      outer_timeout_(session.team().timeout()),
+      report_{.ranks = session.report().ranks, .versions = session.report().versions},
+      command_(command_for(request)) {
+    if (command_) command_->declare(settings_.options());
+    settings_.declare_shared();
+    settings_.take([&] { give_texts(); }, &session.settings());
+}
+
+Job::~Job() {
+    session_.team().set_timeout(outer_timeout_);
+}
+
+/// Known keys take effect despite unknown ones, so that `report` gets the failure. A request that
+/// is not legible gets no options: its report might land on an input that went unread.
+void Job::give_texts() {
+    const bool is_legible = !request_.mistake && (command_ || request_.is("release"));
+    std::optional<Error> mistake;
+    for (const auto& [key, text] : request_.options) {
+        if (!is_legible) break;
+        try {
+            settings_.options().give(key, "the request", key, text,
+                                     !request_.unquoted.contains(key));
+        } catch (const Error& error) {
+            if (!mistake) mistake = error;
+        }
+    }
+    check_op_and_name(request_, command_ != nullptr);
+    if (mistake) throw Error(*mistake);
+}
+
+void Job::agree() {
+    settings_.agree(session_.team(), Signature("a request"));
+    session_.team().set_timeout(settings_.timeout());
+}
+
+void Job::work(const Residence& residence) {
+    Team& team = session_.team();
+    if (residence.writes) settings_.clear_the_way(team);
+    if (command_) products_ = command_->work(session_, report_, residence);
+    report_.seconds.total = clock_.seconds();
+    if (!residence.writes || settings_.report().empty()) return;
+    team.call(Signature("writing the report"), [&] {
+        if (team.rank() == 0) report_file_ = settings_.draft_report(report_);
+    });
+}
+
+void Job::commit() {
+    session_.team().call_despite_signals(Signature("naming the output files"), [&] {
+        products_.commit();
+        if (report_file_) report_file_->commit();
+    });
+}
+
+void Job::fail(const Error& error) {
+    products_ = {};
+    report_file_.reset();
+    report_.fail(error);
+    report_.seconds.total = clock_.seconds();
+}
+
+void Job::report_failure() const {
+    settings_.report_failure(report_, session_.console());
+}
+
+bool Job::reads(const std::filesystem::path& file) const {
+    return std::ranges::any_of(inputs(), [&](const auto& input) {
+        return MatrixPath(input.second).resolved() == MatrixPath(file).resolved();
+    });
+}
+
+std::filesystem::path Job::result() const {
+    return report_.status == Status::ok ? output() : "";
+}
+
+std::filesystem::path Job::last_output() const {
+    return report_.status == Status::ok && !settings_.report().empty() ? settings_.report()
+                                                                       : result();
+}
+
+}  // namespace lusolve::cli

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "commands/serve/request.hpp"
+#include "job/factoring_command.hpp"
+
+namespace lusolve::cli {
+
+/// A request, run as the subcommand of the same name would be, with a report of its own.
+class Job {
+public:
+    /// Finds the options. Mistakes wait for `agree`.
+    Job(Session& session, const Request& request);
+    Job(const Job&) = delete;
+    Job& operator=(const Job&) = delete;
+    ~Job();
+
+    /// Collective. Throws unless the request is sound, and means the same on all ranks. From then
+    /// on its timeout holds.
+    void agree();
+
+    /// Collective. Computes, and leaves the files hidden.
+    void work(const Residence& residence);
+
+    /// Collective, and deaf to signals. Puts the files under their names.
+    void commit();
+
+    /// Drops what was made, and makes the report say why.
+    void fail(const Error& error);
+
+    /// Writes the report's file after `fail`, if one was asked for.
+    void report_failure() const;
+
+    Report& report() { return report_; }
+    const std::shared_ptr<const KeptFactors>& kept() const { return products_.kept; }
+
+    /// The files that it reads, by their options' names.
+    std::map<std::string, std::filesystem::path> inputs() const {
+        return settings_.options().inputs();
+    }
+
+    bool reads(const std::filesystem::path& file) const;
+
+    /// Where it is to write its matrix or its factors, or an empty path.
+    std::filesystem::path output() const { return command_ ? command_->output() : ""; }
+
+    /// The same, but empty after `fail`.
+    std::filesystem::path result() const;
+
+    /// The file or dataset that `commit` names last, or an empty path.
+    std::filesystem::path last_output() const;
+
+private:
+    void give_texts();
+
+    Session& session_;
+    const Request& request_;
+    double outer_timeout_;
+    Stopwatch clock_;
+    Report report_;
+    std::unique_ptr<FactoringCommand> command_;  ///< Null for a release, or an unknown op.
+    Settings settings_;
+    Products products_;
+    std::unique_ptr<AtomicFile> report_file_;
+};
+
+}  // namespace lusolve::cli

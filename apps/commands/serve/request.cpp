@@ -1,0 +1,128 @@
+#include "commands/serve/request.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "commands/serve/job_list.hpp"
+#include "io/text.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+using SortedJson = nlohmann::json;
+
+std::string option_text(const SortedJson& value) {
+    if (value.is_string()) return value.get<std::string>();
+    return value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump();
+}
+
+/// Whether `word` stands in `text` with no letter or digit next to it.
+bool has_word(std::string_view text, std::string_view word) {
+    const auto joins = [&](std::size_t at) {
+        return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+    };
+    for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+        if (!joins(at - 1) && !joins(at + word.size())) return true;
+    }
+    return false;
+}
+
+/// Takes each key as the parser meets it, so that a line that breaks off still has its id.
+class KeyCollector {
+public:
+    explicit KeyCollector(Request& request) : request_(request) {}
+
+    /// Returns whether the parser is to keep what it found.
+    bool operator()(int depth, SortedJson::parse_event_t event, const SortedJson& found) {
+        using enum SortedJson::parse_event_t;
+        if (depth == 0 && (event == object_start || event == object_end)) return true;
+        if (depth == 0) return refuse("a request must be a JSON object");
+        if (depth > 1) return false;
+        if (event == key) {
+            key_ = found.get<std::string>();
+            return seen_.insert(key_).second ||
+                   refuse("the request repeats the key " + excerpt(key_));
+        }
+        if (event != value) {
+            return refuse(excerpt(key_) + ": expected one string, number or boolean");
+        }
+        if (!found.is_null()) take(found);
+        return true;
+    }
+
+private:
+    void take(const SortedJson& value) {
+        if (key_ == "id") {
+            if (value.is_number_float() && std::abs(value.get<double>()) >= 0x1p63) {
+                refuse("id: a number this large would lose digits; put it in quotes");
+                return;
+            }
+            request_.label.id = value.dump();
+        } else if (key_ == "op") {
+            request_.label.op = option_text(value);
+        } else if (key_ == "name") {
+            request_.name = option_text(value);
+            if (request_.name.empty()) refuse("name: must not be empty");
+        } else {
+            request_.options[key_] = option_text(value);
+            if (!value.is_string()) request_.unquoted.insert(key_);
+        }
+    }
+
+    bool refuse(const std::string& why) {
+        if (!request_.mistake) request_.mistake = why;
+        return false;
+    }
+
+    Request& request_;
+    std::string key_;
+    std::set<std::string> seen_;
+};
+
+}  // namespace
+
+bool Request::may_have_meant(const std::string& kept) const {
+    if (!mistake) {  // then the key may be misspelt
+        const auto gives_it = [&](const auto& option) {
+            return option.first != "factors" && option.second == kept;
+        };
+        return is("factor") && name.empty() && std::ranges::any_of(options, gives_it);
+    }
+    if (!has_word(text, "name")) return is("factor");  // it may break off before the name
+    const std::string in_ascii = SortedJson(kept).dump(-1, ' ', true);
+    return has_word(text, kept) || has_word(text, in_ascii);
+}
+
+bool Request::is_echo() const {
+    if (!text.starts_with('{')) return text.find("lusolve: warning: ") != std::string::npos;
+    return std::ranges::all_of(std::array{"line", "status", "message", "rcond_is_rough"},
+                               [&](const char* key) { return options.contains(key); });
+}
+
+Request parse_request(std::string_view line, Index line_number) {
+    Request request{.label = {.line = line_number}, .text = std::string(line)};
+    try {
+        request.canonical = SortedJson::parse(line, KeyCollector(request)).dump();
+    } catch (const SortedJson::parse_error& error) {
+        request.mistake =
+            fmt::format("the request is not valid JSON at byte {}: {}", error.byte, excerpt(line));
+    } catch (const SortedJson::out_of_range&) {
+        request.mistake = "the request has a number that is out of range: " + excerpt(line);
+    }
+    if (line.size() > JobList::max_line_bytes) {
+        request.mistake =
+            fmt::format("the request is longer than {} bytes", JobList::max_line_bytes);
+    }
+    if (request.mistake) {
+        request.canonical = json_string(line);
+    } else if (!request.label.op) {
+        request.label.op = "solve";
+    }
+    return request;
+}
+
+}  // namespace lusolve::cli

@@ -1,0 +1,44 @@
+#include "commands/serve/serve_command.hpp"
+
+#include "cli/hardware.hpp"
+#include "commands/serve/service.hpp"
+#include "job/factorization_options.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+class ServeCommand final : public Command {
+public:
+    void declare(Options& options) override {
+        options.input("--jobs", service_.jobs,
+                      "One JSON request a line, in a file or a FIFO (stdin)");
+        options.as_operand("JOBS");
+        options.output("--journal", service_.journal,
+                       "Record finished jobs, and skip those that earlier runs recorded");
+        options.flag("--replay", service_.replay, "Print the reports of skipped jobs again");
+        hardware_.declare(options);
+        factorization_.declare(options);
+    }
+
+    void run(Session& session) override {
+        if (service_.replay && service_.journal.empty()) {
+            throw Error(Status::invalid_input, "--replay needs --journal");
+        }
+        Service service(session, service_);
+        static_cast<void>(Hardware(session, hardware_));  // so that no job waits for the start-up
+        service.run();
+    }
+
+private:
+    ServiceOptions service_;
+    HardwareOptions hardware_;
+    FactorizationOptions factorization_;  ///< Only checked here. Requests inherit the texts.
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_serve() {
+    return std::make_unique<ServeCommand>();
+}
+
+}  // namespace lusolve::cli

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "commands/serve/job.hpp"
+#include "commands/serve/job_list.hpp"
+#include "commands/serve/journal.hpp"
+#include "commands/serve/lineage.hpp"
+
+namespace lusolve::cli {
+
+struct ServiceOptions {
+    std::filesystem::path jobs;     ///< Empty for stdin.
+    std::filesystem::path journal;  ///< Empty for none.
+    bool replay = false;
+};
+
+/// Runs the jobs of a list in order. Rank 0 alone has the list, the journal and stdout, and tells
+/// the others what it finds there. All is collective.
+class Service {
+public:
+    Service(Session& session, const ServiceOptions& options);
+
+    /// Returns at the end of the list, or throws with the status of the first job that failed. Only
+    /// a signal, a lost rank, or trouble with the list, the journal or stdout ends it sooner.
+    void run();
+
+private:
+    /// Factors that have a name.
+    struct Named {
+        Request request;
+        std::string fingerprint;
+        std::shared_ptr<const KeptFactors> factors;  ///< Null if only an earlier run made them.
+        std::optional<Error> lost;                   ///< Why they cannot be made again.
+    };
+
+    std::optional<Request> await_request();
+    void serve(const Request& request);
+    std::string identity_of(const Job& job, const Request& request) const;
+
+    /// The files that a job reads: kept factors are none.
+    Lineage::Files files_for(const Job& job, const Request& request) const;
+    void note_failure(const Job& job, const Request& request, const JournalEntry& entry);
+    void note_result(const Request& request, const JournalEntry& entry);
+
+    std::optional<JournalEntry> recall(const std::string& job);
+    void perform(Job& job, const Request& request, JournalEntry& entry);
+    bool attempt(Job& job, const Request& request, const std::function<void()>& step);
+    void propose(Job& job, const Request& request, JournalEntry& entry);
+    void answer(const JournalEntry& entry);
+
+    /// The kept factors that a request works with, or null.
+    std::shared_ptr<const KeptFactors> factors_for(const Request& request);
+    void factor_again(Named& named);
+    bool lacks_factors(const Request& request) const;
+
+    /// Deaf to signals.
+    void on_first(std::string_view activity, const std::function<void()>& body);
+
+    /// What `body` gives on rank 0.
+    std::string from_first(std::string_view activity, const std::function<std::string()>& body);
+
+    Session& session_;
+    Team& team_;
+    const ServiceOptions& options_;
+    std::optional<JobList> list_;
+    std::optional<Journal> journal_;
+    std::map<std::string, Named> names_;
+    Lineage lineage_;  ///< Empty but on rank 0.
+
+    Index jobs_ = 0;
+    Index skipped_ = 0;
+    Index failures_ = 0;
+    std::optional<Error> first_failure_;
+};
+
+}  // namespace lusolve::cli

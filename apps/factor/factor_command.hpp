@@ -1,9 +1,0 @@
-#pragma once
-
-#include "solve/factoring_command.hpp"
-
-namespace lusolve::cli {
-
-std::unique_ptr<FactoringCommand> make_factor();
-
-}  // namespace lusolve::cli

@@ -1,0 +1,147 @@
+#include "job/factoring_command.hpp"
+
+#include <algorithm>
+
+#include "cli/values.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+std::string text_of(const LogDeterminant& determinant, ScalarType type) {
+    const auto [sign, log_abs] = determinant;
+    if (!holds_complex(type)) return fmt::format("{:+g} exp({:.6g})", sign.real(), log_abs);
+    return fmt::format("({:.6g}{:+.6g}i) exp({:.6g})", sign.real(), sign.imag(), log_abs);
+}
+
+void warn_if_ill_conditioned(Console& console, const Report& report, const System& system) {
+    if (!report.ill_conditioned) return;
+    console.warn(fmt::format(
+        "{} is ill-conditioned: rcond is {:.2e}, below the epsilon of type {}, so the result may "
+        "have no correct digit{}",
+        system.name, report.rcond.value_or(0), letter_of(system.type),
+        report.equilibrate ? "" : "; if it is only badly scaled, --equilibrate helps"));
+}
+
+void note_options(Report& report, const FactorizationOptions& options) {
+    report.pivot = name_in(pivot_rules, options.pivot);
+    report.precision = name_in(precisions, options.precision);
+    report.equilibrate = options.equilibrate;
+}
+
+}  // namespace
+
+FactoringCommand::FactoringCommand(Result result, std::string_view verb)
+    : result_(result), verb_(verb), system_{.takes_rhs = result == Result::solution} {}
+
+void FactoringCommand::declare(Options& options) {
+    if (result_ == Result::factors) {
+        options.output("-o,--output", output_, "Save the factors, for --factors");
+    } else {
+        options.matrix_output("-o,--output", output_,
+                              "Write the result, as .npy, .mtx, .mtx.gz, .bin or FILE.h5:/DATASET");
+    }
+    system_.declare(options);
+    hardware_.declare(options);
+    factorization_.declare(options);
+    options.output("--trace", trace_, "Write a timeline that Perfetto opens");
+}
+
+void FactoringCommand::run(Session& session) {
+    const Products products = work(session, session.report(), {});
+    session.commit([&] { products.commit(); });
+    session.print(summary(session.report(), products.description));
+}
+
+Products FactoringCommand::work(Session& session, Report& report, const Residence& residence) {
+    Team& team = session.team();
+    note_options(report, factorization_);
+    const System system = describe_system(team, system_, residence.kept);
+    const FactorizationOptions options = options_for(system, session.console());
+    note_options(report, options);
+    report.n = system.n;
+    report.nrhs = system.nrhs;
+    report.type = std::string{letter_of(system.type)};
+
+    Products products{system.description()};
+    if (residence.writes && !output_.empty()) {
+        if (result_ == Result::factors) {
+            products.factors = std::make_unique<FactorOutput>(team, output_);
+        } else {
+            products.matrix = std::make_unique<MatrixOutput>(team, output_);
+        }
+    }
+    const Hardware hardware(session, system.kept ? system.kept->hardware.options() : hardware_,
+                            report);
+    compute({.session = session,
+             .report = report,
+             .hardware = hardware,
+             .system = system,
+             .options = options,
+             .right_hand_sides = system.nrhs.value_or(result_ == Result::inverse ? system.n : 1),
+             .why_native = why_native(),
+             .trace = residence.writes ? trace_ : "",
+             .residence = residence,
+             .products = products});
+
+    warn_if_ill_conditioned(session.console(), report, system);
+    report.message = fmt::format("{} {}", verb_, products.description);
+    return products;
+}
+
+/// Factors that exist were made as they were made, whatever is asked for now.
+FactorizationOptions FactoringCommand::options_for(const System& system, Console& console) const {
+    FactorizationOptions options = system.kept ? system.kept->options : factorization_;
+    options.no_precheck = factorization_.no_precheck;
+    if (system.saved) {
+        options.precision = system.saved->details().precision;
+        options.pivot = system.saved->details().pivoting;
+        options.equilibrate = system.saved->details().equilibrated;
+    }
+    const auto warn = [&](std::string_view option) {
+        console.warn(fmt::format("{} has no effect: the factors were made without it", option));
+    };
+    if (factorization_.equilibrate && !options.equilibrate) warn("--equilibrate");
+    if (factorization_.precision > options.precision) warn("--precision mixed");
+    if (factorization_.pivot != Pivoting::partial && factorization_.pivot != options.pivot) {
+        warn(fmt::format("--pivot {}", name_in(pivot_rules, factorization_.pivot)));
+    }
+    return options;
+}
+
+std::string FactoringCommand::summary(const Report& report, std::string_view description) const {
+    const Report::Seconds& seconds = report.seconds;
+    std::string text;
+    const auto line = [&](std::string_view name, std::string_view value) {
+        text += fmt::format("{:<9} {}\n", name, value);
+    };
+    line(verb_, description);
+    line("on", fmt::format("{}: a {} grid, blocks of {}", report.backend.value_or(""),
+                           report.grid.value_or(""), report.block.value_or(0)));
+    line("residual", report.residual ? fmt::format("{:.2e} (scaled as in HPL)", *report.residual)
+                                     : "not checked, since there is no --matrix");
+    line("rcond", fmt::format("{:.2e}{}", report.rcond.value_or(0),
+                              report.rcond_is_rough ? " (rough)" : ""));
+    if (report.pivot_growth && report.pivot != name_in(pivot_rules, Pivoting::partial)) {
+        line("growth", fmt::format("{:.3g}, with --pivot {}", *report.pivot_growth, report.pivot));
+    }
+    if (report.iterations) {
+        line("mixed", report.fallback ? "fell back: " + *report.fallback
+                                      : count_of(*report.iterations, "iteration"));
+    }
+    if (report.error_bounds && !report.error_bounds->empty()) {
+        const auto worst = std::ranges::max(*report.error_bounds, {}, &ErrorBounds::forward);
+        line("error", fmt::format("at most {:.2e} of a column's largest entry", worst.forward));
+    }
+    if (report.log_determinant) {
+        line("det", text_of(*report.log_determinant, read_type(report.type.value())));
+    }
+    const std::string factoring = report.tflops ? fmt::format("factor {:.3f} ({:.3g} TFLOP/s), ",
+                                                              seconds.factor, *report.tflops)
+                                                : "";
+    line("seconds",
+         fmt::format("read {:.3f}, {}solve {:.3f}", seconds.read, factoring, seconds.solve));
+    if (!output_.empty()) line("wrote", output_.string());
+    return text;
+}
+
+}  // namespace lusolve::cli

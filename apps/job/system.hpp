@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "cli/options.hpp"
+#include "comm/device_matrix.hpp"
+#include "io/factor_file.hpp"
+#include "io/raw_array.hpp"
+#include "job/kept_factors.hpp"
+
+namespace lusolve::cli {
+
+/// The options that say which system to solve.
+struct SystemOptions {
+    bool takes_rhs = false;  ///< The subcommand's to say, before `declare`.
+    std::filesystem::path matrix;
+    std::filesystem::path rhs;
+    std::filesystem::path factors;
+    std::optional<Generator::Kind> generate;
+    std::optional<Index> n;
+    std::optional<Index> nrhs;
+    std::optional<Index> seed;
+    std::optional<ScalarType> type;
+    std::optional<std::array<Index, 2>> shape;
+
+    void declare(Options& declared);
+};
+
+/// Where a matrix comes from. It gives the same entries each time.
+struct Source {
+    std::string name;  ///< For messages.
+    std::variant<std::filesystem::path, Generator> origin;
+    std::optional<RawShape> raw{};
+    bool holds_doubles = false;  ///< Whether it is a file of doubles, or of text.
+
+    bool is_file() const { return std::holds_alternative<std::filesystem::path>(origin); }
+
+    /// Collective.
+    template <class T>
+    void fill(Engine& engine, DeviceMatrix<T>& A,
+              const std::function<void(double)>& progress) const;
+};
+
+/// A X = B, or A alone, as far as it is known before any entry is read.
+struct System {
+    std::string name;         ///< Of A, for messages.
+    std::optional<Source> A;  ///< Only factors can stand in for it.
+    std::optional<Source> B;  ///< Without one, b = A 1.
+    std::shared_ptr<const FactorInput> saved;
+    std::shared_ptr<const KeptFactors> kept;
+    Index n = 0;
+    std::optional<Index> nrhs;  ///< Nothing for A alone.
+    ScalarType type = ScalarType::d;
+    bool is_vector = true;  ///< Whether B, and so X, has one dimension.
+
+    bool is_factored() const { return saved || kept; }
+    bool has_original() const { return A || (kept && kept->has_original); }
+
+    /// "A.mtx (479x479 in type d, with 1 right-hand side)"
+    std::string description() const;
+};
+
+/// Collective. Reads the headers, and throws `invalid_input` unless all fits together. `kept` are
+/// the factors that `options.factors` names, or null if it names a file.
+System describe_system(Team& team, const SystemOptions& options,
+                       const std::shared_ptr<const KeptFactors>& kept);
+
+}  // namespace lusolve::cli
