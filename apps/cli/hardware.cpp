@@ -25,13 +25,14 @@ constexpr std::array<std::pair<std::string_view, BackendKind>, 3> backend_choice
 std::pair<BackendKind, std::string> choose_backend(const Team& team, const Placement& placement,
                                                    BackendKind choice) {
     if (choice == BackendKind::cpu) return {choice, ""};
-    const auto& seats = placement.seats;
-    const auto without = std::ranges::find_if(seats, [](const Seat& seat) { return !seat.gpu; });
-    if (without == seats.end()) {
+    const auto& bindings = placement.bindings;
+    const auto without =
+        std::ranges::find_if(bindings, [](const Binding& binding) { return !binding.gpu; });
+    if (without == bindings.end()) {
         return {BackendKind::cuda, choice == BackendKind::cuda ? "" : "every rank has a GPU"};
     }
     const std::string reason =
-        fmt::format("{} has no GPU: {}", team.roster().name(narrow(without - seats.begin())),
+        fmt::format("{} has no GPU: {}", team.roster().name(narrow(without - bindings.begin())),
                     without->why_no_gpu);
     if (choice == BackendKind::cuda) {
         throw failure(Status::resource, "{}; give every rank a GPU, or use --backend cpu", reason);
@@ -42,7 +43,7 @@ std::pair<BackendKind, std::string> choose_backend(const Team& team, const Place
 void prepare_gpus(Session& session, const Placement& placement) {
     if (!placement.shares_a_gpu()) return;
     const int rank = session.team().rank();
-    let_nccl_share_a_gpu(placement.seats.at(rank).host, rank);
+    let_nccl_share_a_gpu(placement.bindings.at(rank).host, rank);
     session.console().warn("ranks share a GPU, which is slow; start one rank for each GPU");
 }
 
@@ -61,7 +62,7 @@ int ranks_on_my_cores(Team& team) {
 void prepare_cores(Team& team, const Placement& placement) {
     const int rivals =
         team.call(Signature("sharing out the cores"), [&] { return ranks_on_my_cores(team); });
-    limit_blas_threads(placement.seats.at(team.rank()).cores / rivals);
+    limit_blas_threads(placement.bindings.at(team.rank()).cores / rivals);
 }
 
 }  // namespace

@@ -52,10 +52,10 @@ void FactoringCommand::run(Session& session) {
     session.print(summary(session.report(), products.description));
 }
 
-Products FactoringCommand::work(Session& session, Report& report, const Residence& residence) {
+Products FactoringCommand::work(Session& session, Report& report, const ServeOptions& serving) {
     Team& team = session.team();
     note_options(report, factorization_);
-    const System system = describe_system(team, system_, residence.kept);
+    const System system = describe_system(team, system_, serving.kept);
     const FactorizationOptions options = options_for(system, session.console());
     note_options(report, options);
     report.n = system.n;
@@ -63,7 +63,7 @@ Products FactoringCommand::work(Session& session, Report& report, const Residenc
     report.type = std::string{letter_of(system.type)};
 
     Products products{system.description()};
-    if (residence.writes && !output_.empty()) {
+    if (serving.writes && !output_.empty()) {
         if (result_ == Result::factors) {
             products.factors = std::make_unique<FactorOutput>(team, output_);
         } else {
@@ -79,8 +79,8 @@ Products FactoringCommand::work(Session& session, Report& report, const Residenc
              .options = options,
              .right_hand_sides = system.nrhs.value_or(result_ == Result::inverse ? system.n : 1),
              .why_native = why_native(),
-             .trace = residence.writes ? trace_ : "",
-             .residence = residence,
+             .trace = serving.writes ? trace_ : "",
+             .serving = serving,
              .products = products});
 
     warn_if_ill_conditioned(session.console(), report, system);

@@ -64,7 +64,7 @@ Factorization<T>::Factorization(const Task& task, double other_bytes)
     }
     factored_ = std::make_shared<Factored>(Factored{new_matrix(system_.n)});
     if (system_.is_factored()) return;
-    reserved_.emplace(engine_, layout_, Method{.pivoting = task.options.pivot});
+    reserved_.emplace(engine_, layout_, LuMethod{.pivoting = task.options.pivot});
     budget_.require(other_bytes, system_.description() + " with its workspace");
     if (refines() && !budget_.has_room_for(other_bytes + mixed_bytes())) {
         why_native_ = "there is no room for a single-precision copy of A";
@@ -91,7 +91,7 @@ void Factorization<T>::read() {
     if (!system_.A) return;
     Matrix<T>& A = system_.kept ? copy_->matrix : factored_->matrix;
     fill(*system_.A, A, "reading A");
-    if (task_.residence.takes_fingerprint) {
+    if (task_.serving.takes_fingerprint) {
         fingerprint_ += fingerprint(engine_, device_matrix_of(A));
     }
     if (task_.options.no_precheck) return;
@@ -179,7 +179,7 @@ void Factorization<T>::read_factors() {
         system_.saved->read(engine_, entries,
                             task_.session.console().progress("reading the factors"));
     });
-    if (task_.residence.takes_fingerprint) {
+    if (task_.serving.takes_fingerprint) {
         fingerprint_ += fingerprint(engine_, entries) + fingerprint(system_.saved->details());
     }
     factored_->lu = internals::restore(factored_->matrix, system_.saved->details());
@@ -304,10 +304,10 @@ void Factorization<T>::write_factors() {
 
 template <class T>
 void Factorization<T>::keep_factors() {
-    if (task_.residence.keep_as.empty()) return;
+    if (task_.serving.keep_as.empty()) return;
     task_.products.kept = std::make_shared<KeptFactors>(
-        KeptFactors{task_.residence.keep_as, system_.n, system_.type, copy_ != nullptr,
-                    fingerprint_, task_.options, task_.hardware, State{factored_, copy_}});
+        KeptFactors{task_.serving.keep_as, system_.n, system_.type, copy_ != nullptr, fingerprint_,
+                    task_.options, task_.hardware, State{factored_, copy_}});
 }
 
 template <class T>

@@ -15,7 +15,7 @@
 namespace lusolve::cli {
 
 /// What `serve` adds to a job's options.
-struct Residence {
+struct ServeOptions {
     std::shared_ptr<const KeptFactors> kept;  ///< What --factors names, if that is no file.
     std::string keep_as;                      ///< The name to keep the factors under, or empty.
     bool takes_fingerprint = false;           ///< Of what the factors to keep are made from.
@@ -46,7 +46,7 @@ struct Task {
     Index right_hand_sides;       ///< That the factors are to be used for.
     std::string_view why_native;  ///< Why mixed factors of a double type will not do, if so.
     std::filesystem::path trace;  ///< Or empty.
-    const Residence& residence;
+    const ServeOptions& serving;
     Products& products;  ///< With the output that was asked for, still to be written.
 };
 

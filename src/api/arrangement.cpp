@@ -13,14 +13,15 @@ namespace {
 std::pair<BackendKind, std::string> choose_backend(const Placement& placement, BackendKind wish,
                                                    const Roster& roster) {
     if (wish == BackendKind::cpu) return {wish, "it was asked for"};
-    const auto& seats = placement.seats;
-    const auto without = std::ranges::find_if(seats, [](const Seat& seat) { return !seat.gpu; });
-    if (without == seats.end()) {
+    const auto& bindings = placement.bindings;
+    const auto without =
+        std::ranges::find_if(bindings, [](const Binding& binding) { return !binding.gpu; });
+    if (without == bindings.end()) {
         return {BackendKind::cuda,
                 wish == BackendKind::cuda ? "it was asked for" : "every rank has a GPU"};
     }
     const std::string reason = fmt::format(
-        "{} has no GPU: {}", roster.name(narrow(without - seats.begin())), without->why_no_gpu);
+        "{} has no GPU: {}", roster.name(narrow(without - bindings.begin())), without->why_no_gpu);
     if (wish == BackendKind::cuda) {
         throw failure(Status::resource, "{}; give every rank a GPU, or use the cpu back end",
                       reason);
@@ -31,9 +32,10 @@ std::pair<BackendKind, std::string> choose_backend(const Placement& placement, B
 /// Brings the ranks of each host together, and otherwise keeps their order.
 std::vector<int> host_after_host(const Placement& placement, std::vector<int> ranks) {
     std::map<std::string, int> first_on;
-    for (const int rank : ranks) first_on.try_emplace(placement.seats[rank].host, rank);
-    std::ranges::sort(
-        ranks, {}, [&](int rank) { return std::pair(first_on[placement.seats[rank].host], rank); });
+    for (const int rank : ranks) first_on.try_emplace(placement.bindings[rank].host, rank);
+    std::ranges::sort(ranks, {}, [&](int rank) {
+        return std::pair(first_on[placement.bindings[rank].host], rank);
+    });
     return ranks;
 }
 
@@ -54,10 +56,10 @@ std::vector<int> computing_ranks(const Placement& placement, bool one_for_each_g
     std::set<std::string> taken_gpus;
     std::map<std::string, int> taken_on_host;
     std::vector<std::pair<int, int>> by_turn;
-    for (int rank = 0; rank < std::ssize(placement.seats); ++rank) {
-        const Seat& seat = placement.seats[rank];
-        if (one_for_each_gpu && !taken_gpus.insert(seat.gpu.value().uuid).second) continue;
-        by_turn.emplace_back(taken_on_host[seat.host]++, rank);
+    for (int rank = 0; rank < std::ssize(placement.bindings); ++rank) {
+        const Binding& binding = placement.bindings[rank];
+        if (one_for_each_gpu && !taken_gpus.insert(binding.gpu.value().uuid).second) continue;
+        by_turn.emplace_back(taken_on_host[binding.host]++, rank);
     }
     std::ranges::sort(by_turn);
     if (limit > 0 && limit < std::ssize(by_turn)) by_turn.resize(limit);
@@ -73,7 +75,7 @@ std::vector<int> computing_ranks(const Placement& placement, bool one_for_each_g
 Arrangement arrange(const Placement& placement, const ContextOptions& options, const Roster& roster,
                     int rank) {
     const GridShape shape = options.grid.value_or(default_grid(placement));
-    check_grid(shape, narrow(std::ssize(placement.seats)));
+    check_grid(shape, narrow(std::ssize(placement.bindings)));
     if (options.max_computing_ranks < 0) {
         throw failure(Status::invalid_input, "max_computing_ranks is {}; use 0 for no limit",
                       options.max_computing_ranks);
@@ -83,10 +85,10 @@ Arrangement arrange(const Placement& placement, const ContextOptions& options, c
     const std::vector<int> ranks =
         computing_ranks(placement, backend == BackendKind::cuda && !options.share_gpus,
                         options.max_computing_ranks);
-    if (ranks.size() == placement.seats.size()) return {backend, reason, all, all};
+    if (ranks.size() == placement.bindings.size()) return {backend, reason, all, all};
 
     Placement chosen;
-    for (const int one : ranks) chosen.seats.push_back(placement.seats[one]);
+    for (const int one : ranks) chosen.bindings.push_back(placement.bindings[one]);
     return {backend, reason, all, {default_grid(chosen), rank, host_after_host(placement, ranks)}};
 }
 

@@ -38,9 +38,9 @@ Arrangement agree_on_arrangement(Team& team, const Placement& placement,
 /// The ranks that compute share out their host's cores: the others have little to copy.
 int copying_threads(const Placement& placement, const ProcessGrid& computing) {
     if (!computing.has_me()) return 1;
-    const Seat& mine = placement.seats.at(computing.rank);
+    const Binding& mine = placement.bindings.at(computing.rank);
     const auto rivals = std::ranges::count_if(
-        computing.members(), [&](int rank) { return placement.seats[rank].host == mine.host; });
+        computing.members(), [&](int rank) { return placement.bindings[rank].host == mine.host; });
     return std::clamp(mine.cores / narrow(rivals), 1, most_copying_threads);
 }
 
@@ -90,7 +90,7 @@ ContextState::ContextState(std::unique_ptr<Team> own_team, Team& team, const Pla
       team_(team),
       arrangement_(agree_on_arrangement(team, placement, options)) {
     const ProcessGrid& computing = arrangement_.computing;
-    const int ordinal = on_gpus() ? placement.seats.at(team.rank()).gpu.value().ordinal : 0;
+    const int ordinal = on_gpus() ? placement.bindings.at(team.rank()).gpu.value().ordinal : 0;
     if (on_gpus() && computing.has_me()) gpu_ = ordinal;
 
     const CurrentGpuKeeper keeper(gpu_);

@@ -46,7 +46,7 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
                 return void(state->mixed_.emplace(engine, state->LU_, options.pivoting));
             }
         }
-        plan.emplace(engine, layout, Method{state->precision_, options.pivoting});
+        plan.emplace(engine, layout, LuMethod{state->precision_, options.pivoting});
     });
     if (state->refines()) {
         state->factor_copy(operation);
@@ -147,7 +147,7 @@ void LuState<T>::fall_back(std::string reason) {
     operation.run([&] {
         if constexpr (is_double) mixed_.reset();
         if (!operation.engine().computes()) return;
-        plan.emplace(operation.engine(), LU_.layout(), Method{.pivoting = options_.pivoting});
+        plan.emplace(operation.engine(), LU_.layout(), LuMethod{.pivoting = options_.pivoting});
     });
     eliminate(operation, plan);
     is_ruined_ = false;

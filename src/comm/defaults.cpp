@@ -6,7 +6,7 @@
 namespace lusolve {
 
 GridShape default_grid(const Placement& placement) {
-    const int ranks = narrow(std::ssize(placement.seats));
+    const int ranks = narrow(std::ssize(placement.bindings));
     int per_host = 0;
     for (int rank = 0; rank < ranks; ++rank) {
         per_host = std::gcd(per_host, placement.on_host_of(rank));

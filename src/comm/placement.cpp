@@ -11,8 +11,8 @@
 namespace lusolve {
 namespace {
 
-/// A seat in a form that can travel.
-struct PlainSeat {
+/// A binding in a form that can travel.
+struct PlainBinding {
     using Text = std::array<char, 256>;
 
     int cores;
@@ -23,13 +23,13 @@ struct PlainSeat {
     Text why_none;
 };
 
-PlainSeat::Text plain(const std::string& text) {
-    PlainSeat::Text fixed{};
+PlainBinding::Text plain(const std::string& text) {
+    PlainBinding::Text fixed{};
     text.copy(fixed.data(), fixed.size() - 1);
     return fixed;
 }
 
-PlainSeat find_seat(int rank_on_host, bool look_for_gpus, std::optional<int> ordinal) {
+PlainBinding find_binding(int rank_on_host, bool look_for_gpus, std::optional<int> ordinal) {
     cpu_set_t allowed;
     const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                           ? CPU_COUNT(&allowed)
@@ -49,18 +49,18 @@ PlainSeat find_seat(int rank_on_host, bool look_for_gpus, std::optional<int> ord
 }  // namespace
 
 int Placement::on_host_of(int rank) const {
-    return narrow(std::ranges::count(seats, seats.at(rank).host, &Seat::host));
+    return narrow(std::ranges::count(bindings, bindings.at(rank).host, &Binding::host));
 }
 
 int Placement::on_gpu_of(int rank) const {
-    const Seat& mine = seats.at(rank);
-    return narrow(std::ranges::count_if(seats, [&](const Seat& other) {
+    const Binding& mine = bindings.at(rank);
+    return narrow(std::ranges::count_if(bindings, [&](const Binding& other) {
         return mine.gpu && other.gpu && mine.gpu->uuid == other.gpu->uuid;
     }));
 }
 
 bool Placement::shares_a_gpu() const {
-    for (int rank = 0; rank < std::ssize(seats); ++rank) {
+    for (int rank = 0; rank < std::ssize(bindings); ++rank) {
         if (on_gpu_of(rank) > 1) return true;
     }
     return false;
@@ -72,13 +72,14 @@ Placement find_placement(Team& team, bool look_for_gpus, std::optional<int> ordi
         const auto rank_on_host =
             std::count(hosts.begin(), hosts.begin() + team.rank(), hosts[team.rank()]);
         Placement placement;
-        for (const PlainSeat& one :
-             all_gather(team, find_seat(narrow(rank_on_host), look_for_gpus, ordinal))) {
-            Seat seat{hosts[placement.seats.size()], one.cores, std::nullopt, one.why_none.data()};
+        for (const PlainBinding& one :
+             all_gather(team, find_binding(narrow(rank_on_host), look_for_gpus, ordinal))) {
+            Binding binding{hosts[placement.bindings.size()], one.cores, std::nullopt,
+                            one.why_none.data()};
             if (one.ordinal >= 0) {
-                seat.gpu = {one.ordinal, one.name.data(), one.uuid.data(), one.memory};
+                binding.gpu = {one.ordinal, one.name.data(), one.uuid.data(), one.memory};
             }
-            placement.seats.push_back(std::move(seat));
+            placement.bindings.push_back(std::move(binding));
         }
         return placement;
     });

@@ -11,7 +11,7 @@
 namespace lusolve {
 
 /// Where one rank runs.
-struct Seat {
+struct Binding {
     std::string host;
     int cores = 0;           ///< That it may run on.
     std::optional<Gpu> gpu;  ///< Chosen by its rank on the host, from those it can see.
@@ -20,7 +20,7 @@ struct Seat {
 
 /// Where all ranks run.
 struct Placement {
-    std::vector<Seat> seats;  ///< By rank.
+    std::vector<Binding> bindings;  ///< By rank.
 
     /// How many ranks, itself included, share a rank's host, or its GPU.
     int on_host_of(int rank) const;

@@ -32,7 +32,7 @@ struct Scales {
 };
 
 /// How a survey sees the columns of a view. Null leaves them as they are.
-struct Lens {
+struct ColumnFilter {
     const double* row_scales = nullptr;
     const Index* heights = nullptr;  ///< How many rows of each column count.
 };
@@ -96,8 +96,8 @@ public:
     /// The sizes of each row of A.
     virtual void survey_rows(Queue&, View<const T> A, Sizes* rows) = 0;
 
-    /// The sizes of each column of A, as `lens` shows it.
-    virtual void survey_columns(Queue&, View<const T> A, Lens lens, Sizes* columns) = 0;
+    /// The sizes of each column of A, as `filter` shows it.
+    virtual void survey_columns(Queue&, View<const T> A, ColumnFilter filter, Sizes* columns) = 0;
 
     /// Scales the rows of A, and then its columns.
     virtual void scale(Queue&, Scales, View<T> A) = 0;

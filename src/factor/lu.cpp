@@ -41,7 +41,7 @@ private:
 template <class T>
 class LuPlan<T>::Elimination {
 public:
-    Elimination(Engine& engine, const Layout& layout, Method method)
+    Elimination(Engine& engine, const Layout& layout, LuMethod method)
         : engine_(engine),
           layout_(layout),
           precision_(method.precision),
@@ -71,7 +71,7 @@ public:
         lead_scratch_ = {scratch_.get() + round_up(bulk, 64), static_cast<std::size_t>(lead)};
     }
 
-    Pivots run(DeviceMatrix<T>& A, const LuOptions& options) {
+    Pivots run(DeviceMatrix<T>& A, const EliminationOptions& options) {
         Pivots pivots{.rule = pivoting_};
         if (steps_.empty()) return pivots;
         const PrecisionScope scope(engine_, precision_);
@@ -192,7 +192,7 @@ private:
 };
 
 template <class T>
-LuPlan<T>::LuPlan(Engine& engine, const Layout& layout, Method method)
+LuPlan<T>::LuPlan(Engine& engine, const Layout& layout, LuMethod method)
     : engine_(engine), layout_(layout) {
     const auto signature =
         signature_for<T>("planning the factorization")
@@ -214,7 +214,7 @@ template <class T>
 LuPlan<T>::~LuPlan() = default;
 
 template <class T>
-Pivots LuPlan<T>::factor(DeviceMatrix<T>& A, const LuOptions& options) {
+Pivots LuPlan<T>::factor(DeviceMatrix<T>& A, const EliminationOptions& options) {
     const auto signature = signature_for<T>("the factorization")
                                .with("A", A.layout())
                                .with("stop_at_zero_pivot", options.stop_at_zero_pivot);

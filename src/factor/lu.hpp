@@ -8,13 +8,13 @@
 
 namespace lusolve {
 
-struct Method {
+struct LuMethod {
     /// `mixed` takes large products in split half precision, for a single-precision A.
     Precision precision = Precision::native;
     Pivoting pivoting = Pivoting::partial;
 };
 
-struct LuOptions {
+struct EliminationOptions {
     /// Stops at the first panel with a zero pivot, on all ranks, and leaves A undefined.
     /// Otherwise the factors are completed, as LAPACK does.
     bool stop_at_zero_pivot = false;
@@ -32,13 +32,13 @@ template <class T>
 class LuPlan {
 public:
     /// Collective. Allocates all the workspace, so that a lack of memory leaves A untouched.
-    LuPlan(Engine& engine, const Layout& layout, Method method = {});
+    LuPlan(Engine& engine, const Layout& layout, LuMethod method = {});
     LuPlan(const LuPlan&) = delete;
     LuPlan& operator=(const LuPlan&) = delete;
     ~LuPlan();
 
     /// Collective. Overwrites A with L and U such that P A = L U, as LAPACK stores them.
-    Pivots factor(DeviceMatrix<T>& A, const LuOptions& options = {});
+    Pivots factor(DeviceMatrix<T>& A, const EliminationOptions& options = {});
 
 private:
     class Elimination;
@@ -50,7 +50,7 @@ private:
 
 /// Collective. Plans and factors.
 template <class T>
-Pivots lu_factor(Engine& engine, DeviceMatrix<T>& A, const LuOptions& options = {}) {
+Pivots lu_factor(Engine& engine, DeviceMatrix<T>& A, const EliminationOptions& options = {}) {
     return LuPlan<T>(engine, A.layout()).factor(A, options);
 }
 

@@ -18,7 +18,7 @@ public:
     PanelFactorizer& operator=(const PanelFactorizer&) = delete;
     virtual ~PanelFactorizer() = default;
 
-    /// See `LuOptions::assumed_pivots`.
+    /// See `EliminationOptions::assumed_pivots`.
     void assume(const Pivots* pivots) { assumed_ = pivots; }
 
     /// Queues what can be queued without waiting, for the panel with diagonal block `step`.

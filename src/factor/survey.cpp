@@ -54,9 +54,9 @@ std::vector<Sizes> measure(Engine& engine, const Axis& axis, Scope across, const
 }
 
 template <class T>
-std::vector<Sizes> columns_through(Engine& engine, const DeviceMatrix<T>& A, Lens lens) {
+std::vector<Sizes> columns_through(Engine& engine, const DeviceMatrix<T>& A, ColumnFilter filter) {
     return measure(engine, A.layout().cols, Scope::column, [&](Sizes* sizes) {
-        engine.kernels<T>().survey_columns(engine.queue(Lane::lead), A.local(), lens, sizes);
+        engine.kernels<T>().survey_columns(engine.queue(Lane::lead), A.local(), filter, sizes);
     });
 }
 

@@ -114,7 +114,8 @@ public:
     }
     void transpose(Queue& on, View<const T> A, View<T> /*B*/) override { pass_over(on, A); }
     void survey_rows(Queue& on, View<const T> A, Sizes* /*rows*/) override { pass_over(on, A); }
-    void survey_columns(Queue& on, View<const T> A, Lens /*lens*/, Sizes* /*columns*/) override {
+    void survey_columns(Queue& on, View<const T> A, ColumnFilter /*filter*/,
+                        Sizes* /*columns*/) override {
         pass_over(on, A);
     }
     void scale(Queue& on, Scales /*scales*/, View<T> A) override { pass_over(on, A); }

@@ -37,7 +37,7 @@ template <class T>
 Lu<T> adopt(const Matrix<T>& A, const Call& call, const Grid& grid) try {
     return Lu<T>::adopt(A, read_pivots(call, grid));
 } catch (const Error& error) {
-    throw Setback(error);
+    throw RecoverableError(error);
 }
 
 /// What a call has computed, before the caller sees any of it.
@@ -70,7 +70,7 @@ Copies<T> make_copies(Context& context, const Call& call, const Grid& grid,
     }
     return copies;
 } catch (const Error& error) {
-    throw Setback(error);
+    throw RecoverableError(error);
 }
 
 }  // namespace

@@ -8,9 +8,9 @@
 namespace lusolve::scalapack {
 
 /// A failure that left the caller's arrays as they were, so that another way may be tried.
-class Setback : public Error {
+class RecoverableError : public Error {
 public:
-    explicit Setback(const Error& cause) : Error(cause) {}
+    explicit RecoverableError(const Error& cause) : Error(cause) {}
 };
 
 /// Works on copies in the back end's memory and blocks, and writes to the caller's arrays last.

@@ -56,9 +56,9 @@ private:
         try {
             return {compute_on_copies(*gpus, call_, grid_, precision()),
                     fmt::format("on cuda ({} GPU grid)", gpus->computing_grid().text())};
-        } catch (const Setback& setback) {
-            warn_once(fmt::format("leaving the GPUs for the CPU: {}", setback.what()));
-            if (setback.status() == Status::rank_lost) session_.give_up_gpus(setback.what());
+        } catch (const RecoverableError& error) {
+            warn_once(fmt::format("leaving the GPUs for the CPU: {}", error.what()));
+            if (error.status() == Status::rank_lost) session_.give_up_gpus(error.what());
             return compute_on_cpu("the GPUs failed");
         }
     }
@@ -69,10 +69,10 @@ private:
             return {in_place ? compute_in_place(session_.cpu(), call_, grid_)
                              : compute_on_copies(session_.cpu(), call_, grid_, precision()),
                     fmt::format("on cpu ({})", why)};
-        } catch (const Setback& setback) {
+        } catch (const RecoverableError& error) {
             void* const original = dlsym(RTLD_NEXT, (call_.name() + '_').c_str());
-            if (setback.status() != Status::resource || original == nullptr) throw;
-            warn_once(fmt::format("leaving the call to ScaLAPACK: {}", setback.what()));
+            if (error.status() != Status::resource || original == nullptr) throw;
+            warn_once(fmt::format("leaving the call to ScaLAPACK: {}", error.what()));
             return {forward_(original), "by ScaLAPACK (no memory for a copy)"};
         }
     }

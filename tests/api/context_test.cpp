@@ -28,7 +28,7 @@ Placement cluster(int hosts, int ranks, int gpus) {
     Placement placement;
     for (int host = 0; host < hosts; ++host) {
         for (int rank = 0; rank < ranks; ++rank) {
-            placement.seats.push_back(
+            placement.bindings.push_back(
                 {.host = std::to_string(host),
                  .gpu = Gpu{.uuid = fmt::format("{}/{}", host, rank % gpus)}});
         }
@@ -51,7 +51,7 @@ TEST(Arrangements, HaveOneRankComputeOnEachGpu) {
 
 TEST(Arrangements, KeepProcessColumnsOnTheirHostsWhenRanksAreDealtInTurn) {
     Placement placement = cluster(2, 4, 2);
-    for (const int rank : {1, 3}) std::swap(placement.seats[rank], placement.seats[rank + 3]);
+    for (const int rank : {1, 3}) std::swap(placement.bindings[rank], placement.bindings[rank + 3]);
     const ContextOptions everyone{.order = GridOrder::by_host, .share_gpus = true};
     const ProcessGrid grid = detail::arrange(placement, everyone, {}, 0).grid;
     EXPECT_EQ(grid.shape, (GridShape{2, 4}));
@@ -62,7 +62,7 @@ TEST(Arrangements, KeepProcessColumnsOnTheirHostsWhenRanksAreDealtInTurn) {
 TEST(Arrangements, NameTheRankWithoutAGpu) {
     Placement placement = cluster(1, 4, 4);
     EXPECT_EQ(detail::arrange(placement, {}, {}, 0).backend, BackendKind::cuda);
-    placement.seats[2] = {.host = "0", .why_no_gpu = "it is hidden"};
+    placement.bindings[2] = {.host = "0", .why_no_gpu = "it is hidden"};
     const detail::Arrangement arrangement = detail::arrange(placement, {}, {}, 0);
     EXPECT_EQ(arrangement.backend, BackendKind::cpu);
     EXPECT_EQ(arrangement.reason, "rank 2 has no GPU: it is hidden");

@@ -21,7 +21,7 @@ Environment environment_of(const Variables& variables) {
 struct Job {
     Variables variables;
     Placement placement;
-    std::vector<Sight> sights;
+    std::vector<Visibility> visibilities;
 
     /// Each rank's host.
     explicit Job(const std::vector<int>& hosts) {
@@ -30,10 +30,10 @@ struct Job {
             const int place = seated[host]++;
             const std::string name = fmt::format("node{}", host);
             const Gpu gpu{.ordinal = place, .uuid = fmt::format("{}/{}", name, place)};
-            placement.seats.push_back({.host = name, .cores = 2, .gpu = gpu});
-            sights.push_back({.cores = 3ULL << (2 * place),
-                              .host_cores = 64,
-                              .gpus = narrow(std::ranges::count(hosts, host))});
+            placement.bindings.push_back({.host = name, .cores = 2, .gpu = gpu});
+            visibilities.push_back({.cores = 3ULL << (2 * place),
+                                    .host_cores = 64,
+                                    .gpus = narrow(std::ranges::count(hosts, host))});
         }
     }
 
@@ -43,7 +43,7 @@ struct Job {
     }
 
     std::vector<std::string> traps() const {
-        return find_traps(environment_of(variables), placement, sights);
+        return find_traps(environment_of(variables), placement, visibilities);
     }
 };
 
@@ -97,54 +97,54 @@ TEST(Traps, UnevenHosts) {
 
 TEST(Traps, RanksWithoutAGpu) {
     Job job({1, 2});
-    job.placement.seats[1] = {.host = "node2", .why_no_gpu = "no driver"};
+    job.placement.bindings[1] = {.host = "node2", .why_no_gpu = "no driver"};
     expect_traps(job, {"rank 1 (node2) has none, so none would be used: no driver"});
-    job.placement.seats[0].gpu.reset();
+    job.placement.bindings[0].gpu.reset();
     expect_traps(job, {});
-    job.sights[0].granted_gpus = 1;
+    job.visibilities[0].granted_gpus = 1;
     expect_traps(job, {"Slurm granted GPUs, but rank 0 (node1)"});
 }
 
 TEST(Traps, HiddenGpus) {
     Job job({1, 1, 2, 2});
-    job.sights[3].gpus = 1;
+    job.visibilities[3].gpus = 1;
     expect_traps(job, {"rank 3 (node2) cannot see"});
-    job.sights[1].listed_gpus = 1;
-    job.sights[1].granted_gpus = 2;
+    job.visibilities[1].listed_gpus = 1;
+    job.visibilities[1].granted_gpus = 2;
     expect_traps(job, {"rank 1 (node1) cannot see"});
 }
 
 TEST(Traps, GpusInTheEnvironment) {
     const Variables variables{{"CUDA_VISIBLE_DEVICES", "0,2,GPU-7f"}, {"SLURM_GPUS_ON_NODE", "4"}};
-    EXPECT_EQ(sight_from(environment_of(variables)).listed_gpus, 3);
-    EXPECT_EQ(sight_from(environment_of(variables)).granted_gpus, 4);
-    EXPECT_EQ(sight_from(environment_of({{"CUDA_VISIBLE_DEVICES", ""}})).listed_gpus, 0);
+    EXPECT_EQ(visibility_from(environment_of(variables)).listed_gpus, 3);
+    EXPECT_EQ(visibility_from(environment_of(variables)).granted_gpus, 4);
+    EXPECT_EQ(visibility_from(environment_of({{"CUDA_VISIBLE_DEVICES", ""}})).listed_gpus, 0);
 }
 
 TEST(Traps, SharedAndIdleGpus) {
     Job job({1, 1, 2, 2});
-    job.placement.seats[3].gpu = job.placement.seats[2].gpu;
+    job.placement.bindings[3].gpu = job.placement.bindings[2].gpu;
     expect_traps(job, {"node2 has 2 ranks on 1 of its GPUs", "only 1 of the 2 GPUs of node2"});
-    job.sights[2].gpus = job.sights[3].gpus = 1;
+    job.visibilities[2].gpus = job.visibilities[3].gpus = 1;
     expect_traps(job, {"node2 has 2 ranks on 1 of its GPUs"});
 
     Job granted({1});
-    granted.sights[0].granted_gpus = 4;
+    granted.visibilities[0].granted_gpus = 4;
     expect_traps(granted, {"only 1 of the 4 GPUs of node1"});
 }
 
 TEST(Traps, TooFewCores) {
     Job job({1, 1});
-    job.sights[1].cores = 0b100;
+    job.visibilities[1].cores = 0b100;
     expect_traps(job, {"rank 1 (node1) is bound to one core"});
-    job.sights[0].cores = 0b100;
+    job.visibilities[0].cores = 0b100;
     expect_traps(job, {"2 ranks on 1 of its cores, and they wait for each other; use srun's"});
-    job.sights[0].host_cores = job.sights[1].host_cores = 1;
+    job.visibilities[0].host_cores = job.visibilities[1].host_cores = 1;
     expect_traps(job, {"start fewer"});
 
     // A host that has no more to give.
-    job.sights[0].cores = 0b10;
-    job.sights[0].host_cores = job.sights[1].host_cores = 2;
+    job.visibilities[0].cores = 0b10;
+    job.visibilities[0].host_cores = job.visibilities[1].host_cores = 2;
     expect_traps(job, {});
 }
 
@@ -165,7 +165,7 @@ TEST(Traps, SoundJobsHaveNoneAndOneFaultGivesOne) {
         expect_traps(job, {});
 
         const int victim = up_to(narrow(std::ssize(hosts))) - 1;
-        job.sights[victim].cores = 1ULL << 63;
+        job.visibilities[victim].cores = 1ULL << 63;
         expect_traps(job, {fmt::format("rank {} (node{}) is bound", victim, hosts[victim])});
     }
 }

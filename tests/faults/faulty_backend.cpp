@@ -49,8 +49,8 @@ public:
     void survey_rows(Queue& on, View<const T> A, Sizes* rows) override {
         pass(on).survey_rows(on, A, rows);
     }
-    void survey_columns(Queue& on, View<const T> A, Lens lens, Sizes* columns) override {
-        pass(on).survey_columns(on, A, lens, columns);
+    void survey_columns(Queue& on, View<const T> A, ColumnFilter filter, Sizes* columns) override {
+        pass(on).survey_columns(on, A, filter, columns);
     }
     void scale(Queue& on, Scales scales, View<T> A) override { pass(on).scale(on, scales, A); }
     void demote(Queue& on, Scales scales, View<const T> A, View<Single<T>> B) override {

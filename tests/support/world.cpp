@@ -92,10 +92,10 @@ void set_up_world() {
     if (!on_gpu()) return;
     Team team(MPI_COMM_WORLD);
     const Placement placement = find_placement(team, true);
-    const Seat& seat = placement.seats.at(team.rank());
-    if (!seat.gpu) throw failure(Status::resource, "no GPU to test on: {}", seat.why_no_gpu);
-    world().gpu = seat.gpu->ordinal;
-    if (placement.shares_a_gpu()) let_nccl_share_a_gpu(seat.host, team.rank());
+    const Binding& binding = placement.bindings.at(team.rank());
+    if (!binding.gpu) throw failure(Status::resource, "no GPU to test on: {}", binding.why_no_gpu);
+    world().gpu = binding.gpu->ordinal;
+    if (placement.shares_a_gpu()) let_nccl_share_a_gpu(binding.host, team.rank());
 }
 
 void tear_down_world() {

@@ -75,7 +75,7 @@ private:
 
     std::vector<std::pair<std::string, std::string>> setting(Session& session,
                                                              const Hardware& hardware) const {
-        const auto& gpu = hardware.placement().seats.front().gpu;
+        const auto& gpu = hardware.placement().bindings.front().gpu;
         std::vector<std::pair<std::string, std::string>> facts{
             {"device", hardware.on_gpus() && gpu ? gpu->name : "CPU"},
             {"precision", std::string(name_in(precisions, rules_.precision))},

@@ -32,13 +32,13 @@ double time_factor(Contender<T>& contender, const Rules& rules) {
 
 /// The untimed run, which gives the residuals.
 template <class T>
-Showing warm_up(Contender<T>& contender, const Rules& rules) {
+Measurements warm_up(Contender<T>& contender, const Rules& rules) {
     time_factor(contender, rules);
-    Showing showing{.name = contender.name()};
+    Measurements measured{.name = contender.name()};
     std::vector<DeviceMatrix<T>> solutions;
     for (const Index nrhs : rules.nrhs) {
         contender.solve(solutions.emplace_back(right_hand_sides(contender, rules, nrhs)));
-        showing.solves.push_back({.nrhs = nrhs, .refinement = contender.refinement()});
+        measured.solves.push_back({.nrhs = nrhs, .refinement = contender.refinement()});
     }
     fill_matrix(contender, rules);
     for (std::size_t i = 0; i < solutions.size(); ++i) {
@@ -46,15 +46,15 @@ Showing warm_up(Contender<T>& contender, const Rules& rules) {
         DeviceMatrix<T> B = right_hand_sides(contender, rules, X.cols());
         const Residual residual = measure_residual(contender.engine(), contender.matrix(), X, B);
         require_accurate(residual);
-        showing.solves[i].residual = residual.scaled;
+        measured.solves[i].residual = residual.scaled;
     }
-    return showing;
+    return measured;
 }
 
 template <class T>
-void add_run(Contender<T>& contender, const Rules& rules, Showing& showing) {
-    showing.factor.seconds.push_back(time_factor(contender, rules));
-    for (Showing::Solve& solve : showing.solves) {
+void add_run(Contender<T>& contender, const Rules& rules, Measurements& measured) {
+    measured.factor.seconds.push_back(time_factor(contender, rules));
+    for (Measurements::Solve& solve : measured.solves) {
         DeviceMatrix<T> B = right_hand_sides(contender, rules, solve.nrhs);
         solve.timings.seconds.push_back(
             cli::timed(contender.engine().team(), [&] { contender.solve(B); }));

@@ -12,8 +12,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-double tflops(const Result& result, const Showing& showing) {
-    return cli::lu_tflops(result.n, result.type, showing.factor.median());
+double tflops(const Result& result, const Measurements& measured) {
+    return cli::lu_tflops(result.n, result.type, measured.factor.median());
 }
 
 /// One contender's figures for one task.
@@ -44,17 +44,18 @@ Json json_of(const Timings& timings) {
     return {{"median", timings.median()}, {"spread", timings.spread()}, {"runs", timings.seconds}};
 }
 
-Json json_of(const Result& result, const Showing& showing) {
+Json json_of(const Result& result, const Measurements& measured) {
     Json solves = Json::array();
-    for (const Showing::Solve& solve : showing.solves) {
+    for (const Measurements::Solve& solve : measured.solves) {
         solves.push_back({{"nrhs", solve.nrhs},
                           {"seconds", json_of(solve.timings)},
                           {"residual", solve.residual},
                           {"refinement", solve.refinement}});
     }
-    return {{"name", showing.name},
-            {"factor", {{"seconds", json_of(showing.factor)}, {"tflops", tflops(result, showing)}}},
-            {"solves", solves}};
+    return {
+        {"name", measured.name},
+        {"factor", {{"seconds", json_of(measured.factor)}, {"tflops", tflops(result, measured)}}},
+        {"solves", solves}};
 }
 
 }  // namespace
@@ -74,22 +75,22 @@ std::string to_table(const Result& result) {
     std::string text = fmt::format("{}, n = {}; GEMM runs at {:.3g} TFLOP/s\n",
                                    letter_of(result.type), result.n, result.gemm_tflops);
     text += columns(result.ours.name, result.peer ? result.peer->name : "");
-    text += line(result, "factor", [&](const Showing& showing) {
-        return Cell{showing.factor, fmt::format("{:.3g} TFLOP/s", tflops(result, showing))};
+    text += line(result, "factor", [&](const Measurements& measured) {
+        return Cell{measured.factor, fmt::format("{:.3g} TFLOP/s", tflops(result, measured))};
     });
     for (std::size_t i = 0; i < result.ours.solves.size(); ++i) {
         const std::string task = fmt::format("solve {}", result.ours.solves[i].nrhs);
-        text += line(result, task, [&](const Showing& showing) {
-            const Showing::Solve& solve = showing.solves.at(i);
+        text += line(result, task, [&](const Measurements& measured) {
+            const Measurements::Solve& solve = measured.solves.at(i);
             return Cell{solve.timings, fmt::format("residual {:.1e}", solve.residual)};
         });
         const std::string& ours = result.ours.solves[i].refinement;
         const std::string theirs = result.peer ? result.peer->solves.at(i).refinement : "";
         if (!ours.empty() || !theirs.empty()) text += columns(ours, theirs);
     }
-    text += line(result, "both", [](const Showing& showing) {
-        Timings sum = showing.factor;
-        std::ranges::transform(sum.seconds, showing.solves.at(0).timings.seconds,
+    text += line(result, "both", [](const Measurements& measured) {
+        Timings sum = measured.factor;
+        std::ranges::transform(sum.seconds, measured.solves.at(0).timings.seconds,
                                sum.seconds.begin(), std::plus{});
         return Cell{sum, "the first two"};
     });

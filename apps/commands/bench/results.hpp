@@ -20,7 +20,7 @@ struct Timings {
 };
 
 /// How one contender did.
-struct Showing {
+struct Measurements {
     struct Solve {
         Index nrhs = 0;
         Timings timings;
@@ -38,8 +38,8 @@ struct Result {
     ScalarType type = ScalarType::d;
     Index n = 0;
     double gemm_tflops = 0;  ///< Of all ranks together.
-    Showing ours;
-    std::optional<Showing> peer;
+    Measurements ours;
+    std::optional<Measurements> peer;
 };
 
 /// A few lines for people.

@@ -28,7 +28,7 @@ void factor_and_try(const Task& task) {
     Factorization<T> A(task, b_and_x);
     Matrix<T> B = A.new_matrix(trial_count);
     Matrix<T> X = A.new_matrix(trial_count);
-    if (has_a && !task.residence.keep_as.empty()) A.insist_on_original("checking later solves");
+    if (has_a && !task.serving.keep_as.empty()) A.insist_on_original("checking later solves");
     A.read();
     if (has_a) pose_trials(task.hardware.engine(), A.original(), X, B);
     A.keep_original(b_and_x);

@@ -13,31 +13,31 @@ namespace lusolve::cli {
 namespace {
 
 std::string describe_gpu(const Placement& placement, int rank) {
-    const Seat& seat = placement.seats.at(rank);
-    if (!seat.gpu) return fmt::format("no GPU ({})", seat.why_no_gpu);
+    const Binding& binding = placement.bindings.at(rank);
+    if (!binding.gpu) return fmt::format("no GPU ({})", binding.why_no_gpu);
     const int ranks = placement.on_gpu_of(rank);
-    return fmt::format("GPU {} ({}, {}, {}){}", seat.gpu->ordinal, seat.gpu->name,
-                       format_bytes(double(seat.gpu->memory)), seat.gpu->uuid,
+    return fmt::format("GPU {} ({}, {}, {}){}", binding.gpu->ordinal, binding.gpu->name,
+                       format_bytes(double(binding.gpu->memory)), binding.gpu->uuid,
                        ranks > 1 ? fmt::format(", shared by {} ranks", ranks) : "");
 }
 
-Sight look_around() {
-    Sight sight = sight_from(own_environment);
-    sight.gpus = narrow(std::ssize(find_gpus().gpus));
-    sight.host_cores = narrow(sysconf(_SC_NPROCESSORS_ONLN));
+Visibility look_around() {
+    Visibility visibility = visibility_from(own_environment);
+    visibility.gpus = narrow(std::ssize(find_gpus().gpus));
+    visibility.host_cores = narrow(sysconf(_SC_NPROCESSORS_ONLN));
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return sight;
-    for (std::size_t core = 0; core < sight.cores.size(); ++core) {
-        sight.cores[core] = CPU_ISSET(core, &allowed);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return visibility;
+    for (std::size_t core = 0; core < visibility.cores.size(); ++core) {
+        visibility.cores[core] = CPU_ISSET(core, &allowed);
     }
-    return sight;
+    return visibility;
 }
 
 void warn_of_traps(Session& session, const Placement& placement) {
     Team& team = session.team();
-    const std::vector<Sight> sights =
+    const std::vector<Visibility> visibilities =
         team.call(Signature("looking for traps"), [&] { return all_gather(team, look_around()); });
-    for (const std::string& trap : find_traps(own_environment, placement, sights)) {
+    for (const std::string& trap : find_traps(own_environment, placement, visibilities)) {
         session.console().warn(trap);
     }
 }
@@ -55,9 +55,9 @@ public:
         for (const auto& [name, version] : session.report().versions) line(name, version);
         line("default grid", default_grid(placement).text());
         for (int rank = 0; rank < session.team().size(); ++rank) {
-            const Seat& seat = placement.seats.at(rank);
+            const Binding& binding = placement.bindings.at(rank);
             line(fmt::format("rank {}", rank),
-                 fmt::format("{}, {}, {}", seat.host, count_of(seat.cores, "core"),
+                 fmt::format("{}, {}, {}", binding.host, count_of(binding.cores, "core"),
                              describe_gpu(placement, rank)));
         }
         session.print(text);

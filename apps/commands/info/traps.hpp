@@ -12,8 +12,8 @@
 /// Ways to launch a job that make it slow, wasteful or fragile. All here is a pure function.
 namespace lusolve::cli {
 
-/// What one rank sees of its host, beyond its seat.
-struct Sight {
+/// What one rank sees of its host, beyond its binding.
+struct Visibility {
     std::bitset<1024> cores;  ///< That it may run on.
     int host_cores = 0;
     int gpus = 0;          ///< That the driver shows it.
@@ -21,8 +21,8 @@ struct Sight {
     int granted_gpus = 0;  ///< By Slurm, to all ranks of the host.
 };
 
-/// A sight with only those facts that come from the environment.
-inline Sight sight_from(const Environment& environment) {
+/// Only those facts that come from the environment.
+inline Visibility visibility_from(const Environment& environment) {
     const char* value = environment("CUDA_VISIBLE_DEVICES");
     const std::string_view list = value != nullptr ? value : "";
     return {.listed_gpus = list.empty() ? 0 : narrow(std::ranges::count(list, ',') + 1),
@@ -35,8 +35,8 @@ using Warning = std::optional<std::string>;
 
 struct Rank {
     int number;
-    Seat seat;
-    Sight sight;
+    Binding binding;
+    Visibility visibility;
 };
 
 struct Host {
@@ -46,20 +46,21 @@ struct Host {
     int gpus_in_use() const {
         std::set<std::string> uuids;
         for (const Rank& rank : ranks) {
-            if (rank.seat.gpu) uuids.insert(rank.seat.gpu->uuid);
+            if (rank.binding.gpu) uuids.insert(rank.binding.gpu->uuid);
         }
         return narrow(std::ssize(uuids));
     }
 };
 
 /// In the order of their first ranks.
-inline std::vector<Host> hosts_of(const Placement& placement, const std::vector<Sight>& sights) {
+inline std::vector<Host> hosts_of(const Placement& placement,
+                                  const std::vector<Visibility>& visibilities) {
     std::vector<Host> hosts;
-    for (int rank = 0; rank < std::ssize(sights); ++rank) {
-        const Seat& seat = placement.seats.at(rank);
-        auto host = std::ranges::find(hosts, seat.host, &Host::name);
-        if (host == hosts.end()) host = hosts.insert(host, Host{.name = seat.host});
-        host->ranks.push_back({rank, seat, sights[rank]});
+    for (int rank = 0; rank < std::ssize(visibilities); ++rank) {
+        const Binding& binding = placement.bindings.at(rank);
+        auto host = std::ranges::find(hosts, binding.host, &Host::name);
+        if (host == hosts.end()) host = hosts.insert(host, Host{.name = binding.host});
+        host->ranks.push_back({rank, binding, visibilities[rank]});
     }
     return hosts;
 }
@@ -104,10 +105,10 @@ inline Warning missing_gpu(const std::vector<Host>& hosts) {
     const bool some_have_one = std::ranges::any_of(hosts, in_use);
     for (const Host& host : hosts) {
         for (const Rank& rank : host.ranks) {
-            if (rank.seat.gpu || (!some_have_one && rank.sight.granted_gpus == 0)) continue;
+            if (rank.binding.gpu || (!some_have_one && rank.visibility.granted_gpus == 0)) continue;
             return fmt::format("{}, but rank {} ({}) has none, so none would be used: {}",
                                some_have_one ? "some ranks have GPUs" : "Slurm granted GPUs",
-                               rank.number, host.name, rank.seat.why_no_gpu);
+                               rank.number, host.name, rank.binding.why_no_gpu);
         }
     }
     return std::nullopt;
@@ -115,9 +116,10 @@ inline Warning missing_gpu(const std::vector<Host>& hosts) {
 
 inline Warning hidden_gpus(const Host& host) {
     const int in_use = host.gpus_in_use();
-    for (const auto& [number, seat, sight] : host.ranks) {
-        const bool misses_some = seat.gpu && sight.gpus < in_use;
-        const bool is_given_part = sight.listed_gpus > 0 && sight.listed_gpus < sight.granted_gpus;
+    for (const auto& [number, binding, visibility] : host.ranks) {
+        const bool misses_some = binding.gpu && visibility.gpus < in_use;
+        const bool is_given_part =
+            visibility.listed_gpus > 0 && visibility.listed_gpus < visibility.granted_gpus;
         if (host.ranks.size() == 1 || (!misses_some && !is_given_part)) continue;
         return fmt::format(
             "rank {} ({}) cannot see its neighbours' GPUs, which can break NCCL's peer access; use "
@@ -130,7 +132,7 @@ inline Warning hidden_gpus(const Host& host) {
 
 inline Warning shared_gpus(const Host& host) {
     const auto users = std::ranges::count_if(
-        host.ranks, [](const Rank& rank) { return rank.seat.gpu.has_value(); });
+        host.ranks, [](const Rank& rank) { return rank.binding.gpu.has_value(); });
     if (users <= host.gpus_in_use()) return std::nullopt;
     return fmt::format(
         "{} has {} ranks on {} of its GPUs, and sharing one is slow; start one rank for each GPU, "
@@ -141,7 +143,7 @@ inline Warning shared_gpus(const Host& host) {
 inline Warning idle_gpus(const Host& host) {
     int gpus = 0;
     for (const Rank& rank : host.ranks) {
-        gpus = std::max({gpus, rank.sight.gpus, rank.sight.granted_gpus});
+        gpus = std::max({gpus, rank.visibility.gpus, rank.visibility.granted_gpus});
     }
     const int in_use = host.gpus_in_use();
     if (in_use == 0 || in_use >= gpus) return std::nullopt;
@@ -151,16 +153,16 @@ inline Warning idle_gpus(const Host& host) {
 
 inline Warning starved_ranks(const Host& host) {
     constexpr std::string_view remedy = "use srun's --cpus-per-task or mpirun's --bind-to none";
-    decltype(Sight::cores) cores;
-    for (const Rank& rank : host.ranks) cores |= rank.sight.cores;
-    const bool has_more = std::ssize(host.ranks) < host.ranks.front().sight.host_cores;
+    decltype(Visibility::cores) cores;
+    for (const Rank& rank : host.ranks) cores |= rank.visibility.cores;
+    const bool has_more = std::ssize(host.ranks) < host.ranks.front().visibility.host_cores;
     if (cores.any() && cores.count() < host.ranks.size()) {
         return fmt::format("{} has {} ranks on {} of its cores, and they wait for each other; {}",
                            host.name, host.ranks.size(), cores.count(),
                            has_more ? remedy : "start fewer there");
     }
     for (const Rank& rank : host.ranks) {
-        if (!has_more || rank.sight.cores.count() != 1) continue;
+        if (!has_more || rank.visibility.cores.count() != 1) continue;
         return fmt::format("rank {} ({}) is bound to one core, which starves its threads; {}",
                            rank.number, host.name, remedy);
     }
@@ -170,15 +172,16 @@ inline Warning starved_ranks(const Host& host) {
 }  // namespace traps
 
 /// One warning for each kind of trap, which names the first host that is in it. `environment` is
-/// rank 0's, and `sights` are by rank.
+/// rank 0's, and `visibilities` are by rank.
 inline std::vector<std::string> find_traps(const Environment& environment,
                                            const Placement& placement,
-                                           const std::vector<Sight>& sights) {
+                                           const std::vector<Visibility>& visibilities) {
     using namespace traps;
     // The ranks that were meant are not here to be judged.
-    if (const Warning split = split_job(environment, narrow(std::ssize(sights)))) return {*split};
+    if (const Warning split = split_job(environment, narrow(std::ssize(visibilities))))
+        return {*split};
 
-    const std::vector<Host> hosts = hosts_of(placement, sights);
+    const std::vector<Host> hosts = hosts_of(placement, visibilities);
     std::vector<std::string> warnings;
     const auto add = [&](const Warning& warning) {
         if (warning) warnings.push_back(*warning);

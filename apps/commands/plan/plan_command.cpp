@@ -82,7 +82,7 @@ private:
         }
         Placement placement;
         for (Index gpu = 0; gpu < gpus; ++gpu) {
-            placement.seats.push_back({std::to_string(gpu / machine_.links.gpus_per_host)});
+            placement.bindings.push_back({std::to_string(gpu / machine_.links.gpus_per_host)});
         }
         const GridShape grid = grid_.value_or(default_grid(placement));
         check_grid(grid, narrow(gpus));

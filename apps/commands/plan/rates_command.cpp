@@ -38,7 +38,7 @@ public:
 private:
     plan::Card measure(const Hardware& hardware) const {
         Engine& engine = hardware.engine();
-        const auto& gpu = hardware.placement().seats.front().gpu;
+        const auto& gpu = hardware.placement().bindings.front().gpu;
         plan::Card card{.name = gpu ? gpu->name : "CPU",
                         .copy_bytes_per_second = plan::measure_copying(engine, order_)};
         for (const ScalarType type : types_) {

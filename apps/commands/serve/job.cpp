@@ -70,12 +70,12 @@ void Job::agree() {
     session_.team().set_timeout(settings_.timeout());
 }
 
-void Job::work(const Residence& residence) {
+void Job::work(const ServeOptions& serving) {
     Team& team = session_.team();
-    if (residence.writes) settings_.clear_the_way(team);
-    if (command_) products_ = command_->work(session_, report_, residence);
+    if (serving.writes) settings_.clear_the_way(team);
+    if (command_) products_ = command_->work(session_, report_, serving);
     report_.seconds.total = clock_.seconds();
-    if (!residence.writes || settings_.report().empty()) return;
+    if (!serving.writes || settings_.report().empty()) return;
     team.call(Signature("writing the report"), [&] {
         if (team.rank() == 0) report_file_ = settings_.draft_report(report_);
     });

@@ -19,7 +19,7 @@ public:
     void agree();
 
     /// Collective. Computes, and leaves the files hidden.
-    void work(const Residence& residence);
+    void work(const ServeOptions& serving);
 
     /// Collective, and deaf to signals. Puts the files under their names.
     void commit();

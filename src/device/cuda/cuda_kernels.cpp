@@ -175,8 +175,9 @@ void CudaKernels<T>::survey_rows(Queue& queue, View<const T> A, Sizes* rows) {
 }
 
 template <class T>
-void CudaKernels<T>::survey_columns(Queue& queue, View<const T> A, Lens lens, Sizes* columns) {
-    gpu::survey_columns(stream_of(queue), A, lens, columns);
+void CudaKernels<T>::survey_columns(Queue& queue, View<const T> A, ColumnFilter filter,
+                                    Sizes* columns) {
+    gpu::survey_columns(stream_of(queue), A, filter, columns);
 }
 
 template <class T>

@@ -26,7 +26,7 @@ public:
     void subtract_combinations(Queue&, View<const T> V, View<const T> weights, View<T> W) override;
     void transpose(Queue&, View<const T> A, View<T> B) override;
     void survey_rows(Queue&, View<const T> A, Sizes* rows) override;
-    void survey_columns(Queue&, View<const T> A, Lens, Sizes* columns) override;
+    void survey_columns(Queue&, View<const T> A, ColumnFilter, Sizes* columns) override;
     void scale(Queue&, Scales, View<T> A) override;
     void demote(Queue&, Scales, View<const T> A, View<Single<T>> B) override;
     void promote(Queue&, View<const Single<T>> A, View<T> B) override;

@@ -146,7 +146,7 @@ template <class T>
 void survey_rows(cudaStream_t, View<const T> A, Sizes* rows);
 
 template <class T>
-void survey_columns(cudaStream_t, View<const T> A, Lens, Sizes* columns);
+void survey_columns(cudaStream_t, View<const T> A, ColumnFilter, Sizes* columns);
 
 /// B = the scaled A, rounded to U. They may be the same view.
 template <class T, class U>

@@ -45,13 +45,13 @@ __global__ void __launch_bounds__(threads) row_kernel(View<const N> A, Sizes* ro
 /// A block for each column.
 template <class N>
 __global__ void __launch_bounds__(threads)
-    column_kernel(View<const N> A, Lens lens, Sizes* columns) {
+    column_kernel(View<const N> A, ColumnFilter filter, Sizes* columns) {
     const Index j = blockIdx.x;
-    const Index height = lens.heights != nullptr ? lens.heights[j] : A.rows;
+    const Index height = filter.heights != nullptr ? filter.heights[j] : A.rows;
     Sizes sizes;
 #pragma unroll 8
     for (Index i = threadIdx.x; i < height; i += threads)
-        sizes = joined(sizes, sizes_of(A, lens.row_scales, i, j));
+        sizes = joined(sizes, sizes_of(A, filter.row_scales, i, j));
     sizes = cub::BlockReduce<Sizes, threads>().Reduce(
         sizes, [](Sizes a, Sizes b) { return joined(a, b); });
     if (threadIdx.x == 0) columns[j] = sizes;
@@ -66,14 +66,14 @@ void survey_rows(cudaStream_t stream, View<const T> A, Sizes* rows) {
 }
 
 template <class T>
-void survey_columns(cudaStream_t stream, View<const T> A, Lens lens, Sizes* columns) {
+void survey_columns(cudaStream_t stream, View<const T> A, ColumnFilter filter, Sizes* columns) {
     if (A.cols == 0) return;
-    launch(stream, {A.cols, threads}, column_kernel<Number<T>>, numbers(A), lens, columns);
+    launch(stream, {A.cols, threads}, column_kernel<Number<T>>, numbers(A), filter, columns);
 }
 
 #define INSTANTIATE(T)                                              \
     template void survey_rows(cudaStream_t, View<const T>, Sizes*); \
-    template void survey_columns(cudaStream_t, View<const T>, Lens, Sizes*);
+    template void survey_columns(cudaStream_t, View<const T>, ColumnFilter, Sizes*);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::gpu

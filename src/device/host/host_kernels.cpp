@@ -177,13 +177,14 @@ void HostKernels<T>::survey_rows(Queue& queue, View<const T> A, Sizes* rows) {
 }
 
 template <class T>
-void HostKernels<T>::survey_columns(Queue& queue, View<const T> A, Lens lens, Sizes* columns) {
+void HostKernels<T>::survey_columns(Queue& queue, View<const T> A, ColumnFilter filter,
+                                    Sizes* columns) {
     queue.zero(dense_view(columns, A.cols, 1));
     for_each_column(queue, A, [=](Index j) {
-        const Index height = lens.heights != nullptr ? lens.heights[j] : A.rows;
+        const Index height = filter.heights != nullptr ? filter.heights[j] : A.rows;
         Sizes column;
         for (Index i = 0; i < height; ++i) {
-            column = with(column, scaled(magnitude(A(i, j)), {lens.row_scales}, i, j));
+            column = with(column, scaled(magnitude(A(i, j)), {filter.row_scales}, i, j));
         }
         columns[j] = column;
     });

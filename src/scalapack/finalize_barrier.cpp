@@ -1,4 +1,4 @@
-#include "scalapack/farewell.hpp"
+#include "scalapack/finalize_barrier.hpp"
 
 #include <chrono>
 #include <set>
@@ -9,7 +9,7 @@ namespace lusolve::scalapack {
 namespace {
 
 /// Farewells are empty messages on BLACS's communicator, where BLACS uses another tag.
-constexpr int farewell_tag = 32748;
+constexpr int finalize_barrier_tag = 32748;
 
 template <class Visit>
 void for_each_peer(MPI_Comm comm, const Visit& visit) {
@@ -25,7 +25,7 @@ void for_each_peer(MPI_Comm comm, const Visit& visit) {
 }  // namespace
 
 /// The farewells of all this process's grids, which outlast the grids.
-struct Farewell::Ledger {
+struct FinalizeBarrier::Ledger {
     Ledger() {
         // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the oldest last.
         const auto on_delete = [](MPI_Comm, int, void* self, void*) {
@@ -53,29 +53,29 @@ struct Farewell::Ledger {
         }
     }
 
-    std::set<Farewell*> unsaid;
+    std::set<FinalizeBarrier*> unsaid;
     std::vector<MPI_Request> under_way;
 };
 
-Farewell::Ledger& Farewell::ledger() {
+FinalizeBarrier::Ledger& FinalizeBarrier::ledger() {
     static auto* const one = new Ledger;  // never destroyed: an exit handler may call MPI_Finalize
     return *one;
 }
 
-Farewell::Farewell(MPI_Comm grid) : grid_(grid) {
+FinalizeBarrier::FinalizeBarrier(MPI_Comm grid) : grid_(grid) {
     ledger().forget_completed();
     ledger().unsaid.insert(this);
     for_each_peer(grid_, [this](int peer) {
         MPI_Request& request = ledger().under_way.emplace_back(MPI_REQUEST_NULL);
-        MPI_Irecv(nullptr, 0, MPI_BYTE, peer, farewell_tag, grid_, &request);
+        MPI_Irecv(nullptr, 0, MPI_BYTE, peer, finalize_barrier_tag, grid_, &request);
     });
 }
 
-void Farewell::say() {
+void FinalizeBarrier::say() {
     if (ledger().unsaid.erase(this) == 0) return;
     for_each_peer(grid_, [this](int peer) {
         MPI_Request& request = ledger().under_way.emplace_back(MPI_REQUEST_NULL);
-        MPI_Isend(nullptr, 0, MPI_BYTE, peer, farewell_tag, grid_, &request);
+        MPI_Isend(nullptr, 0, MPI_BYTE, peer, finalize_barrier_tag, grid_, &request);
     });
 }
 
