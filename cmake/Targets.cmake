@@ -4,6 +4,8 @@ target_include_directories(lusolve_settings INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(lusolve_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
+  # Checks for NaN and sums in doubled precision need IEEE arithmetic, whatever a parent sets.
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math>"
   # In a unity build GCC takes source files for headers.
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>"
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow>"

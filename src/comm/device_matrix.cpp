@@ -72,7 +72,7 @@ void generate(Engine& engine, const Generator& generator, DeviceMatrix<T>& A) {
                                .with("the kind", static_cast<int>(generator.kind))
                                .with("the seed", generator.seed);
     engine.call(signature, [&] {
-        engine.kernels<T>().generate(engine.queue(Lane::lead), generator, A.layout(), A.local());
+        engine.kernels<T>().generate(engine.queue(Lane::lead), generator, A.layout(), 0, A.local());
     });
 }
 

@@ -25,16 +25,44 @@ struct Sizes {
     double largest = 0;
 };
 
-/// A factor for each row and each column of a view. Null stands for ones.
-struct Scales {
+/// How a kernel sees a view: each entry times the factor of its row and then of its column, and
+/// in column j only the rows from tops[j] up to bottoms[j]. Null leaves the view as it is.
+struct Weights {
     const double* rows = nullptr;
     const double* columns = nullptr;
+    const Index* tops = nullptr;
+    const Index* bottoms = nullptr;
+
+    LUSOLVE_PORTABLE double of_row(Index i) const { return rows != nullptr ? rows[i] : 1; }
+    LUSOLVE_PORTABLE double of_column(Index j) const { return columns != nullptr ? columns[j] : 1; }
+
+    /// Of a view with `height` rows.
+    LUSOLVE_PORTABLE Range rows_of(Index j, Index height) const {
+        return {tops != nullptr ? tops[j] : 0, bottoms != nullptr ? bottoms[j] : height};
+    }
+
+    LUSOLVE_PORTABLE bool counts(Index i, Index j) const {
+        return (tops == nullptr || i >= tops[j]) && (bottoms == nullptr || i < bottoms[j]);
+    }
 };
 
-/// How a survey sees the columns of a view. Null leaves them as they are.
-struct ColumnFilter {
-    const double* row_scales = nullptr;
-    const Index* heights = nullptr;  ///< How many rows of each column count.
+/// Sums in doubled precision, each a head plus a tail, and the sums of the sizes of their terms.
+template <class V>
+struct Sums {
+    View<V> heads;
+    View<V> tails;
+    View<V> sizes;
+
+    /// The three thirds of `block`.
+    static Sums in(View<V> block) {
+        const Index width = block.cols / 3;
+        return {block.column_range({0, width}), block.column_range({width, 2 * width}),
+                block.column_range({2 * width, 3 * width})};
+    }
+
+    Sums block(Range rows, Range columns) const {
+        return {heads.block(rows, columns), tails.block(rows, columns), sizes.block(rows, columns)};
+    }
 };
 
 /// The local work of one back end. The contract of every kernel:
@@ -57,6 +85,11 @@ public:
                                         std::span<T> /*scratch*/) {
         subtract_product(queue, A, B, C);
     }
+
+    /// sums -= op(the weighted A.stored) X, in doubled precision. Their sizes grow by |A| |X|,
+    /// where a complex size is |re| + |im|.
+    virtual void subtract_doubled_product(Queue&, Operand<T> A, Weights, View<const Double<T>> X,
+                                          Sums<Double<T>> sums) = 0;
 
     /// B = inverse(op(that triangle of A.stored)) B, by substitution (TRSM).
     virtual void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) = 0;
@@ -82,6 +115,10 @@ public:
     /// B += A.
     virtual void add(Queue&, View<const T> A, View<T> B) = 0;
 
+    /// heads + tails += A, in doubled precision. Each head is then the double nearest to its sum.
+    virtual void add_doubled(Queue&, View<const Double<T>> A, View<Double<T>> heads,
+                             View<Double<T>> tails) = 0;
+
     /// V is a row of blocks with the shape of W. products(s, j) = column j of block s, conjugated,
     /// times column j of W.
     virtual void overlaps(Queue&, View<const T> V, View<const T> W, View<T> products) = 0;
@@ -93,17 +130,17 @@ public:
     /// B = the transpose of A.
     virtual void transpose(Queue&, View<const T> A, View<T> B) = 0;
 
-    /// The sizes of each row of A.
-    virtual void survey_rows(Queue&, View<const T> A, Sizes* rows) = 0;
+    /// The sizes of each row of the weighted A, all of whose rows count.
+    virtual void survey_rows(Queue&, View<const T> A, Weights, Sizes* rows) = 0;
 
-    /// The sizes of each column of A, as `filter` shows it.
-    virtual void survey_columns(Queue&, View<const T> A, ColumnFilter filter, Sizes* columns) = 0;
+    /// The sizes of each column of the weighted A.
+    virtual void survey_columns(Queue&, View<const T> A, Weights, Sizes* columns) = 0;
 
-    /// Scales the rows of A, and then its columns.
-    virtual void scale(Queue&, Scales, View<T> A) = 0;
+    /// Overwrites the entries of A that count with their weighted values.
+    virtual void scale(Queue&, Weights, View<T> A) = 0;
 
     /// B = A, scaled likewise and then rounded to single precision.
-    virtual void demote(Queue&, Scales, View<const T> A, View<Single<T>> B) = 0;
+    virtual void demote(Queue&, Weights, View<const T> A, View<Single<T>> B) = 0;
 
     /// B = A, from single precision.
     virtual void promote(Queue&, View<const Single<T>> A, View<T> B) = 0;
@@ -111,8 +148,11 @@ public:
     /// B = |A|, entry by entry.
     virtual void magnitudes(Queue&, View<const T> A, View<T> B) = 0;
 
-    /// Fills A with this rank's entries of a generated matrix.
-    virtual void generate(Queue&, const Generator&, const Layout&, View<T> A) = 0;
+    /// B = |A| / |B|, entry by entry, with sizes |re| + |im|. It is 0 where A is.
+    virtual void ratios(Queue&, View<const T> A, View<T> B) = 0;
+
+    /// Fills A with this rank's entries of a generated matrix, from local column `first` on.
+    virtual void generate(Queue&, const Generator&, const Layout&, Index first, View<T> A) = 0;
 };
 
 }  // namespace lusolve

@@ -54,9 +54,9 @@ std::vector<Sizes> measure(Engine& engine, const Axis& axis, Scope across, const
 }
 
 template <class T>
-std::vector<Sizes> columns_through(Engine& engine, const DeviceMatrix<T>& A, ColumnFilter filter) {
+std::vector<Sizes> columns_through(Engine& engine, const DeviceMatrix<T>& A, Weights weights) {
     return measure(engine, A.layout().cols, Scope::column, [&](Sizes* sizes) {
-        engine.kernels<T>().survey_columns(engine.queue(Lane::lead), A.local(), filter, sizes);
+        engine.kernels<T>().survey_columns(engine.queue(Lane::lead), A.local(), weights, sizes);
     });
 }
 
@@ -81,10 +81,13 @@ double largest_sum(const std::vector<Sizes>& lines) {
 }
 
 template <class T>
-std::vector<Sizes> survey_rows(Engine& engine, const DeviceMatrix<T>& A) {
+std::vector<Sizes> survey_rows(Engine& engine, const DeviceMatrix<T>& A,
+                               const std::vector<double>& column_scales) {
     return engine.call(survey_signature("surveying rows", A), [&] {
+        const auto scales = upload_share(engine, A.layout().cols, column_scales);
         return measure(engine, A.layout().rows, Scope::row, [&](Sizes* sizes) {
-            engine.kernels<T>().survey_rows(engine.queue(Lane::lead), A.local(), sizes);
+            engine.kernels<T>().survey_rows(engine.queue(Lane::lead), A.local(),
+                                            {.columns = scales.get()}, sizes);
         });
     });
 }
@@ -94,7 +97,7 @@ std::vector<Sizes> survey_columns(Engine& engine, const DeviceMatrix<T>& A,
                                   const std::vector<double>& row_scales) {
     return engine.call(survey_signature("surveying columns", A), [&] {
         const auto scales = upload_share(engine, A.layout().rows, row_scales);
-        return columns_through(engine, A, {.row_scales = scales.get()});
+        return columns_through(engine, A, {.rows = scales.get()});
     });
 }
 
@@ -106,7 +109,7 @@ double pivot_growth(Engine& engine, const DeviceMatrix<T>& LU, double largest_en
             to_diagonal[j] = LU.layout().rows.local(std::min(j + 1, LU.rows()));
         }
         const auto heights = upload_share(engine, LU.layout().cols, to_diagonal);
-        const Survey U{.columns = columns_through(engine, LU, {.heights = heights.get()})};
+        const Survey U{.columns = columns_through(engine, LU, {.bottoms = heights.get()})};
         return largest_entry == 0 ? 1 : U.largest_entry() / largest_entry;
     });
 }
@@ -148,7 +151,8 @@ void precheck(const Survey& survey, std::string_view name) {
 
 #define INSTANTIATE(T)                                                          \
     template Survey survey(Engine&, const DeviceMatrix<T>&);                    \
-    template std::vector<Sizes> survey_rows(Engine&, const DeviceMatrix<T>&);   \
+    template std::vector<Sizes> survey_rows(Engine&, const DeviceMatrix<T>&,    \
+                                            const std::vector<double>&);        \
     template std::vector<Sizes> survey_columns(Engine&, const DeviceMatrix<T>&, \
                                                const std::vector<double>&);     \
     template double pivot_growth(Engine&, const DeviceMatrix<T>&, double);

@@ -34,9 +34,10 @@ struct Survey {
 template <class T>
 Survey survey(Engine& engine, const DeviceMatrix<T>& A);
 
-/// Collective. Half of that work each: the rows, or the columns after any `row_scales`.
+/// Collective. Half of that work each: the rows or the columns, after scaling the others.
 template <class T>
-std::vector<Sizes> survey_rows(Engine& engine, const DeviceMatrix<T>& A);
+std::vector<Sizes> survey_rows(Engine& engine, const DeviceMatrix<T>& A,
+                               const std::vector<double>& column_scales = {});
 
 template <class T>
 std::vector<Sizes> survey_columns(Engine& engine, const DeviceMatrix<T>& A,

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "grid/index.hpp"
+#include "grid/scalar.hpp"
 
 namespace lusolve {
 
@@ -52,6 +53,19 @@ using ConstView = std::type_identity_t<View<const T>>;
 template <class T>
 View<T> dense_view(T* data, Index rows, Index cols) {
     return {data, rows, cols, rows > 0 ? rows : 1};
+}
+
+template <class T>
+constexpr int parts_of = is_complex<T> ? 2 : 1;
+
+/// A complex matrix as a real one with twice the rows.
+template <class T>
+auto real_view(View<T> view) {
+    using Value = std::remove_const_t<T>;
+    using Part = std::conditional_t<std::is_const_v<T>, const Real<Value>, Real<Value>>;
+    constexpr int parts = parts_of<Value>;
+    return View<Part>{reinterpret_cast<Part*>(view.data), parts * view.rows, view.cols,
+                      parts * view.ld};
 }
 
 }  // namespace lusolve

@@ -80,7 +80,7 @@ private:
     Index spare_entries() const { return order_ * (order_ / 8 * 3); }
 
     void refill() {
-        kernels_.generate(engine_.queue(Lane::lead), {}, Layout::whole(order_, order_), whole());
+        kernels_.generate(engine_.queue(Lane::lead), {}, Layout::whole(order_, order_), 0, whole());
     }
 
     /// A trailing update of the left half.

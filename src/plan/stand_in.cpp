@@ -83,6 +83,10 @@ public:
     void subtract_product(Queue& on, Operand<T> /*A*/, View<const T> B, View<T> C) override {
         add_to(on, C, rates_.product(real(C.rows), real(C.cols), real(B.rows)));
     }
+    void subtract_doubled_product(Queue& on, Operand<T> A, Weights /*weights*/,
+                                  View<const Double<T>> /*X*/, Sums<Double<T>> /*sums*/) override {
+        pass_over(on, A.stored);
+    }
     void solve_triangle(Queue& on, Triangle /*triangle*/, Operand<T> /*A*/, View<T> B) override {
         add_to(on, B, rates_.triangle(real(B.rows), real(B.cols)));
     }
@@ -105,6 +109,10 @@ public:
         add_half_move(on, packed);
     }
     void add(Queue& on, View<const T> A, View<T> /*B*/) override { pass_over(on, A); }
+    void add_doubled(Queue& on, View<const Double<T>> A, View<Double<T>> /*heads*/,
+                     View<Double<T>> /*tails*/) override {
+        ScriptQueue::from(on).pass_over(A);
+    }
     void overlaps(Queue& on, View<const T> V, View<const T> /*W*/, View<T> /*products*/) override {
         pass_over(on, V);
     }
@@ -113,19 +121,22 @@ public:
         pass_over(on, V);
     }
     void transpose(Queue& on, View<const T> A, View<T> /*B*/) override { pass_over(on, A); }
-    void survey_rows(Queue& on, View<const T> A, Sizes* /*rows*/) override { pass_over(on, A); }
-    void survey_columns(Queue& on, View<const T> A, ColumnFilter /*filter*/,
+    void survey_rows(Queue& on, View<const T> A, Weights /*weights*/, Sizes* /*rows*/) override {
+        pass_over(on, A);
+    }
+    void survey_columns(Queue& on, View<const T> A, Weights /*weights*/,
                         Sizes* /*columns*/) override {
         pass_over(on, A);
     }
-    void scale(Queue& on, Scales /*scales*/, View<T> A) override { pass_over(on, A); }
-    void demote(Queue& on, Scales /*scales*/, View<const T> A, View<Single<T>> /*B*/) override {
+    void scale(Queue& on, Weights /*weights*/, View<T> A) override { pass_over(on, A); }
+    void demote(Queue& on, Weights /*weights*/, View<const T> A, View<Single<T>> /*B*/) override {
         pass_over(on, A);
     }
     void promote(Queue& on, View<const Single<T>> /*A*/, View<T> B) override { pass_over(on, B); }
     void magnitudes(Queue& on, View<const T> A, View<T> /*B*/) override { pass_over(on, A); }
+    void ratios(Queue& on, View<const T> A, View<T> /*B*/) override { pass_over(on, A); }
     void generate(Queue& on, const Generator& /*generator*/, const Layout& /*layout*/,
-                  View<T> A) override {
+                  Index /*first*/, View<T> A) override {
         pass_over(on, A);
     }
 

@@ -1,4 +1,4 @@
-add_executable(device_test kernels_test.cpp)
+add_executable(device_test doubled_test.cpp kernels_test.cpp)
 target_link_libraries(device_test PRIVATE lusolve_test_main)
 if(LUSOLVE_HAS_CUDA)
   target_sources(device_test PRIVATE cuda/small_card_test.cpp cuda/split_product_test.cpp)

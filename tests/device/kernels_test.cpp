@@ -234,13 +234,15 @@ TYPED_TEST(Kernel, SurveysRowsAndColumns) {
         counted(7, 0) = 33;
         const Framed<Index> heights(engine, counted);
         Queue& queue = engine.queue(Lane::lead);
-        engine.kernels<T>().survey_rows(queue, a.view(), sizes.get());
+        engine.kernels<T>().survey_rows(queue, a.view(), {.columns = halves.view().data},
+                                        sizes.get());
         engine.kernels<T>().survey_columns(
-            queue, a.view(), {halves.view().data, heights.view().data}, sizes.get() + 300);
+            queue, a.view(), {.rows = halves.view().data, .bottoms = heights.view().data},
+            sizes.get() + 300);
 
-        std::vector<std::pair<double, double>> expected(300, {80, 2});
+        std::vector<std::pair<double, double>> expected(300, {40, 1});
         expected.resize(340, {300, 1});
-        expected[299] = {85, 7};
+        expected[299] = {42.5, 3.5};
         expected[300 + 7] = {33, 1};
         expected[300 + 5] = {302.5, 3.5};
         expected[17] = expected[300 + 39] = {infinity, infinity};
@@ -264,7 +266,7 @@ TYPED_TEST(Kernel, ScalesBeyondTheRangeOfItsType) {
         const Framed<double> c(engine, columns);
         const Framed<T> a(engine, A);
         const Framed<Single<T>> b(engine, Dense<Single<T>>(300, 9));
-        const Scales scales{r.view().data, c.view().data};
+        const Weights scales{r.view().data, c.view().data};
         engine.kernels<T>().demote(engine.queue(Lane::lead), scales, a.view(), b.view());
         engine.kernels<T>().scale(engine.queue(Lane::lead), scales, a.view());
 
@@ -291,7 +293,10 @@ TYPED_TEST(Kernel, GeneratesTheFormulasBits) {
             const Generator generator{kind, 5};
             const Dense<T> expected = local_part(generated<T>(generator, 90, 90), layout);
             const Framed<T> a(engine, Dense<T>(expected.rows, expected.cols));
-            engine.kernels<T>().generate(engine.queue(Lane::lead), generator, layout, a.view());
+            for_each_piece({0, expected.cols}, 11, [&](Range slab) {
+                engine.kernels<T>().generate(engine.queue(Lane::lead), generator, layout,
+                                             slab.begin, a.view().column_range(slab));
+            });
             EXPECT_TRUE(same_bits(a.fetch(), expected)) << name;
         }
     });

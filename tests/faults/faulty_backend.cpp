@@ -18,6 +18,10 @@ public:
                                 std::span<T> scratch) override {
         pass(on).subtract_large_product(on, A, B, C, scratch);
     }
+    void subtract_doubled_product(Queue& on, Operand<T> A, Weights weights, View<const Double<T>> X,
+                                  Sums<Double<T>> sums) override {
+        pass(on).subtract_doubled_product(on, A, weights, X, sums);
+    }
     void solve_triangle(Queue& on, Triangle triangle, Operand<T> A, View<T> B) override {
         pass(on).solve_triangle(on, triangle, A, B);
     }
@@ -38,6 +42,10 @@ public:
         pass(on).scatter_rows(on, packed, rows, A);
     }
     void add(Queue& on, View<const T> A, View<T> B) override { pass(on).add(on, A, B); }
+    void add_doubled(Queue& on, View<const Double<T>> A, View<Double<T>> heads,
+                     View<Double<T>> tails) override {
+        pass(on).add_doubled(on, A, heads, tails);
+    }
     void overlaps(Queue& on, View<const T> V, View<const T> W, View<T> products) override {
         pass(on).overlaps(on, V, W, products);
     }
@@ -46,15 +54,15 @@ public:
         pass(on).subtract_combinations(on, V, weights, W);
     }
     void transpose(Queue& on, View<const T> A, View<T> B) override { pass(on).transpose(on, A, B); }
-    void survey_rows(Queue& on, View<const T> A, Sizes* rows) override {
-        pass(on).survey_rows(on, A, rows);
+    void survey_rows(Queue& on, View<const T> A, Weights weights, Sizes* rows) override {
+        pass(on).survey_rows(on, A, weights, rows);
     }
-    void survey_columns(Queue& on, View<const T> A, ColumnFilter filter, Sizes* columns) override {
-        pass(on).survey_columns(on, A, filter, columns);
+    void survey_columns(Queue& on, View<const T> A, Weights weights, Sizes* columns) override {
+        pass(on).survey_columns(on, A, weights, columns);
     }
-    void scale(Queue& on, Scales scales, View<T> A) override { pass(on).scale(on, scales, A); }
-    void demote(Queue& on, Scales scales, View<const T> A, View<Single<T>> B) override {
-        pass(on).demote(on, scales, A, B);
+    void scale(Queue& on, Weights weights, View<T> A) override { pass(on).scale(on, weights, A); }
+    void demote(Queue& on, Weights weights, View<const T> A, View<Single<T>> B) override {
+        pass(on).demote(on, weights, A, B);
     }
     void promote(Queue& on, View<const Single<T>> A, View<T> B) override {
         pass(on).promote(on, A, B);
@@ -62,8 +70,10 @@ public:
     void magnitudes(Queue& on, View<const T> A, View<T> B) override {
         pass(on).magnitudes(on, A, B);
     }
-    void generate(Queue& on, const Generator& generator, const Layout& layout, View<T> A) override {
-        pass(on).generate(on, generator, layout, A);
+    void ratios(Queue& on, View<const T> A, View<T> B) override { pass(on).ratios(on, A, B); }
+    void generate(Queue& on, const Generator& generator, const Layout& layout, Index first,
+                  View<T> A) override {
+        pass(on).generate(on, generator, layout, first, A);
     }
 
 private:

@@ -5,8 +5,8 @@ target_compile_options(lusolve_hopper PRIVATE -gencode=arch=compute_90a,code=sm_
 target_link_libraries(lusolve_hopper PRIVATE lusolve_settings)
 
 set(kernels
-  entrywise.cu move_rows.cu orthogonalize.cu panel.cu single_column.cu split.cu survey.cu
-  tall_panel.cu triangle.cu unpivoted.cu warp_product.cu wavefront.cu)
+  doubled.cu entrywise.cu move_rows.cu orthogonalize.cu panel.cu single_column.cu split.cu
+  survey.cu tall_panel.cu triangle.cu unpivoted.cu warp_product.cu wavefront.cu)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 lusolve_library(cuda

@@ -75,6 +75,12 @@ bool CudaKernels<T>::subtract_if_split(Queue& queue, View<const T> A, View<const
 }
 
 template <class T>
+void CudaKernels<T>::subtract_doubled_product(Queue& queue, Operand<T> A, Weights weights,
+                                              View<const Double<T>> X, Sums<Double<T>> sums) {
+    gpu::subtract_doubled_product(stream_of(queue), A, weights, X, sums);
+}
+
+template <class T>
 void CudaKernels<T>::solve_triangle(Queue& queue, Triangle triangle, Operand<T> A, View<T> B) {
     if (B.cols <= gpu::wavefront_columns && B.rows > gpu::thin_triangle<T>) {
         return gpu::solve_in_a_wavefront(stream_of(queue), triangle, A, B,
@@ -154,6 +160,12 @@ void CudaKernels<T>::add(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
+void CudaKernels<T>::add_doubled(Queue& queue, View<const Double<T>> A, View<Double<T>> heads,
+                                 View<Double<T>> tails) {
+    gpu::add_doubled<T>(stream_of(queue), A, heads, tails);
+}
+
+template <class T>
 void CudaKernels<T>::overlaps(Queue& queue, View<const T> V, View<const T> W, View<T> products) {
     gpu::overlaps(stream_of(queue), V, W, products);
 }
@@ -170,24 +182,24 @@ void CudaKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
-void CudaKernels<T>::survey_rows(Queue& queue, View<const T> A, Sizes* rows) {
-    gpu::survey_rows(stream_of(queue), A, rows);
+void CudaKernels<T>::survey_rows(Queue& queue, View<const T> A, Weights weights, Sizes* rows) {
+    gpu::survey_rows(stream_of(queue), A, weights, rows);
 }
 
 template <class T>
-void CudaKernels<T>::survey_columns(Queue& queue, View<const T> A, ColumnFilter filter,
+void CudaKernels<T>::survey_columns(Queue& queue, View<const T> A, Weights weights,
                                     Sizes* columns) {
-    gpu::survey_columns(stream_of(queue), A, filter, columns);
+    gpu::survey_columns(stream_of(queue), A, weights, columns);
 }
 
 template <class T>
-void CudaKernels<T>::scale(Queue& queue, Scales scales, View<T> A) {
-    gpu::scale<T, T>(stream_of(queue), scales, A, A);
+void CudaKernels<T>::scale(Queue& queue, Weights weights, View<T> A) {
+    gpu::scale<T, T>(stream_of(queue), weights, A, A);
 }
 
 template <class T>
-void CudaKernels<T>::demote(Queue& queue, Scales scales, View<const T> A, View<Single<T>> B) {
-    gpu::scale(stream_of(queue), scales, A, B);
+void CudaKernels<T>::demote(Queue& queue, Weights weights, View<const T> A, View<Single<T>> B) {
+    gpu::scale(stream_of(queue), weights, A, B);
 }
 
 template <class T>
@@ -201,9 +213,14 @@ void CudaKernels<T>::magnitudes(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
+void CudaKernels<T>::ratios(Queue& queue, View<const T> A, View<T> B) {
+    gpu::ratios(stream_of(queue), A, B);
+}
+
+template <class T>
 void CudaKernels<T>::generate(Queue& queue, const Generator& generator, const Layout& layout,
-                              View<T> A) {
-    gpu::generate(stream_of(queue), generator, layout, A);
+                              Index first, View<T> A) {
+    gpu::generate(stream_of(queue), generator, layout, first, A);
 }
 
 #define INSTANTIATE(T) template class CudaKernels<T>;

@@ -15,6 +15,8 @@ public:
     void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) override;
     void subtract_large_product(Queue&, View<const T> A, View<const T> B, View<T> C,
                                 std::span<T> scratch) override;
+    void subtract_doubled_product(Queue&, Operand<T> A, Weights, View<const Double<T>> X,
+                                  Sums<Double<T>> sums) override;
     void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) override;
     void factor_panel(Queue&, View<T> A, Index* pivots) override;
     void factor_unpivoted(Queue&, View<T> A, Index* pivots) override;
@@ -22,16 +24,19 @@ public:
     void gather_rows(Queue&, View<const T> A, const Index* rows, View<T> packed) override;
     void scatter_rows(Queue&, View<const T> packed, const Index* rows, View<T> A) override;
     void add(Queue&, View<const T> A, View<T> B) override;
+    void add_doubled(Queue&, View<const Double<T>> A, View<Double<T>> heads,
+                     View<Double<T>> tails) override;
     void overlaps(Queue&, View<const T> V, View<const T> W, View<T> products) override;
     void subtract_combinations(Queue&, View<const T> V, View<const T> weights, View<T> W) override;
     void transpose(Queue&, View<const T> A, View<T> B) override;
-    void survey_rows(Queue&, View<const T> A, Sizes* rows) override;
-    void survey_columns(Queue&, View<const T> A, ColumnFilter, Sizes* columns) override;
-    void scale(Queue&, Scales, View<T> A) override;
-    void demote(Queue&, Scales, View<const T> A, View<Single<T>> B) override;
+    void survey_rows(Queue&, View<const T> A, Weights, Sizes* rows) override;
+    void survey_columns(Queue&, View<const T> A, Weights, Sizes* columns) override;
+    void scale(Queue&, Weights, View<T> A) override;
+    void demote(Queue&, Weights, View<const T> A, View<Single<T>> B) override;
     void promote(Queue&, View<const Single<T>> A, View<T> B) override;
     void magnitudes(Queue&, View<const T> A, View<T> B) override;
-    void generate(Queue&, const Generator&, const Layout&, View<T> A) override;
+    void ratios(Queue&, View<const T> A, View<T> B) override;
+    void generate(Queue&, const Generator&, const Layout&, Index first, View<T> A) override;
 
 private:
     bool subtract_if_split(Queue&, View<const T> A, View<const T> B, View<T> C,

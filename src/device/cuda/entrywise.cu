@@ -95,22 +95,33 @@ void magnitudes(cudaStream_t stream, View<const T> A, View<T> B) {
     });
 }
 
-template <class T, class U>
-void scale(cudaStream_t stream, Scales scales, View<const T> A, View<U> B) {
+template <class T>
+void ratios(cudaStream_t stream, View<const T> A, View<T> B) {
     const auto from = numbers(A);
     const auto to = numbers(B);
     for_each_entry(stream, to.rows, to.cols, [=] __device__(Index i, Index j) {
-        to(i, j) = scaled<Number<U>>(from(i, j), scales.rows != nullptr ? scales.rows[i] : 1,
-                                     scales.columns != nullptr ? scales.columns[j] : 1);
+        const auto size = pivot_size(from(i, j));
+        to(i, j) = Number<T>{size == 0 ? size : size / pivot_size(to(i, j))};
+    });
+}
+
+template <class T, class U>
+void scale(cudaStream_t stream, Weights weights, View<const T> A, View<U> B) {
+    const auto from = numbers(A);
+    const auto to = numbers(B);
+    for_each_entry(stream, to.rows, to.cols, [=] __device__(Index i, Index j) {
+        if (!weights.counts(i, j)) return;
+        to(i, j) = scaled<Number<U>>(from(i, j), weights.of_row(i), weights.of_column(j));
     });
 }
 
 template <class T>
-void generate(cudaStream_t stream, const Generator& generator, const Layout& layout, View<T> A) {
+void generate(cudaStream_t stream, const Generator& generator, const Layout& layout, Index first,
+              View<T> A) {
     constexpr int parts = parts_of<T>;
     const View<Real<T>> to = real_view(A);
     for_each_entry(stream, to.rows, to.cols, [=] __device__(Index i, Index j) {
-        to(i, j) = generator.entry(layout.rows.global(i / parts), layout.cols.global(j),
+        to(i, j) = generator.entry(layout.rows.global(i / parts), layout.cols.global(first + j),
                                    layout.rows.size, static_cast<int>(i % parts));
     });
 }
@@ -125,14 +136,15 @@ void publish(cudaStream_t stream, Index* word, Index value) {
     template void add(cudaStream_t, View<const T>, View<T>);                        \
     template void transpose(cudaStream_t, View<const T>, View<T>);                  \
     template void magnitudes(cudaStream_t, View<const T>, View<T>);                 \
-    template void scale(cudaStream_t, Scales, View<const T>, View<T>);              \
-    template void generate(cudaStream_t, const Generator&, const Layout&, View<T>);
+    template void scale(cudaStream_t, Weights, View<const T>, View<T>);             \
+    template void ratios(cudaStream_t, View<const T>, View<T>);                     \
+    template void generate(cudaStream_t, const Generator&, const Layout&, Index, View<T>);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
-template void scale(cudaStream_t, Scales, View<const double>, View<float>);
-template void scale(cudaStream_t, Scales, View<const std::complex<double>>,
+template void scale(cudaStream_t, Weights, View<const double>, View<float>);
+template void scale(cudaStream_t, Weights, View<const std::complex<double>>,
                     View<std::complex<float>>);
-template void scale(cudaStream_t, Scales, View<const float>, View<double>);
-template void scale(cudaStream_t, Scales, View<const std::complex<float>>,
+template void scale(cudaStream_t, Weights, View<const float>, View<double>);
+template void scale(cudaStream_t, Weights, View<const std::complex<float>>,
                     View<std::complex<double>>);
 template void interleave_with_i_times(cudaStream_t, View<const std::complex<float>>,
                                       View<std::complex<float>>);

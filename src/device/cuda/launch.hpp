@@ -8,23 +8,6 @@
 #include "device/kernels.hpp"
 #include "grid/scalar.hpp"
 
-namespace lusolve {
-
-template <class T>
-constexpr int parts_of = is_complex<T> ? 2 : 1;
-
-/// A complex matrix as a real one with twice the rows.
-template <class T>
-auto real_view(View<T> view) {
-    using Value = std::remove_const_t<T>;
-    using Part = std::conditional_t<std::is_const_v<T>, const Real<Value>, Real<Value>>;
-    constexpr int parts = parts_of<Value>;
-    return View<Part>{reinterpret_cast<Part*>(view.data), parts * view.rows, view.cols,
-                      parts * view.ld};
-}
-
-}  // namespace lusolve
-
 /// Our own GPU kernels, as functions that launch them. Unless a comment says otherwise, each has
 /// the contract of its namesake in Kernels.
 namespace lusolve::gpu {
@@ -130,6 +113,14 @@ template <class T>
 void add(cudaStream_t, View<const T> A, View<T> B);
 
 template <class T>
+void add_doubled(cudaStream_t, View<const Double<T>> A, View<Double<T>> heads,
+                 View<Double<T>> tails);
+
+template <class T>
+void subtract_doubled_product(cudaStream_t, Operand<T> A, Weights, View<const Double<T>> X,
+                              Sums<Double<T>> sums);
+
+template <class T>
 void overlaps(cudaStream_t, View<const T> V, View<const T> W, View<T> products);
 
 template <class T>
@@ -143,20 +134,23 @@ template <class T>
 void interleave_with_i_times(cudaStream_t, View<const T> A, View<T> B);
 
 template <class T>
-void survey_rows(cudaStream_t, View<const T> A, Sizes* rows);
+void survey_rows(cudaStream_t, View<const T> A, Weights, Sizes* rows);
 
 template <class T>
-void survey_columns(cudaStream_t, View<const T> A, ColumnFilter, Sizes* columns);
+void survey_columns(cudaStream_t, View<const T> A, Weights, Sizes* columns);
 
 /// B = the scaled A, rounded to U. They may be the same view.
 template <class T, class U>
-void scale(cudaStream_t, Scales, View<const T> A, View<U> B);
+void scale(cudaStream_t, Weights, View<const T> A, View<U> B);
 
 template <class T>
 void magnitudes(cudaStream_t, View<const T> A, View<T> B);
 
 template <class T>
-void generate(cudaStream_t, const Generator&, const Layout&, View<T> A);
+void ratios(cudaStream_t, View<const T> A, View<T> B);
+
+template <class T>
+void generate(cudaStream_t, const Generator&, const Layout&, Index first, View<T> A);
 
 /// Writes a word of staging memory, which the host can then read without calling the driver.
 void publish(cudaStream_t, Index* word, Index value);

@@ -14,14 +14,15 @@ __device__ Sizes joined(Sizes a, Sizes b) {
 }
 
 template <class N>
-__device__ Sizes sizes_of(View<const N> A, const double* row_scales, Index i, Index j) {
-    const double size = magnitude(A(i, j)) * (row_scales != nullptr ? row_scales[i] : 1);
+__device__ Sizes sizes_of(View<const N> A, Weights weights, Index i, Index j) {
+    const double size = magnitude(A(i, j)) * weights.of_row(i) * weights.of_column(j);
     return {size, size};
 }
 
 /// A block takes 32 rows, and its warps share out the columns.
 template <class N>
-__global__ void __launch_bounds__(threads) row_kernel(View<const N> A, Sizes* rows) {
+__global__ void __launch_bounds__(threads)
+    row_kernel(View<const N> A, Weights weights, Sizes* rows) {
     __shared__ double sums[warps][warp_size];
     __shared__ double maxima[warps][warp_size];
     const unsigned lane = threadIdx.x % warp_size;
@@ -31,7 +32,7 @@ __global__ void __launch_bounds__(threads) row_kernel(View<const N> A, Sizes* ro
     if (i < A.rows) {
 #pragma unroll 8
         for (Index j = warp; j < A.cols; j += warps)
-            sizes = joined(sizes, sizes_of(A, nullptr, i, j));
+            sizes = joined(sizes, sizes_of(A, weights, i, j));
     }
     sums[warp][lane] = sizes.sum;
     maxima[warp][lane] = sizes.largest;
@@ -45,13 +46,13 @@ __global__ void __launch_bounds__(threads) row_kernel(View<const N> A, Sizes* ro
 /// A block for each column.
 template <class N>
 __global__ void __launch_bounds__(threads)
-    column_kernel(View<const N> A, ColumnFilter filter, Sizes* columns) {
+    column_kernel(View<const N> A, Weights weights, Sizes* columns) {
     const Index j = blockIdx.x;
-    const Index height = filter.heights != nullptr ? filter.heights[j] : A.rows;
+    const Range rows = weights.rows_of(j, A.rows);
     Sizes sizes;
 #pragma unroll 8
-    for (Index i = threadIdx.x; i < height; i += threads)
-        sizes = joined(sizes, sizes_of(A, filter.row_scales, i, j));
+    for (Index i = rows.begin + threadIdx.x; i < rows.end; i += threads)
+        sizes = joined(sizes, sizes_of(A, weights, i, j));
     sizes = cub::BlockReduce<Sizes, threads>().Reduce(
         sizes, [](Sizes a, Sizes b) { return joined(a, b); });
     if (threadIdx.x == 0) columns[j] = sizes;
@@ -60,20 +61,21 @@ __global__ void __launch_bounds__(threads)
 }  // namespace
 
 template <class T>
-void survey_rows(cudaStream_t stream, View<const T> A, Sizes* rows) {
+void survey_rows(cudaStream_t stream, View<const T> A, Weights weights, Sizes* rows) {
     if (A.rows == 0) return;
-    launch(stream, {ceil_div(A.rows, warp_size), threads}, row_kernel<Number<T>>, numbers(A), rows);
+    launch(stream, {ceil_div(A.rows, warp_size), threads}, row_kernel<Number<T>>, numbers(A),
+           weights, rows);
 }
 
 template <class T>
-void survey_columns(cudaStream_t stream, View<const T> A, ColumnFilter filter, Sizes* columns) {
+void survey_columns(cudaStream_t stream, View<const T> A, Weights weights, Sizes* columns) {
     if (A.cols == 0) return;
-    launch(stream, {A.cols, threads}, column_kernel<Number<T>>, numbers(A), filter, columns);
+    launch(stream, {A.cols, threads}, column_kernel<Number<T>>, numbers(A), weights, columns);
 }
 
-#define INSTANTIATE(T)                                              \
-    template void survey_rows(cudaStream_t, View<const T>, Sizes*); \
-    template void survey_columns(cudaStream_t, View<const T>, ColumnFilter, Sizes*);
+#define INSTANTIATE(T)                                                       \
+    template void survey_rows(cudaStream_t, View<const T>, Weights, Sizes*); \
+    template void survey_columns(cudaStream_t, View<const T>, Weights, Sizes*);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace lusolve::gpu

@@ -6,6 +6,7 @@
 
 #include "device/halving.hpp"
 #include "device/host/blas.hpp"
+#include "device/host/host_doubled.hpp"
 #include "device/host/host_panel.hpp"
 #include "device/host/host_queue.hpp"
 
@@ -46,10 +47,8 @@ void solve_small_triangle(Triangle triangle, Operand<T> A, View<T> B) {
 
 /// In double precision, since a scale may lie beyond the range of T.
 template <class T>
-auto scaled(T x, Scales scales, Index i, Index j) {
-    const Double<T> wide = x;
-    return wide * (scales.rows != nullptr ? scales.rows[i] : 1) *
-           (scales.columns != nullptr ? scales.columns[j] : 1);
+auto scaled(T x, Weights weights, Index i, Index j) {
+    return Double<T>(x) * weights.of_row(i) * weights.of_column(j);
 }
 
 template <class T>
@@ -80,6 +79,16 @@ void HostKernels<T>::subtract_product(Queue& queue, Operand<T> A, View<const T> 
         run_by_columns(queue, C.cols, rows.size() * B.rows, piece_operations, [=](Range columns) {
             blas::subtract_product(A.block(rows, {0, B.rows}), B.column_range(columns),
                                    C.block(rows, columns));
+        });
+    });
+}
+
+template <class T>
+void HostKernels<T>::subtract_doubled_product(Queue& queue, Operand<T> A, Weights weights,
+                                              View<const Double<T>> X, Sums<Double<T>> sums) {
+    for_each_column(queue, A.stored, [=](Index j) {
+        host::run_fused([&] {
+            for (Index c = 0; c < X.cols; ++c) host::subtract_column(A, weights, j, X, c, sums);
         });
     });
 }
@@ -141,6 +150,15 @@ void HostKernels<T>::add(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
+void HostKernels<T>::add_doubled(Queue& queue, View<const Double<T>> A, View<Double<T>> heads,
+                                 View<Double<T>> tails) {
+    const auto from = real_view(A);
+    for_each_column(queue, from, [=, high = real_view(heads), low = real_view(tails)](Index j) {
+        for (Index i = 0; i < from.rows; ++i) add_to(high(i, j), low(i, j), from(i, j));
+    });
+}
+
+template <class T>
 void HostKernels<T>::overlaps(Queue& queue, View<const T> V, View<const T> W, View<T> products) {
     queue.zero(products);
     for_each_column(queue, V, [=](Index c) {
@@ -169,38 +187,41 @@ void HostKernels<T>::transpose(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
-void HostKernels<T>::survey_rows(Queue& queue, View<const T> A, Sizes* rows) {
+void HostKernels<T>::survey_rows(Queue& queue, View<const T> A, Weights weights, Sizes* rows) {
     queue.zero(dense_view(rows, A.rows, 1));
     for_each_column(queue, A, [=](Index j) {
-        for (Index i = 0; i < A.rows; ++i) rows[i] = with(rows[i], magnitude(A(i, j)));
+        for (Index i = 0; i < A.rows; ++i) {
+            rows[i] = with(rows[i], scaled(magnitude(A(i, j)), weights, i, j));
+        }
     });
 }
 
 template <class T>
-void HostKernels<T>::survey_columns(Queue& queue, View<const T> A, ColumnFilter filter,
+void HostKernels<T>::survey_columns(Queue& queue, View<const T> A, Weights weights,
                                     Sizes* columns) {
     queue.zero(dense_view(columns, A.cols, 1));
     for_each_column(queue, A, [=](Index j) {
-        const Index height = filter.heights != nullptr ? filter.heights[j] : A.rows;
+        const Range rows = weights.rows_of(j, A.rows);
         Sizes column;
-        for (Index i = 0; i < height; ++i) {
-            column = with(column, scaled(magnitude(A(i, j)), {filter.row_scales}, i, j));
+        for (Index i = rows.begin; i < rows.end; ++i) {
+            column = with(column, scaled(magnitude(A(i, j)), weights, i, j));
         }
         columns[j] = column;
     });
 }
 
 template <class T>
-void HostKernels<T>::scale(Queue& queue, Scales scales, View<T> A) {
+void HostKernels<T>::scale(Queue& queue, Weights weights, View<T> A) {
     for_each_column(queue, A, [=](Index j) {
-        for (Index i = 0; i < A.rows; ++i) A(i, j) = T(scaled(A(i, j), scales, i, j));
+        const Range rows = weights.rows_of(j, A.rows);
+        for (Index i = rows.begin; i < rows.end; ++i) A(i, j) = T(scaled(A(i, j), weights, i, j));
     });
 }
 
 template <class T>
-void HostKernels<T>::demote(Queue& queue, Scales scales, View<const T> A, View<Single<T>> B) {
+void HostKernels<T>::demote(Queue& queue, Weights weights, View<const T> A, View<Single<T>> B) {
     for_each_column(queue, A, [=](Index j) {
-        for (Index i = 0; i < A.rows; ++i) B(i, j) = Single<T>(scaled(A(i, j), scales, i, j));
+        for (Index i = 0; i < A.rows; ++i) B(i, j) = Single<T>(scaled(A(i, j), weights, i, j));
     });
 }
 
@@ -217,10 +238,20 @@ void HostKernels<T>::magnitudes(Queue& queue, View<const T> A, View<T> B) {
 }
 
 template <class T>
-void HostKernels<T>::generate(Queue& queue, const Generator& generator, const Layout& layout,
-                              View<T> A) {
+void HostKernels<T>::ratios(Queue& queue, View<const T> A, View<T> B) {
     for_each_column(queue, A, [=](Index j) {
-        const Index column = layout.cols.global(j);
+        for (Index i = 0; i < A.rows; ++i) {
+            const Real<T> size = host::one_norm_of(A(i, j));
+            B(i, j) = size == 0 ? 0 : size / host::one_norm_of(B(i, j));
+        }
+    });
+}
+
+template <class T>
+void HostKernels<T>::generate(Queue& queue, const Generator& generator, const Layout& layout,
+                              Index first, View<T> A) {
+    for_each_column(queue, A, [=](Index j) {
+        const Index column = layout.cols.global(first + j);
         layout.rows.for_each_run({0, A.rows}, [&](Range run, Index row) {
             for (Index i = run.begin; i < run.end; ++i, ++row) {
                 const auto part = [&](int which) {
