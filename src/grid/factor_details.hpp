@@ -7,8 +7,8 @@
 
 namespace lusolve {
 
-/// All that belongs to the factors of P R A C = L U, besides the entries of L and U. It is the same
-/// on every rank.
+/// All that belongs to the factors of P R A C Q = L U, besides the entries of L and U. It is the
+/// same on every rank.
 struct FactorDetails {
     std::vector<Index> pivots;  ///< Row i was swapped with pivots[i], for i = 0, 1, ... in turn.
 
@@ -23,6 +23,10 @@ struct FactorDetails {
 
     Precision precision = Precision::native;  ///< Only single-precision types have mixed ones.
     Pivoting pivoting = Pivoting::partial;
+
+    /// Q, in the form of `pivots`. Empty unless the pivots grew with the columns in their own
+    /// order.
+    std::vector<Index> column_swaps{};
 };
 
 }  // namespace lusolve

@@ -16,7 +16,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "the file holds numbers as memory does");
 
-constexpr std::uint32_t factor_version = 1;
+/// Only factors with column swaps are written in it, so that older readers take all others.
+constexpr std::uint32_t factor_version = 2;
 
 /// Keeps the length of any file within an Index.
 constexpr Index max_order = Index{1} << 29;
@@ -33,7 +34,7 @@ struct FixedPart {
         has_column_scales = 4,
         has_one_norm = 8,
         has_largest_entry = 16,
-        all_flags = 31,
+        has_column_swaps = 32,
     };
 
     std::array<char, factor_magic.size()> magic;
@@ -51,6 +52,7 @@ struct FixedPart {
     std::uint32_t checksum;
 
     bool has(Flag flag) const { return (flags & flag) != 0; }
+    bool has_only_known_flags() const { return flags < (version == 1 ? 32 : 64); }
 
     std::uint32_t checksum_of_first(std::size_t bytes) const {
         return checksum_of(std::as_bytes(std::span(this, 1)).first(bytes));
@@ -65,8 +67,9 @@ constexpr std::size_t checked_bytes = offsetof(FixedPart, checksum);
 constexpr std::string_view precision_letters = "nm";
 constexpr std::string_view pivoting_letters = "ptn";
 
-Index first_entry_offset(Index n, Index scales) {
-    const Index lists = n * (size_of<Index> + size_of<std::uint32_t>)+scales * size_of<double>;
+/// `optional` counts the scales and the column swaps, which take 8 bytes each.
+Index first_entry_offset(Index n, Index optional) {
+    const Index lists = n * size_of<std::uint32_t> + (n + optional) * size_of<Index>;
     return round_up(size_of<FixedPart> + lists, entry_alignment);
 }
 
@@ -108,10 +111,21 @@ FixedPart read_fixed_part(const InputFile& file) {
         std::string_view("sdcz").find(fixed.type) == std::string_view::npos ||
         precision_letters.find(fixed.precision) == std::string_view::npos ||
         pivoting_letters.find(fixed.pivoting) == std::string_view::npos ||
-        fixed.flags > FixedPart::all_flags || fixed.reserved != decltype(fixed.reserved){}) {
+        !fixed.has_only_known_flags() || fixed.reserved != decltype(fixed.reserved){}) {
         throw damaged_factors(file, "its header holds a value that the format does not allow");
     }
     return fixed;
+}
+
+std::string flaw_in_swaps(const std::vector<Index>& swaps, Index n, std::string_view noun) {
+    if (std::ssize(swaps) != n) {
+        return fmt::format("there are {} {}s for order {}", swaps.size(), noun, n);
+    }
+    for (Index i = 0; i < n; ++i) {
+        if (swaps[i] >= i && swaps[i] < n) continue;
+        return fmt::format("{} {} is {}, but must be from {} to {}", noun, i, swaps[i], i, n - 1);
+    }
+    return "";
 }
 
 std::string flaw_in_scales(const std::vector<double>& scales, Index n, std::string_view line) {
@@ -136,19 +150,15 @@ Index FactorHeader::column_bytes() const {
 
 Index FactorHeader::offset_of_column(Index j) const {
     const Index scales = std::ssize(details.row_scales) + std::ssize(details.column_scales);
-    return first_entry_offset(n, scales) + j * column_bytes();
+    return first_entry_offset(n, scales + std::ssize(details.column_swaps)) + j * column_bytes();
 }
 
 std::string FactorHeader::flaw() const {
-    if (std::ssize(details.pivots) != n) {
-        return fmt::format("there are {} pivots for order {}", details.pivots.size(), n);
+    std::string in_swaps = flaw_in_swaps(details.pivots, n, "pivot");
+    if (in_swaps.empty() && !details.column_swaps.empty()) {
+        in_swaps = flaw_in_swaps(details.column_swaps, n, "column swap");
     }
-    for (Index i = 0; i < n; ++i) {
-        const Index pivot = details.pivots[i];
-        if (pivot < i || pivot >= n) {
-            return fmt::format("pivot {} is {}, but must be from {} to {}", i, pivot, i, n - 1);
-        }
-    }
+    if (!in_swaps.empty()) return in_swaps;
     for (const std::optional<double>& size : {details.one_norm, details.largest_entry}) {
         if (size && (*size < 0 || std::isnan(*size))) {
             return fmt::format("a norm of A is {}", *size);
@@ -167,7 +177,9 @@ FactorHeader read_factor_header(const InputFile& file) {
         .n = fixed.n, .type = ScalarType{fixed.type}, .fingerprint = fixed.checksum};
     const Index row_scales = fixed.has(FixedPart::has_row_scales) ? fixed.n : 0;
     const Index column_scales = fixed.has(FixedPart::has_column_scales) ? fixed.n : 0;
-    const Index first_entry = first_entry_offset(fixed.n, row_scales + column_scales);
+    const Index column_swaps = fixed.has(FixedPart::has_column_swaps) ? fixed.n : 0;
+    const Index first_entry =
+        first_entry_offset(fixed.n, row_scales + column_scales + column_swaps);
     const Index length = first_entry + fixed.n * header.column_bytes();
     if (file.size() != length) {
         throw damaged_factors(
@@ -187,6 +199,7 @@ FactorHeader read_factor_header(const InputFile& file) {
     details.pivots = take_list<Index>(rest, fixed.n);
     details.row_scales = take_list<double>(rest, row_scales);
     details.column_scales = take_list<double>(rest, column_scales);
+    details.column_swaps = take_list<Index>(rest, column_swaps);
     header.checksums = take_list<std::uint32_t>(rest, fixed.n);
     details.equilibrated = fixed.has(FixedPart::equilibrated);
     if (fixed.has(FixedPart::has_one_norm)) details.one_norm = fixed.one_norm;
@@ -203,11 +216,12 @@ std::string format_factor_header(const FactorHeader& header) {
     append_list(bytes, details.pivots);
     append_list(bytes, details.row_scales);
     append_list(bytes, details.column_scales);
+    append_list(bytes, details.column_swaps);
     append_list(bytes, header.checksums);
     bytes.resize(header.offset_of_column(0));
 
     FixedPart fixed{
-        .version = factor_version,
+        .version = details.column_swaps.empty() ? 1 : factor_version,
         .n = header.n,
         .type = letter_of(header.type),
         .precision = precision_letters.at(static_cast<std::size_t>(details.precision)),
@@ -221,6 +235,7 @@ std::string format_factor_header(const FactorHeader& header) {
     if (!details.column_scales.empty()) fixed.flags |= FixedPart::has_column_scales;
     if (details.one_norm) fixed.flags |= FixedPart::has_one_norm;
     if (details.largest_entry) fixed.flags |= FixedPart::has_largest_entry;
+    if (!details.column_swaps.empty()) fixed.flags |= FixedPart::has_column_swaps;
     fixed.version_checksum = fixed.checksum_of_first(versioned_bytes);
     fixed.checksum = fixed.checksum_of_first(checked_bytes);
     std::memcpy(bytes.data(), &fixed, sizeof fixed);

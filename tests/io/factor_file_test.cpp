@@ -17,7 +17,7 @@ const fs::path version_1 = fs::path(FIXTURES) / "version-1.lu";
 bool same_details(const FactorDetails& a, const FactorDetails& b) {
     const auto tied = [](const FactorDetails& d) {
         return std::tie(d.pivots, d.row_scales, d.column_scales, d.equilibrated, d.one_norm,
-                        d.largest_entry, d.precision, d.pivoting);
+                        d.largest_entry, d.precision, d.pivoting, d.column_swaps);
     };
     return tied(a) == tied(b);
 }
@@ -43,8 +43,10 @@ protected:
     FactorDetails random_details(Index n, bool single = false) {
         FactorDetails details{.equilibrated = pick(2) == 0, .pivoting = Pivoting(pick(3))};
         const bool scaled = pick(2) == 0;
+        const bool shuffled = pick(2) == 0;
         for (Index i = 0; i < n; ++i) {
             details.pivots.push_back(i + pick(n - i));
+            if (shuffled) details.column_swaps.push_back(i + pick(n - i));
             if (!scaled) continue;
             details.row_scales.push_back(std::ldexp(1, int(pick(2045)) - 1022));
             details.column_scales.push_back(std::ldexp(1, int(pick(9)) - 4));
@@ -175,7 +177,7 @@ TEST_F(FactorFiles, DamageThatOneRankFindsFailsAll) {
 TEST_F(FactorFiles, WrongValuesAreRefusedDespiteTheirChecksums) {
     const std::string good = contents_of(version_1);
     on_grid({1, 1}, [&](Engine& engine) {
-        EXPECT_TRUE(refuses(engine, resealed(good, 8, 2), "are in version 2 of the format"));
+        EXPECT_TRUE(refuses(engine, resealed(good, 8, 3), "are in version 3 of the format"));
         EXPECT_TRUE(refuses(engine, resealed(good, 8, 7).substr(0, 16), "are in version 7"));
         for (const std::size_t at : {23, 24, 25, 26, 27, 48}) {
             EXPECT_TRUE(refuses(engine, resealed(good, at, 'x'), "the format does not allow"))
