@@ -37,7 +37,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(layer grid device comm factor solve api api/c)
+foreach(layer grid device comm factor solve driver api api/c)
   add_subdirectory(src/${layer})
 endforeach()
 include(cmake/SharedLibrary.cmake)

@@ -4,7 +4,7 @@ find_package(tomlplusplus 3 REQUIRED)
 lusolve_library(cli
   SOURCES
     cli/config.cpp cli/console.cpp cli/context_pool.cpp cli/hardware.cpp cli/invocation.cpp
-    cli/launcher.cpp cli/memory_budget.cpp cli/options.cpp cli/parser.cpp cli/program.cpp
+    cli/launcher.cpp cli/options.cpp cli/parser.cpp cli/program.cpp
     cli/session.cpp cli/settings.cpp cli/signals.cpp cli/trace.cpp cli/values.cpp
     cli/versions.cpp cli/watchdog.cpp
   USES lusolve_api lusolve_io lusolve_report)

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "lusolve/matrix.hpp"
+#include "lusolve/options.hpp"
 
 namespace lusolve {
 
@@ -14,43 +14,9 @@ template <class T>
 class LuState;
 }
 
-struct FactorOptions {
-    /// Scans A first. A NaN or an infinity throws `invalid_input`, and a zero row or column of a
-    /// square A throws `singular`.
-    bool precheck = true;
-
-    /// Notes A's norm in the same scan, for `Lu::rcond()`.
-    bool measure_norm = true;
-
-    /// Factors R A C, where R and C scale rows and columns by powers of two (GEEQUB). Solutions,
-    /// the inverse and the determinant are still A's; the factors and `rcond` are those of R A C.
-    bool equilibrate = false;
-
-    /// Throws `singular` at the first zero pivot. Otherwise the factors are completed, as LAPACK
-    /// does, and `Lu::info` tells.
-    bool stop_at_zero_pivot = true;
-
-    /// The block size to factor with. 0 keeps A's if it suits the back end, or else chooses one.
-    Index block = 0;
-
-    /// Told the fraction of the arithmetic that is done, on the ranks that compute.
-    std::function<void(double)> progress{};
-
-    /// With `mixed`, a square A is equilibrated and factored in single precision, on the tensor
-    /// cores. For double types those are factors of a copy: A stays as it is, `solve` refines to
-    /// the accuracy of native factors, and if it cannot, or another function needs native factors,
-    /// A is factored after all.
-    Precision precision = Precision::native;
-
-    /// How many are to come, if known. For many, `mixed` falls back at once.
-    Index right_hand_sides = 1;
-
-    /// The other rules are less stable than `partial`, so check the solution. After a zero pivot
-    /// their factors are undefined, and with `none` A need not be singular.
-    Pivoting pivoting = Pivoting::partial;
-};
-
 /// P A = L U, for an m x n matrix A. All that uses the factors needs m = n.
+///
+/// These solves have no A to check with, so they promise less than `lusolve::solve`.
 template <class T>
 class LUSOLVE_API Lu {
 public:
@@ -58,20 +24,23 @@ public:
     explicit Lu(const Matrix<T>& A, const FactorOptions& options = {});
 
     /// Collective. Overwrites A with L and U, and makes no copy if A's distribution and location
-    /// suit the back end. A failed pre-check leaves A as it was, and so does a lack of device
-    /// memory, unless A is being equilibrated. A must not change while the result is in use.
+    /// suit the back end. A failed pre-check or a lack of device memory leaves A as it was. So does
+    /// mixed precision, until it falls back. A must not change while the result is in use.
     static Lu in_place(Matrix<T>& A, const FactorOptions& options = {});
 
     /// Collective. Takes factors from elsewhere, which must not change while the result is in use.
-    /// A rank may give -1 for any pivot that another rank gives.
-    static Lu adopt(const Matrix<T>& factors, const std::vector<Index>& pivots);
+    /// A rank may give -1 for any pivot that another rank gives. Of the options,
+    /// `allow_ill_conditioned` and `safeguards` apply.
+    static Lu adopt(const Matrix<T>& factors, const std::vector<Index>& pivots,
+                    const FactorOptions& options = {});
 
     Lu(Lu&& other) noexcept;
     Lu& operator=(Lu&& other) noexcept;
     ~Lu();
 
     /// Row i was swapped with row `pivots()[i]`, for i = 0, 1, ... in turn. Every rank has them
-    /// all.
+    /// all. There are none while the factors are mixed, or if those of A itself are beyond the
+    /// range of T, so that only those of a scaled A exist.
     const std::vector<Index>& pivots() const;
 
     /// The first column with a zero pivot, from 1; 0 if there is none.
@@ -91,14 +60,17 @@ public:
     int iterations() const;
 
     /// Collective. Writes L below the diagonal of `to` and U on and above it, as LAPACK does.
+    /// Mixed factors fall back first. Throws `invalid_input` if there are then no `pivots`.
     void copy_factors(Matrix<T>& to) const;
 
     /// Collective. Overwrites B with the solution of op(A) X = B (GETRS). Throws `singular` if a
-    /// pivot is zero, as `refine` and `invert` do.
+    /// pivot is zero, as `refine` and `invert` do. Like `invert`, throws `inaccurate` for an X that
+    /// is not finite or is ruined by pivot growth, and `ill_conditioned` for one that may have no
+    /// right digit.
     void solve(Matrix<T>& B, Op op = Op::none) const;
 
-    /// Collective. Improves a solution X, and bounds the error of each of its columns (GERFS). A is
-    /// the matrix as it was before it was factored.
+    /// Collective. Improves a solution X with residuals in doubled precision, and bounds the error
+    /// of each of its columns (GERFSX). A is the matrix as it was before it was factored.
     std::vector<ErrorBounds> refine(const Matrix<T>& A, Matrix<T>& X, const Matrix<T>& B,
                                     Op op = Op::none) const;
 
@@ -108,12 +80,12 @@ public:
 
     /// Collective. Estimates the reciprocal of the condition number in the 1-norm (GECON). Below
     /// epsilon, a solution may have no correct digit however small its residual is. Factors that
-    /// were adopted, or made without `measure_norm`, need to be given A's 1-norm.
+    /// were adopted, or made without a scan of A, need to be given its 1-norm.
     double rcond() const;
     double rcond(double one_norm) const;
 
     /// Collective. The largest entry of U over that of the matrix that was factored. The backward
-    /// error grows with it. It needs `measure_norm`.
+    /// error grows with it. It needs a scan of A.
     double pivot_growth() const;
 
     /// Collective.

@@ -6,8 +6,7 @@
 ///     lusolve::Matrix<double> A(context, n, n), X(context, n, 1);
 ///     A.fill([](auto i, auto j) { return entry(i, j); });
 ///     X.scatter(b.data(), n);
-///     lusolve::Lu lu(A);
-///     lu.solve(X);
+///     int digits = lusolve::solve(A, X).digits;
 ///     X.gather(x.data(), n);
 ///
 /// A collective function must be called by all ranks of the context, in the same order and with
@@ -20,4 +19,5 @@
 #include "lusolve/context.hpp"
 #include "lusolve/lu.hpp"
 #include "lusolve/matrix.hpp"
+#include "lusolve/solve.hpp"
 #include "lusolve/types.hpp"

@@ -22,6 +22,7 @@ enum class Status : std::uint8_t {
     resource = 5,
     rank_lost = 6,
     interrupted = 7,
+    ill_conditioned = 8,
 };
 
 /// The one exception that lusolve throws. Its message gives the cause and the offending values.
@@ -70,7 +71,7 @@ struct LogDeterminant {
     double log_abs = 0;
 };
 
-/// How good one refined column of X is, as LAPACK's GERFS measures it.
+/// How good one refined column of X is.
 struct ErrorBounds {
     double forward = 0;   ///< An estimated bound on max |x - exact x| / max |x|.
     double backward = 0;  ///< The least relative change of A's and b's entries that makes x exact.

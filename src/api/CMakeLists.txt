@@ -1,4 +1,4 @@
 lusolve_library(api
-  SOURCES arrangement.cpp context.cpp layouts.cpp lu.cpp lu_state.cpp lu_uses.cpp matrix.cpp
-          matrix_state.cpp operation.cpp pivot_lists.cpp
-  USES lusolve_solve)
+  SOURCES context.cpp driving.cpp layouts.cpp lu.cpp lu_state.cpp matrix.cpp matrix_state.cpp
+          operation.cpp pivot_lists.cpp solve.cpp
+  USES lusolve_driver)

@@ -1,5 +1,4 @@
 #include "api/context_state.hpp"
-#include "api/internals.hpp"
 #include "api/matrix_state.hpp"
 #include "comm/callers_gpu.hpp"
 #include "comm/defaults.hpp"
@@ -90,11 +89,10 @@ ContextState::ContextState(std::unique_ptr<Team> own_team, Team& team, const Pla
       team_(team),
       arrangement_(agree_on_arrangement(team, placement, options)) {
     const ProcessGrid& computing = arrangement_.computing;
-    const int ordinal = on_gpus() ? placement.bindings.at(team.rank()).gpu.value().ordinal : 0;
-    if (on_gpus() && computing.has_me()) gpu_ = ordinal;
+    if (on_gpus() && computing.has_me()) gpu_ = arrangement_.gpu;
 
     const CurrentGpuKeeper keeper(gpu_);
-    const Backend backend = on_gpus() ? cuda_backend(ordinal) : cpu_backend();
+    const Backend backend = arrangement_.make_backend();
     auto engine = std::make_unique<Engine>(team, computing, adapt ? adapt(backend) : backend);
     auto redistributor =
         std::make_unique<Redistributor>(*engine, copying_threads(placement, computing));
@@ -193,21 +191,6 @@ Index Context::local_cols(Index cols, const Distribution& distribution) const {
 
 void Context::set_stream(void* stream) {
     Access::state(*this)->stream = stream;
-}
-
-Context internals::make_context(Team& team, const Placement& placement,
-                                const ContextOptions& options,
-                                const std::function<Backend(Backend)>& adapt) {
-    return Access::make<Context>(
-        std::make_shared<detail::ContextState>(nullptr, team, placement, options, adapt));
-}
-
-Team& internals::team_of(const Context& context) {
-    return Access::state(context)->team();
-}
-
-Engine& internals::engine_of(const Context& context) {
-    return Access::state(context)->engine();
 }
 
 }  // namespace lusolve

@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "api/arrangement.hpp"
+#include "comm/arrangement.hpp"
 #include "comm/redistribute/redistributor.hpp"
 
 namespace lusolve::detail {

@@ -1,4 +1,3 @@
-#include "api/internals.hpp"
 #include "api/layouts.hpp"
 #include "api/lu_state.hpp"
 #include "solve/residual.hpp"
@@ -22,8 +21,9 @@ Lu<T> Lu<T>::in_place(Matrix<T>& A, const FactorOptions& options) {
 }
 
 template <class T>
-Lu<T> Lu<T>::adopt(const Matrix<T>& factors, const std::vector<Index>& pivots) {
-    return Lu(LuState<T>::adopt(state_of(factors), {.pivots = pivots}));
+Lu<T> Lu<T>::adopt(const Matrix<T>& factors, const std::vector<Index>& pivots,
+                   const FactorOptions& options) {
+    return Lu(LuState<T>::adopt(state_of(factors), pivots, options));
 }
 
 template <class T>
@@ -37,22 +37,22 @@ Lu<T>::~Lu() = default;
 
 template <class T>
 const std::vector<Index>& Lu<T>::pivots() const {
-    return Access::state(*this)->pivots().rows;
+    return Access::state(*this)->pivots();
 }
 
 template <class T>
 Index Lu<T>::info() const {
-    return Access::state(*this)->pivots().info;
+    return Access::state(*this)->summary().info;
 }
 
 template <class T>
 double Lu<T>::seconds() const {
-    return Access::state(*this)->seconds();
+    return Access::state(*this)->summary().seconds;
 }
 
 template <class T>
 Precision Lu<T>::precision() const {
-    return Access::state(*this)->precision();
+    return Access::state(*this)->summary().precision;
 }
 
 template <class T>
@@ -62,7 +62,7 @@ const std::string& Lu<T>::fallback() const {
 
 template <class T>
 int Lu<T>::iterations() const {
-    return Access::state(*this)->iterations();
+    return Access::state(*this)->summary().iterations;
 }
 
 template <class T>
@@ -88,8 +88,7 @@ void Lu<T>::invert(Matrix<T>& X) const {
 
 template <class T>
 double Lu<T>::rcond() const {
-    const LuState<T>& state = *Access::state(*this);
-    return state.rcond(state.one_norm());
+    return Access::state(*this)->rcond(std::nullopt);
 }
 
 template <class T>
@@ -123,32 +122,19 @@ Accuracy check_solution(const Matrix<T>& A, const Matrix<T>& X, const Matrix<T>&
         require_shape(state_of(B), "B", A.rows(), X.cols());
         a = operation.stage(state_of(A), factoring_layout(state_of(A), 0, true), Use::read, "A");
         x = operation.stage(state_of(X), solving_layout(a->layout(), state_of(X)), Use::read, "X");
-        b = operation.stage(state_of(B), x->layout(), Use::consume, "the residual");
+        b = operation.stage(state_of(B), x->layout(), Use::read, "B");
     });
     Residual found;
     const auto measure = [&] {
-        DeviceMatrix<T> R = b.value().on_device<T>();
         found = measure_residual(operation.engine(), a.value().on_device<T>(),
-                                 x.value().on_device<T>(), R, op);
+                                 x.value().on_device<T>(), b.value().on_device<T>(), op);
     };
     operation.compute(measure, found);
-    return {found.backward_error, found.scaled, found.acceptable(), found.limit};
+    return {found.backward_error, found.scaled(), found.acceptable(), found.limit()};
 }
 
-template <class T>
-FactorDetails internals::details_of(const Lu<T>& lu) {
-    return Access::state(lu)->details();
-}
-
-template <class T>
-Lu<T> internals::restore(const Matrix<T>& factors, const FactorDetails& details) {
-    return Access::make<Lu<T>>(LuState<T>::adopt(state_of(factors), details));
-}
-
-#define INSTANTIATE(T)                                                         \
-    template class Lu<T>;                                                      \
-    template FactorDetails internals::details_of(const Lu<T>&);                \
-    template Lu<T> internals::restore(const Matrix<T>&, const FactorDetails&); \
+#define INSTANTIATE(T)    \
+    template class Lu<T>; \
     template Accuracy check_solution(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

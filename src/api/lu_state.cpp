@@ -1,205 +1,136 @@
 #include "api/lu_state.hpp"
 
-#include "api/computing_ranks.hpp"
-#include "api/internals.hpp"
 #include "api/layouts.hpp"
 #include "api/pivot_lists.hpp"
-#include "factor/lu.hpp"
-#include "factor/survey.hpp"
-#include "solve/equilibrate.hpp"
-#include "solve/solve.hpp"
 
 namespace lusolve::detail {
+namespace {
+
+/// Factors alone refuse only what may have no right digit.
+const Caller without_a{.tolerance = 0.5};
+
+}  // namespace
 
 template <class T>
-LuState<T>::LuState(const MatrixState& source, MatrixState staged)
-    : staged_(std::move(staged)), LU_(staged_.on_device<T>()) {
-    if (staged_.shares_storage_with(source)) lender_ = source;
+LuState<T>::~LuState() {
+    const CurrentGpuKeeper keeper(staged_.context()->gpu());
+    solver_.reset();
 }
 
 template <class T>
 std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const FactorOptions& options,
                                                bool in_place) {
-    Operation operation(A.context(), signature_for<T>("the factorization")
-                                         .with("in_place", in_place)
-                                         .with("precheck", options.precheck)
-                                         .with("measure_norm", options.measure_norm)
-                                         .with("equilibrate", options.equilibrate)
-                                         .with("stop_at_zero_pivot", options.stop_at_zero_pivot)
-                                         .with("the block size", options.block)
-                                         .with("the precision", static_cast<int>(options.precision))
-                                         .with("right_hand_sides", options.right_hand_sides)
-                                         .with("the pivoting", static_cast<int>(options.pivoting)));
+    Operation operation(
+        A.context(),
+        with_options(signature_for<T>("the factorization").with("in_place", in_place), options));
     Engine& engine = operation.engine();
     std::unique_ptr<LuState> state;
-    std::optional<LuPlan<T>> plan;
     (in_place ? operation.writes("A", A) : operation.reads("A", A)).prepare([&] {
+        check_options(options, A);
+        const bool has_choice = options.precision == Precision::mixed;
+        const MemoryBudget budget = has_choice ? budget_of(*A.context()) : MemoryBudget(engine);
         const Layout layout = factoring_layout(A, options.block, in_place);
         state = std::make_unique<LuState>(
-            A, operation.stage(A, layout, in_place ? Use::update : Use::consume, "the factors"));
-        state->options_ = options;
-        state->choose_method();
-        if (in_place && state->refines() && !state->lender_) state->home_ = A;
+            operation.stage(A, layout, in_place ? Use::update : Use::consume, "the factors"));
+        if (in_place) state->home_ = A;
         if (!engine.computes()) return;
-        if constexpr (is_double) {
-            if (state->refines()) {
-                return void(state->mixed_.emplace(engine, state->LU_, options.pivoting));
-            }
-        }
-        plan.emplace(engine, layout, LuMethod{state->precision_, options.pivoting});
+        state->solver_.emplace(engine, state->staged_.template on_device<T>(), Custody::overwrite,
+                               options, without_a, budget);
     });
-    if (state->refines()) {
-        state->factor_copy(operation);
-    } else {
-        state->eliminate(operation, plan);
-    }
-    state->options_.progress = nullptr;  // it need not outlive this call
+    if (const auto refusal = state->change(operation, &Solver<T>::factor)) throw Error(*refusal);
+    if (state->solver_)
+        state->solver_->options.progress = nullptr;  // it need not outlive this call
     state->begin_use();
     return state;
-}
-
-template <class T>
-void LuState<T>::choose_method() {
-    if (options_.pivoting > Pivoting::none) {
-        throw Error(Status::invalid_input, "the pivoting must be partial, tournament or none");
-    }
-    if (options_.precision == Precision::native) return;
-    if (options_.precision != Precision::mixed || LU_.rows() != LU_.cols()) {
-        throw Error(Status::invalid_input, "the precision must be native, or mixed for a square A");
-    }
-    if (is_double) fallback_ = check_columns(LU_.layout(), options_.right_hand_sides).value_or("");
-    if (fallback_.empty()) precision_ = Precision::mixed;
-}
-
-template <class T>
-void LuState<T>::eliminate(Operation& operation, std::optional<LuPlan<T>>& plan) {
-    Engine& engine = operation.engine();
-    Pivots& pivots = factors_.pivots;
-    const auto body = [&] {
-        scan_and_scale();
-        seconds_ += time_of(engine, [&] {
-            pivots = plan.value().factor(LU_, {options_.stop_at_zero_pivot, options_.progress});
-        });
-        if (options_.stop_at_zero_pivot) require_nonsingular(pivots);
-    };
-    try {
-        operation.compute(body, pivots.rows, pivots.info, pivots.rule, seconds_, one_norm_,
-                          largest_entry_);
-    } catch (const Error& error) {
-        if (error.status() != Status::singular || pivots.info == 0) throw;
-        throw internals::ZeroPivot(error, pivots.info, fallback_);
-    }
-}
-
-template <class T>
-void LuState<T>::scan_and_scale() {
-    Engine& engine = staged_.context()->engine();
-    const bool scales = options_.equilibrate || precision_ == Precision::mixed;
-    if (!options_.precheck && !options_.measure_norm && !scales) return;
-    const double seconds = time_of(engine, [&] {
-        const Survey found = survey(engine, LU_);
-        if (options_.precheck) (LU_.rows() == LU_.cols() ? precheck : require_finite)(found, "A");
-        note_sizes(found, false);
-        if (!scales) return;
-        Equilibration scaled = find_scaling(engine, LU_, found);
-        factors_.scaling = std::move(scaled.scaling);
-        scale(engine, factors_.scaling, LU_);
-        note_sizes({.columns = std::move(scaled.columns)}, true);
-    });
-    if (precision_ == Precision::mixed) seconds_ += seconds;
-}
-
-template <class T>
-void LuState<T>::note_sizes(const Survey& found, bool is_scaled) {
-    if (!options_.measure_norm) return;
-    if (!is_scaled || options_.equilibrate) one_norm_ = found.one_norm();
-    largest_entry_ = found.largest_entry();
-}
-
-template <class T>
-void LuState<T>::factor_copy(Operation& operation) {
-    Engine& engine = operation.engine();
-    std::vector<char> reason;
-    const auto body = [&] {
-        if constexpr (is_double) {
-            seconds_ = time_of(engine, [&] {
-                Survey found = survey(engine, LU_);
-                if (options_.precheck) precheck(found, "A");
-                note_sizes(found, false);
-                reason = letters_of(mixed_.value().factor(std::move(found), options_.progress));
-            });
-            factors_.pivots.rows = mixed_.value().pivots().rows;
-        }
-    };
-    operation.compute(body, reason, factors_.pivots.rows, seconds_, one_norm_, largest_entry_);
-    if (!reason.empty()) fall_back({reason.begin(), reason.end()});
-}
-
-template <class T>
-void LuState<T>::fall_back(std::string reason) {
-    if (!refines()) return;
-    Operation operation(staged_.context(), signature("the fallback to native precision"));
-    std::optional<LuPlan<T>> plan;
-    operation.writes("A", staged_).prepare([&] { require_intact(); });
-    precision_ = Precision::native;
-    fallback_ = std::move(reason);
-    is_ruined_ = true;
-    operation.run([&] {
-        if constexpr (is_double) mixed_.reset();
-        if (!operation.engine().computes()) return;
-        plan.emplace(operation.engine(), LU_.layout(), LuMethod{.pivoting = options_.pivoting});
-    });
-    eliminate(operation, plan);
-    is_ruined_ = false;
-    if (lender_) watch_ = lender_->watch();
-    if (home_) copy_factors(*home_);
 }
 
 template <class T>
 std::unique_ptr<LuState<T>> LuState<T>::adopt(const MatrixState& factors,
-                                              const FactorDetails& details) {
-    Operation operation(factors.context(), signature_for<T>("adopting factors"));
+                                              const std::vector<Index>& pivots,
+                                              const FactorOptions& options) {
+    Operation operation(factors.context(),
+                        with_options(signature_for<T>("adopting factors"), options));
     Engine& engine = operation.engine();
     std::unique_ptr<LuState> state;
     operation.reads("the factors", factors).prepare([&] {
         const Layout layout = factoring_layout(factors, 0, true);
-        state = std::make_unique<LuState>(
-            factors, operation.stage(factors, layout, Use::read, "the factors"));
-        state->factors_.pivots.rows =
-            merge_pivots(engine.team(), details.pivots, factors.rows(), factors.cols());
-        state->factors_.scaling = {details.row_scales, details.column_scales};
-        state->options_.equilibrate = details.equilibrated;
-        state->factors_.pivots.rule = details.pivoting;
-        state->one_norm_ = details.one_norm;
-        state->largest_entry_ = details.largest_entry;
-        if (!is_double) state->precision_ = details.precision;
+        state =
+            std::make_unique<LuState>(operation.stage(factors, layout, Use::read, "the factors"));
+        state->home_ = factors;
+        state->pivots_ = merge_pivots(engine.team(), pivots, factors.rows(), factors.cols());
     });
-    Index& info = state->factors_.pivots.info;
-    operation.compute([&] { info = first_zero_pivot(engine, state->LU_); }, info);
+    const auto take = [&] {
+        const Solver<T>& solver =
+            state->solver_.emplace(engine, state->staged_.template on_device<T>(),
+                                   FactorDetails{.pivots = state->pivots_}, options, without_a);
+        state->summary_ = {.info = solver.pivots().info, .has_plain_factors = true};
+    };
+    operation.compute(take, state->summary_);
     state->begin_use();
     return state;
 }
 
 template <class T>
-FactorDetails LuState<T>::details() const {
-    if (refines()) {
-        throw Error(Status::invalid_input,
-                    "mixed factors of a double type are of no use without A");
+template <class... Results>
+std::optional<Error> LuState<T>::change(Operation& operation,
+                                        const std::function<void(Solver<T>&)>& body,
+                                        Results&... results) {
+    std::vector<char> reason;
+    Summary summary;
+    std::vector<Index> pivots;
+    const auto summarize = [&] {
+        Solver<T>& solver = solver_.value();
+        if (!solver.is_whole()) return;  // the pre-check has refused A
+        if (home_ && solver.precision() == Precision::native) solver.unscale("");
+        const History& history = solver.history();
+        summary = {solver.pivots().info, history.factor_seconds, solver.precision(),
+                   history.iterations, solver.has_plain_factors()};
+        if (summary.has_plain_factors) pivots = solver.pivots().rows;
+        reason.assign(history.fallback.begin(), history.fallback.end());
+    };
+    std::optional<Error> refusal = drive(
+        operation, [&] { body(solver_.value()); }, summarize, summary, pivots, reason, results...);
+    summary_ = summary;
+    pivots_ = std::move(pivots);
+    fallback_.assign(reason.begin(), reason.end());
+    return refusal;
+}
+
+template <class T>
+template <class... Results>
+void LuState<T>::use(Operation& operation, const std::function<void(Solver<T>&)>& body,
+                     Results&... results) {
+    std::optional<Error> refusal;
+    try {
+        if (summary_.precision == Precision::native) {
+            refusal = drive(
+                operation, [&] { body(solver_.value()); }, {}, results...);
+        } else {
+            refusal = change(operation, body, results...);
+            if (summary_.precision == Precision::native) send_home();
+        }
+    } catch (const Error&) {
+        if (solver_) solver_->forget_estimates();
+        throw;
     }
-    return {.pivots = factors_.pivots.rows,
-            .row_scales = factors_.scaling.rows,
-            .column_scales = factors_.scaling.columns,
-            .equilibrated = options_.equilibrate,
-            .one_norm = one_norm_,
-            .largest_entry = largest_entry_,
-            .precision = precision_,
-            .pivoting = factors_.pivots.rule};
+    if (refusal) throw Error(*refusal);
+}
+
+template <class T>
+void LuState<T>::send_home() {
+    if (!home_ || watch_->written) return;  // the inverse has gone there
+    Operation operation(staged_.context(), signature("the fallback to native precision"));
+    operation.writes("A", *home_).run([&] {
+        if (staged_.shares_storage_with(*home_)) return;
+        operation.context().redistributor().copy(staged_.spread(), home_->spread());
+    });
+    watch_ = home_->watch();
 }
 
 template <class T>
 void LuState<T>::begin_use() {
     serial_ = ++staged_.context()->factorizations;
-    if (lender_) watch_ = lender_->watch();
+    if (home_) watch_ = home_->watch();
 }
 
 template <class T>
@@ -208,15 +139,20 @@ Signature LuState<T>::signature(std::string_view call) const {
 }
 
 template <class T>
+bool LuState<T>::is_home(const MatrixState& matrix) const {
+    return home_ && (matrix.overlaps(*home_) || matrix.begins_with(*home_));
+}
+
+template <class T>
 void LuState<T>::require_intact(const MatrixState* written) const {
-    if (is_ruined_) {
-        throw Error(Status::invalid_input, "the fallback to native precision failed; factor again");
+    if (solver_ && !solver_->is_whole()) {
+        throw Error(Status::invalid_input, "a failed call has ruined the factors; factor again");
     }
     if (watch_ && watch_->written) {
         throw Error(Status::invalid_input,
                     "the matrix that held the factors has been overwritten; factor again");
     }
-    if (written != nullptr && lender_ && written->overlaps(*lender_)) {
+    if (written != nullptr && is_home(*written)) {
         throw Error(Status::invalid_input, "the result must not overlap the factors");
     }
 }
@@ -224,26 +160,150 @@ void LuState<T>::require_intact(const MatrixState* written) const {
 template <class T>
 void LuState<T>::require_square(const MatrixState* written) const {
     require_intact(written);
-    check_system(LU_.layout(), LU_.layout());
+    check_system(staged_.layout(), staged_.layout());
 }
 
 template <class T>
 void LuState<T>::require_solvable(const MatrixState* written) const {
     require_square(written);
-    require_nonsingular(factors_.pivots);
+    if (solver_) require_nonsingular(solver_->pivots());
 }
 
 template <class T>
 void LuState<T>::copy_factors(const MatrixState& to) {
     Operation operation(staged_.context(), signature("copying the factors"));
-    const bool there_already = lender_ && lender_->is(to);
-    operation.writes("the copy", to).prepare([&] {
-        require_intact(there_already ? nullptr : &to);
-        require_shape(to, "the copy", staged_.rows(), staged_.cols());
-    });
-    fall_back("the factors were asked for");
+    const bool there_already = home_ && home_->is(to);
+    (there_already ? operation.reads("the copy", to) : operation.writes("the copy", to))
+        .prepare([&] {
+            require_intact(there_already ? nullptr : &to);
+            require_shape(to, "the copy", staged_.rows(), staged_.cols());
+        });
+    use(operation, [](Solver<T>& solver) { solver.unscale("the factors were asked for"); });
+    if (!summary_.has_plain_factors) {
+        throw Error(Status::invalid_input,
+                    "the factors of A itself are beyond the range of its type, since its rows or "
+                    "columns differ so in size; scale A first, or solve with this object");
+    }
     if (there_already) return;
     operation.run([&] { operation.context().redistributor().copy(staged_.spread(), to.spread()); });
+}
+
+template <class T>
+void LuState<T>::solve(const MatrixState& B, Op op) {
+    Operation operation(staged_.context(),
+                        signature("the solve").with("op", static_cast<char>(op)));
+    std::optional<MatrixState> staged;
+    operation.writes("B", B).prepare([&] {
+        check_op(op);
+        require_solvable(&B);
+        require_shape(B, "B", order(), B.cols());
+        staged = operation.stage(B, solving_layout(staged_.layout(), B), Use::update, "B");
+    });
+    use(operation, [&](Solver<T>& solver) {
+        DeviceMatrix<T> X = staged.value().on_device<T>();
+        solver.solve(X, op).require();
+    });
+}
+
+template <class T>
+std::vector<ErrorBounds> LuState<T>::refine(const MatrixState& A, const MatrixState& X,
+                                            const MatrixState& B, Op op) {
+    Operation operation(staged_.context(),
+                        signature("the refinement").with("op", static_cast<char>(op)));
+    std::optional<MatrixState> a;
+    std::optional<MatrixState> x;
+    std::optional<MatrixState> b;
+    operation.reads("A", A).writes("X", X).reads("B", B).prepare([&] {
+        check_op(op);
+        require_solvable(&X);
+        if (is_home(A) || is_home(B)) {
+            throw failure(Status::invalid_input,
+                          "{} holds the factors, but refinement needs the original",
+                          is_home(A) ? "A" : "B");
+        }
+        require_shape(A, "A", order(), order());
+        require_shape(X, "X", order(), X.cols());
+        require_shape(B, "B", order(), X.cols());
+        a = operation.stage(A, staged_.layout(), Use::read, "A");
+        x = operation.stage(X, solving_layout(staged_.layout(), X), Use::update, "X");
+        b = operation.stage(B, x->layout(), Use::read, "B");
+    });
+    std::vector<ErrorBounds> bounds;
+    const auto improve = [&](Solver<T>& solver) {
+        DeviceMatrix<T> solution = x.value().on_device<T>();
+        bounds = solver.refine(a.value().on_device<T>(), b.value().on_device<T>(), solution, op);
+    };
+    use(operation, improve, bounds);
+    return bounds;
+}
+
+template <class T>
+void LuState<T>::invert(const MatrixState& X) {
+    Operation operation(staged_.context(), signature("the inverse"));
+    std::optional<MatrixState> staged;
+    operation.writes("the inverse", X).prepare([&] {
+        require_solvable();
+        require_shape(X, "the inverse", order(), order());
+        const bool is_in_the_way =
+            home_ && staged_.shares_storage_with(*home_) && X.may_overlap(*home_);
+        staged = is_in_the_way
+                     ? operation.stage_copy(X, staged_.layout(), Use::write, "the inverse")
+                     : operation.stage(X, staged_.layout(), Use::write, "the inverse");
+    });
+    use(operation, [&](Solver<T>& solver) {
+        DeviceMatrix<T> inverse = staged.value().on_device<T>();
+        solver.invert(inverse).require();
+    });
+}
+
+template <class T>
+double LuState<T>::rcond(std::optional<double> one_norm) {
+    Operation operation(
+        staged_.context(),
+        signature("the condition estimate")
+            .with("the norm", one_norm ? fmt::format("{}", *one_norm) : "not given"));
+    operation.prepare([&] {
+        require_square();
+        if (one_norm && *one_norm < 0) {
+            throw failure(Status::invalid_input, "a norm cannot be {}", *one_norm);
+        }
+    });
+    double estimate = 0;
+    use(
+        operation, [&](Solver<T>& solver) { estimate = solver.rcond(one_norm); }, estimate);
+    return estimate;
+}
+
+template <class T>
+double LuState<T>::pivot_growth() {
+    Operation operation(staged_.context(), signature("the pivot growth"));
+    operation.prepare([&] {
+        require_intact();
+        if (solver_ && !solver_->figures().growth) {
+            throw Error(Status::invalid_input, "A was not measured; factor it with measure_norm");
+        }
+    });
+    double growth = 0;
+    use(
+        operation, [&](Solver<T>& solver) { growth = solver.figures().growth.value(); }, growth);
+    return growth;
+}
+
+template <class T>
+LogDeterminant LuState<T>::log_determinant() {
+    Operation operation(staged_.context(), signature("the determinant"));
+    operation.prepare([&] {
+        require_square();
+        if (summary_.precision == Precision::mixed) {
+            throw Error(Status::invalid_input,
+                        "mixed factors are too rough for a determinant; use native precision");
+        }
+    });
+    LogDeterminant determinant;
+    use(
+        operation, [&](Solver<T>& solver) { determinant = solver.log_determinant().value(); },
+        determinant);
+    return determinant;
 }
 
 #define INSTANTIATE(T) template class LuState<T>;

@@ -1,4 +1,3 @@
-#include "api/internals.hpp"
 #include "api/operation.hpp"
 #include "comm/staging.hpp"
 
@@ -239,19 +238,7 @@ std::optional<Index> Matrix<T>::local_col(Index global) const {
     return local_index(state_of(*this).spread().cols, global);
 }
 
-template <class T>
-DeviceMatrix<T> internals::device_matrix_of(const Matrix<T>& matrix) {
-    const MatrixState& state = state_of(matrix);
-    if (!state.fits(state.layout())) {
-        throw Error(Status::invalid_input,
-                    "the matrix is not whole, or not in the back end's memory");
-    }
-    return state.on_device<T>();
-}
-
-#define INSTANTIATE(T)        \
-    template class Matrix<T>; \
-    template DeviceMatrix<T> internals::device_matrix_of(const Matrix<T>&);
+#define INSTANTIATE(T) template class Matrix<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -174,6 +174,11 @@ bool MatrixState::overlaps(const MatrixState& other) const {
            spread_.cols.range.overlaps(other.spread_.cols.range);
 }
 
+bool MatrixState::begins_with(const MatrixState& other) const {
+    const View<std::byte> mine = spread_.held();
+    return !mine.empty() && !other.spread_.held().empty() && mine.data == other.spread_.held().data;
+}
+
 bool MatrixState::may_overlap(const MatrixState& other) const {
     return overlaps(other) || (!is_owned() && !other.is_owned());
 }

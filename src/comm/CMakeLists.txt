@@ -1,6 +1,6 @@
 lusolve_library(comm
   SOURCES
-    backend.cpp defaults.cpp device_matrix.cpp engine.cpp placement.cpp
+    arrangement.cpp backend.cpp defaults.cpp device_matrix.cpp engine.cpp placement.cpp
     channel/mpi_channel.cpp
     protocol/ballot.cpp protocol/control.cpp protocol/entry.cpp protocol/last_resort.cpp
     protocol/liveness.cpp protocol/mailbox.cpp protocol/signature.cpp protocol/team.cpp

@@ -29,9 +29,10 @@ View<const T> share(Engine& engine, Lane lane, Scope scope, int root, ConstView<
 }
 
 /// Moves the sum of the `part`s in a scope to `root`, and leaves zeros elsewhere. The order of
-/// the additions is fixed. `buffer` holds one packed part.
-template <class T>
-void collect_sum(Engine& engine, Lane lane, Scope scope, int root, View<T> part, T* buffer) {
+/// the additions is fixed. `buffer` holds one packed part, and `add(from, to)` queues a sum.
+template <class T, class Add>
+void collect_sum(Engine& engine, Lane lane, Scope scope, int root, View<T> part, T* buffer,
+                 const Add& add) {
     const int size = engine.grid().size(scope);
     const int node = (engine.grid().position(scope) - root + size) % size;
     const View<T> packed = packed_view(buffer, part.rows, part.cols);
@@ -46,9 +47,16 @@ void collect_sum(Engine& engine, Lane lane, Scope scope, int root, View<T> part,
         } else if (node + stride < size) {
             transfer.receive((node + stride + root) % size, packed.bytes());
             engine.exchange(lane, scope, transfer);
-            engine.kernels<T>().add(queue, packed, part);
+            add(packed, part);
         }
     }
+}
+
+template <class T>
+void collect_sum(Engine& engine, Lane lane, Scope scope, int root, View<T> part, T* buffer) {
+    collect_sum(engine, lane, scope, root, part, buffer, [&](View<T> from, View<T> to) {
+        engine.kernels<T>().add(engine.queue(lane), from, to);
+    });
 }
 
 }  // namespace lusolve

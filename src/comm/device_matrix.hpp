@@ -32,6 +32,9 @@ public:
         return local_.block(layout_.rows.local(r), layout_.cols.local(c));
     }
 
+    /// The same entries, for as long as this lives.
+    DeviceMatrix borrowed() const { return {layout_, local_}; }
+
     /// The device memory that the constructor takes on this rank.
     static double bytes_needed(const Layout& layout);
 

@@ -9,6 +9,16 @@
 /// work on them, with the same bits everywhere. For bodies.
 namespace lusolve {
 
+/// Collective. The value of each rank that computes.
+template <class Value>
+std::vector<Value> from_members(Engine& engine, const Value& mine) {
+    std::vector<Value> values;
+    for (const auto& one : all_gather(engine.team(), engine.grid().members(), std::vector{mine})) {
+        values.push_back(one.front());
+    }
+    return values;
+}
+
 /// Collective. Those columns of X, on every rank.
 template <class T>
 Dense<T> replicate(Engine& engine, const DeviceMatrix<T>& X, Range columns) {

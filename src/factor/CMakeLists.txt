@@ -1,3 +1,3 @@
 lusolve_library(factor
-  SOURCES lu.cpp panel.cpp row_exchange.cpp schedule.cpp survey.cpp
+  SOURCES column_shuffle.cpp lu.cpp panel.cpp row_exchange.cpp schedule.cpp survey.cpp
   USES lusolve_comm)

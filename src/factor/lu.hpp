@@ -48,10 +48,4 @@ private:
     std::unique_ptr<Elimination> elimination_;
 };
 
-/// Collective. Plans and factors.
-template <class T>
-Pivots lu_factor(Engine& engine, DeviceMatrix<T>& A, const EliminationOptions& options = {}) {
-    return LuPlan<T>(engine, A.layout()).factor(A, options);
-}
-
 }  // namespace lusolve

@@ -39,8 +39,7 @@ Index first_row_not_finite(Engine& engine, const DeviceMatrix<T>& A, Index colum
     const auto bad = std::ranges::find_if_not(entries, is_finite<T>);
     const Index mine =
         bad == entries.end() ? A.rows() : A.layout().rows.global(bad - entries.begin());
-    return std::ranges::min(all_gather(engine.team(), engine.grid().members(), std::vector{mine}))
-        .front();
+    return std::ranges::min(from_members(engine, mine));
 }
 
 /// Runs `kernel(Sizes*)` for this rank's indices of `axis`, and combines the results.
@@ -67,8 +66,8 @@ Signature survey_signature(std::string_view call, const DeviceMatrix<T>& A) {
 
 }  // namespace
 
-double Survey::largest_entry() const {
-    return columns.empty() ? 0 : std::ranges::max(columns, {}, &Sizes::largest).largest;
+double largest_entry(const std::vector<Sizes>& lines) {
+    return lines.empty() ? 0 : std::ranges::max(lines, {}, &Sizes::largest).largest;
 }
 
 bool all_finite(const std::vector<Sizes>& lines) {
@@ -101,16 +100,17 @@ std::vector<Sizes> survey_columns(Engine& engine, const DeviceMatrix<T>& A,
     });
 }
 
+Buffer<Index> upload_diagonal(Engine& engine, const Layout& LU) {
+    std::vector<Index> ends(LU.cols.size);
+    for (Index j = 0; j < LU.cols.size; ++j) ends[j] = LU.rows.local(std::min(j + 1, LU.rows.size));
+    return upload_share(engine, LU.cols, ends);
+}
+
 template <class T>
-double pivot_growth(Engine& engine, const DeviceMatrix<T>& LU, double largest_entry) {
+double largest_of_u(Engine& engine, const DeviceMatrix<T>& LU) {
     return engine.call(survey_signature("the pivot growth", LU), [&] {
-        std::vector<Index> to_diagonal(LU.cols());
-        for (Index j = 0; j < LU.cols(); ++j) {
-            to_diagonal[j] = LU.layout().rows.local(std::min(j + 1, LU.rows()));
-        }
-        const auto heights = upload_share(engine, LU.layout().cols, to_diagonal);
-        const Survey U{.columns = columns_through(engine, LU, {.bottoms = heights.get()})};
-        return largest_entry == 0 ? 1 : U.largest_entry() / largest_entry;
+        const Buffer<Index> diagonal = upload_diagonal(engine, LU.layout());
+        return largest_entry(columns_through(engine, LU, {.bottoms = diagonal.get()}));
     });
 }
 
@@ -155,7 +155,7 @@ void precheck(const Survey& survey, std::string_view name) {
                                             const std::vector<double>&);        \
     template std::vector<Sizes> survey_columns(Engine&, const DeviceMatrix<T>&, \
                                                const std::vector<double>&);     \
-    template double pivot_growth(Engine&, const DeviceMatrix<T>&, double);
+    template double largest_of_u(Engine&, const DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

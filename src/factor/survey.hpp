@@ -14,6 +14,8 @@ bool all_finite(const std::vector<Sizes>& lines);
 /// Where a sum of finite entries overflows, the largest double: a lower bound.
 double largest_sum(const std::vector<Sizes>& lines);
 
+double largest_entry(const std::vector<Sizes>& lines);
+
 /// What a scan of a matrix finds, the same on every rank.
 struct Survey {
     struct Position {
@@ -27,7 +29,6 @@ struct Survey {
 
     double infinity_norm() const { return largest_sum(rows); }
     double one_norm() const { return largest_sum(columns); }
-    double largest_entry() const;
 };
 
 /// Collective.
@@ -43,9 +44,12 @@ template <class T>
 std::vector<Sizes> survey_columns(Engine& engine, const DeviceMatrix<T>& A,
                                   const std::vector<double>& row_scales = {});
 
-/// Collective. The largest entry of U over `largest_entry` of what was factored; 1 if that is 0.
+/// For bodies. For each local column, the local row at which U ends and L begins.
+Buffer<Index> upload_diagonal(Engine& engine, const Layout& LU);
+
+/// Collective. The size of U's largest entry.
 template <class T>
-double pivot_growth(Engine& engine, const DeviceMatrix<T>& LU, double largest_entry);
+double largest_of_u(Engine& engine, const DeviceMatrix<T>& LU);
 
 /// Throws `invalid_input`, naming the entry, if the matrix called `name` has a NaN or an infinity.
 void require_finite(const Survey& survey, std::string_view name);

@@ -16,6 +16,7 @@ std::string_view name_of(Status status) {
         case Status::resource: return "resource";
         case Status::rank_lost: return "rank_lost";
         case Status::interrupted: return "interrupted";
+        case Status::ill_conditioned: return "ill_conditioned";
     }
     return "unknown";
 }

@@ -28,14 +28,16 @@ Matrix<T> wrap(Context& context, const Submatrix& part) {
         .submatrix(part.first_row - 1, part.first_col - 1, part.rows, part.cols);
 }
 
-/// ScaLAPACK looks at no entry beforehand, and completes the factors of a singular matrix.
+/// ScaLAPACK looks at no entry beforehand, completes the factors of a singular matrix, and refuses
+/// no solution.
 FactorOptions like_scalapack() {
-    return {.precheck = false, .measure_norm = false, .stop_at_zero_pivot = false};
+    return {
+        .precheck = false, .measure_norm = false, .stop_at_zero_pivot = false, .safeguards = false};
 }
 
 template <class T>
 Lu<T> adopt(const Matrix<T>& A, const Call& call, const Grid& grid) try {
-    return Lu<T>::adopt(A, read_pivots(call, grid));
+    return Lu<T>::adopt(A, read_pivots(call, grid), like_scalapack());
 } catch (const Error& error) {
     throw RecoverableError(error);
 }

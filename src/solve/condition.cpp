@@ -1,59 +1,50 @@
 #include "solve/condition.hpp"
 
 #include "solve/norm_estimate.hpp"
-#include "solve/solve.hpp"
 
 namespace lusolve {
 namespace {
 
-/// |M| inverse(op(M)) X, for an X with no entry above 2. However M is scaled, both sides of the
-/// solve stay within the range of T.
-template <class T>
-Dense<Double<T>> times_inverse(Engine& engine, const Factors<T>& factors, double one_norm,
-                               const Scaling& undone, Dense<Double<T>> X, Op op) {
-    const bool is_scaled = !undone.rows.empty();
-    const std::vector<double>& before = op == Op::none ? undone.rows : undone.columns;
-    const std::vector<double>& after = op == Op::none ? undone.columns : undone.rows;
-    const double size = is_scaled ? 1 / std::ranges::max(before) : std::sqrt(one_norm);
-
-    Dense<T> Y(X.rows, X.cols);
-    for (Index j = 0; j < X.cols; ++j) {
-        for (Index i = 0; i < X.rows; ++i) {
-            Y(i, j) = T(X(i, j) * (is_scaled ? before[i] * size : size));
-        }
+/// Divides by the largest, and returns that. None that counts may vanish in a solve.
+long double normalize(std::vector<double>& weights, double tiny) {
+    const long double largest = range_of(weights).second;
+    for (double& weight : weights) {
+        if (weight > 0) weight = std::max(weight / double(largest), tiny);
     }
-    Y = lu_solved(engine, factors.LU, factors.pivots, std::move(Y), op);
-    for (Index j = 0; j < X.cols; ++j) {
-        for (Index i = 0; i < X.rows; ++i) {
-            X(i, j) = Double<T>(Y(i, j)) * (one_norm / size * (is_scaled ? after[i] : 1));
-        }
-    }
-    return X;
+    return largest;
 }
 
 }  // namespace
 
-template <class T>
-double reciprocal_condition(Engine& engine, const Factors<T>& factors, double one_norm,
-                            const Scaling& undone) {
-    const DeviceMatrix<T>& LU = factors.LU;
-    return engine.call(signature_for<T>("the condition estimate").with("A", LU.layout()), [&] {
-        check_system(LU.layout(), LU.layout());
-        if (LU.rows() == 0) return 1.0;
-        if (factors.pivots.info != 0 || !std::isfinite(one_norm)) return 0.0;
-
-        const Memory::Recycling recycling(engine.memory());
-        const auto apply = [&](Dense<Double<T>> X, Op op) {
-            return times_inverse(engine, factors, one_norm, undone, std::move(X), op);
-        };
-        const double condition = estimate_one_norms<Double<T>>(LU.rows(), 1, apply).front();
-        return condition > 0 ? std::min(1 / condition, 1.0) : 0;
-    });
+template <class V>
+std::vector<long double> estimate_inverse_norms(const Preconditioner<V>& M, Index n,
+                                                std::vector<Scaling> sides, bool adjoint) {
+    std::vector<long double> norms;
+    norms.reserve(sides.size());
+    for (Scaling& side : sides) {
+        norms.push_back(normalize(side.rows, M.tiny) * normalize(side.columns, M.tiny) / M.size);
+    }
+    const auto weigh = [&](Dense<V>& X, bool by_rows, double factor) {
+        for (Index j = 0; j < X.cols; ++j) {
+            const Scaling& side = sides[j % sides.size()];
+            const std::vector<double>& weights = by_rows ? side.rows : side.columns;
+            for (Index i = 0; i < n; ++i) X(i, j) *= scale_at(weights, i) * factor;
+        }
+    };
+    const auto apply = [&](Dense<V> X, Op op) {
+        weigh(X, op == Op::none, M.size);
+        X = M.solve(std::move(X), (op == Op::none) == adjoint ? Op::adjoint : Op::none);
+        weigh(X, op != Op::none, 1);
+        return X;
+    };
+    std::ranges::transform(norms, estimate_one_norms<V>(n, std::ssize(sides), apply), norms.begin(),
+                           std::multiplies{});
+    return norms;
 }
 
-#define INSTANTIATE(T) \
-    template double reciprocal_condition(Engine&, const Factors<T>&, double, const Scaling&);
-LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
-#undef INSTANTIATE
+template std::vector<long double> estimate_inverse_norms(const Preconditioner<double>&, Index,
+                                                         std::vector<Scaling>, bool);
+template std::vector<long double> estimate_inverse_norms(
+    const Preconditioner<std::complex<double>>&, Index, std::vector<Scaling>, bool);
 
 }  // namespace lusolve

@@ -1,14 +1,16 @@
 #pragma once
 
-#include "solve/factors.hpp"
+#include <vector>
+
+#include "solve/preconditioner.hpp"
 
 namespace lusolve {
 
-/// Collective. Estimates 1 / (|M| |inverse(M)|) in the 1-norm (GECON), given `one_norm`, which is
-/// |M|. M is the matrix that was factored, or what that was before the scaling `undone`. 0 if a
-/// pivot is zero or a solve overflows.
-template <class T>
-double reciprocal_condition(Engine& engine, const Factors<T>& factors, double one_norm,
-                            const Scaling& undone = {});
+/// Collective, for bodies. Estimates the 1-norm of C inverse(M) R for each of the `sides`, where M
+/// is the matrix of order n > 0 that was factored, or its `adjoint` (GECON). They share their
+/// solves. Infinite if one overflows.
+template <class V>
+std::vector<long double> estimate_inverse_norms(const Preconditioner<V>& M, Index n,
+                                                std::vector<Scaling> sides, bool adjoint = false);
 
 }  // namespace lusolve

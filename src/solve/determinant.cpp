@@ -2,8 +2,7 @@
 
 #include <limits>
 
-#include "comm/protocol/gather.hpp"
-#include "comm/staging.hpp"
+#include "comm/replicate.hpp"
 #include "solve/solve.hpp"
 
 namespace lusolve {
@@ -39,12 +38,13 @@ LogDeterminant log_determinant(Engine& engine, const Factors<T>& factors) {
         check_system(LU.layout(), LU.layout());
         if (pivots.info != 0) return LogDeterminant{0, -std::numeric_limits<double>::infinity()};
         LogDeterminant product;
-        for (const auto& part : all_gather(engine.team(), engine.grid().members(),
-                                           std::vector{own_product(engine, LU)})) {
-            multiply(product, part.front());
+        for (const LogDeterminant& part : from_members(engine, own_product(engine, LU))) {
+            multiply(product, part);
         }
-        for (Index i = 0; i < std::ssize(pivots.rows); ++i) {
-            if (pivots.rows[i] != i) product.sign = 0.0 - product.sign;
+        for (const Pivots* swaps : {&pivots, &factors.column_swaps}) {
+            for (Index i = 0; i < std::ssize(swaps->rows); ++i) {
+                if (swaps->rows[i] != i) product.sign = 0.0 - product.sign;
+            }
         }
         for (const double factor : factors.scaling.rows) product.log_abs -= std::log(factor);
         for (const double factor : factors.scaling.columns) product.log_abs -= std::log(factor);
@@ -52,7 +52,24 @@ LogDeterminant log_determinant(Engine& engine, const Factors<T>& factors) {
     });
 }
 
-#define INSTANTIATE(T) template LogDeterminant log_determinant(Engine&, const Factors<T>&);
+template <class T>
+Index first_zero_pivot(Engine& engine, const DeviceMatrix<T>& LU) {
+    const Index none = std::min(LU.rows(), LU.cols());
+    Index first = none;
+    for_each_piece({0, none}, LU.layout().rows.block, [&](Range step) {
+        const View<const T> block = LU.part(step, step);
+        if (block.empty() || first != none) return;
+        const std::vector<T> diagonal = download(engine, Lane::lead, block.diagonal());
+        const auto zero = std::ranges::find(diagonal, T{0});
+        if (zero != diagonal.end()) first = step.begin + (zero - diagonal.begin());
+    });
+    first = std::ranges::min(from_members(engine, first));
+    return first == none ? 0 : first + 1;
+}
+
+#define INSTANTIATE(T)                                                   \
+    template LogDeterminant log_determinant(Engine&, const Factors<T>&); \
+    template Index first_zero_pivot(Engine&, const DeviceMatrix<T>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -8,4 +8,8 @@ namespace lusolve {
 template <class T>
 LogDeterminant log_determinant(Engine& engine, const Factors<T>& factors);
 
+/// Collective, for bodies. LAPACK's `info` for these factors.
+template <class T>
+Index first_zero_pivot(Engine& engine, const DeviceMatrix<T>& LU);
+
 }  // namespace lusolve

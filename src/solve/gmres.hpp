@@ -1,8 +1,10 @@
 #pragma once
 
+#include "comm/collectives.hpp"
+#include "comm/replicate.hpp"
 #include "solve/equilibrate.hpp"
 #include "solve/hessenberg.hpp"
-#include "solve/scaled_system.hpp"
+#include "solve/preconditioner.hpp"
 
 namespace lusolve {
 
@@ -13,9 +15,11 @@ class Gmres {
 public:
     static constexpr Index longest_cycle = 20;
 
-    Gmres(Engine& engine, ScaledSystem<T>& system, const Layout& vectors)
+    Gmres(Engine& engine, BlockMap<T> negated_product, BlockMap<T> precondition,
+          const Layout& vectors)
         : engine_(engine),
-          system_(system),
+          negated_product_(std::move(negated_product)),
+          precondition_(std::move(precondition)),
           layout_(vectors),
           width_(vectors.cols.local_size()),
           memory_(engine.memory().allocate<T>(
@@ -45,9 +49,9 @@ public:
     /// Takes one step of the cycles that are running.
     void advance() {
         const View<T> Z = directions({steps_, steps_ + 1});
-        system_.precondition(newest(), Z);
+        precondition_(newest(), Z);
         ++steps_;
-        system_.negated_product(Z, newest());
+        negated_product_(Z, newest());
 
         // Gram-Schmidt twice, since a good preconditioner leaves little but cancellation.
         const Dense<T> first = project_newest();
@@ -130,7 +134,8 @@ private:
     }
 
     Engine& engine_;
-    ScaledSystem<T>& system_;
+    BlockMap<T> negated_product_;
+    BlockMap<T> precondition_;
     Layout layout_;
     Index width_;        ///< Local columns in a block.
     Buffer<T> memory_;   ///< The basis, and then the preconditioned directions.

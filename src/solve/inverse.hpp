@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solve/factors.hpp"
+#include "solve/residual.hpp"
 
 namespace lusolve {
 
@@ -8,6 +8,12 @@ namespace lusolve {
 /// Throws `singular` if a pivot is zero.
 template <class T>
 void invert(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& X);
+
+/// Collective. How well Y = X V solves A Y = V for a few random vectors V, in O(n^2) operations.
+/// `norm` is A's infinity norm.
+template <class T>
+Residual measure_inverse_residual(Engine& engine, const AnyOriginal<T>& A, double norm,
+                                  const DeviceMatrix<T>& X);
 
 /// Collective.
 template <class T>

@@ -6,9 +6,16 @@
 #include <numeric>
 
 #include "grid/dense.hpp"
+#include "grid/generator.hpp"
 #include "grid/scalar.hpp"
 
 namespace lusolve {
+
+/// A random sign, with a random size from 1/2 to 1 so that no few of them cancel.
+inline double random_sign(Index i, Index j) {
+    const double noise = Generator{.seed = ~std::uint64_t{1}}.entry(i, j, 0, 0);
+    return noise + std::copysign(0.5, noise);
+}
 
 /// Infinite if x is not finite.
 template <class T>
@@ -35,13 +42,12 @@ std::vector<double> estimate_one_norms(Index n, Index count, const Apply& apply)
         return std::exchange(best[j % count], std::max(best[j % count], bound)) < bound;
     };
 
-    // Beside the ones goes a vector that catches what the ascent is known to miss.
+    // Beside the ones go random signs, which no structure of a matrix can hide from.
     Dense<T> X(n, 2 * count, 1);
     for (Index j = count; j < 2 * count; ++j) {
-        for (Index i = 0; i < n; ++i) {
-            X(i, j) = Real<T>((i % 2 == 0 ? 1 : -1) * (1 + double(i) / double(n)));
-        }
+        for (Index i = 0; i < n; ++i) X(i, j) = Real<T>(random_sign(i, 0));
     }
+    const double second_norm = one_norm<T>(X.column(count));
     const Dense<T> first = apply(X, Op::none);
     Dense<T> Y(n, count);
     std::copy_n(first.entries.begin(), n * count, Y.entries.begin());
@@ -64,7 +70,7 @@ std::vector<double> estimate_one_norms(Index n, Index count, const Apply& apply)
         for (Index j = 0; j < count; ++j) improved |= improves(Y, j, 1);
         if (!improved) break;
     }
-    for (Index j = count; j < 2 * count; ++j) improves(first, j, 1.5 * double(n));
+    for (Index j = count; j < 2 * count; ++j) improves(first, j, second_norm);
     return best;
 }
 

@@ -138,14 +138,6 @@ private:
     Index widest_;
 };
 
-template <class T>
-Signature solve_signature(const DeviceMatrix<T>& LU, const DeviceMatrix<T>& B, Op op) {
-    return signature_for<T>("the solve")
-        .with("A", LU.layout())
-        .with("B", B.layout())
-        .with("the transposition", static_cast<char>(op));
-}
-
 }  // namespace
 
 void require_nonsingular(const Pivots& pivots) {
@@ -177,88 +169,70 @@ void check_system(const Layout& A, const Layout& B) {
 }
 
 template <class T>
-LuSolver<T>::LuSolver(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, Op op,
-                      const Layout& B)
-    : engine_(engine),
-      LU_(LU),
-      op_(op),
-      exchange_(engine, lead, B.rows, B.rows.size, B.cols.local_size()) {
-    RowPermutation P(LU.rows());
-    P.prepend(pivots, {0, LU.rows()});
-    std::vector<RowMove> moves;
-    P.list_moves(moves);
-    if (op != Op::none) {
-        for (RowMove& move : moves) std::swap(move.from, move.to);
-    }
-    exchange_.plan(moves);
+LuSolver<T>::LuSolver(Engine& engine, const Factors<T>& factors, Op op, const Layout& B)
+    : engine_(engine), LU_(factors.LU), op_(op) {
+    const auto plan = [&](std::optional<RowExchange<T>>& exchange, const Pivots& swaps, bool undo) {
+        if (swaps.rows.empty()) return;
+        RowPermutation P(LU_.rows());
+        P.prepend(swaps, {0, LU_.rows()});
+        std::vector<RowMove> moves;
+        P.list_moves(moves);
+        if (undo) {
+            for (RowMove& move : moves) std::swap(move.from, move.to);
+        }
+        exchange.emplace(engine, lead, B.rows, B.rows.size, B.cols.local_size()).plan(moves);
+    };
+    plan(before_, factors.swaps_of_equations(op), false);
+    plan(after_, factors.swaps_of_unknowns(op), true);
 }
 
 template <class T>
 void LuSolver<T>::solve(DeviceMatrix<T>& B) {
     const Timeline::Span span(engine_.timeline(), lead, "solve", 0);
-    if (op_ == Op::none) exchange_.apply(B.local());
+    if (before_) before_->apply(B.local());
     Substitution<T>(engine_, LU_, op_).run(B);
-    if (op_ != Op::none) exchange_.apply(B.local());
+    if (after_) after_->apply(B.local());
 }
 
 template <class T>
-void lu_solve(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, DeviceMatrix<T>& B,
-              Op op) {
-    engine.call(solve_signature(LU, B, op), [&] {
-        check_system(LU.layout(), B.layout());
-        require_nonsingular(pivots);
-        if (std::ssize(pivots.rows) != LU.rows()) {
-            throw failure(Status::invalid_input, "{} pivots cannot belong to a matrix of order {}",
-                          pivots.rows.size(), LU.rows());
-        }
-        if (B.rows() == 0 || B.cols() == 0) return;
-        LuSolver<T>(engine, LU, pivots, op, B.layout()).solve(B);
-    });
-}
-
-template <class T>
-void solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op) {
-    engine.call(solve_signature(factors.LU, B, op), [&] {
+void lu_solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op) {
+    const auto signature = signature_for<T>("the solve")
+                               .with("A", factors.LU.layout())
+                               .with("B", B.layout())
+                               .with("the transposition", static_cast<char>(op));
+    engine.call(signature, [&] {
         check_system(factors.LU.layout(), B.layout());
         require_nonsingular(factors.pivots);
-        const auto& [R, C] = factors.scaling;
-        if (R.empty()) return lu_solve(engine, factors.LU, factors.pivots, B, op);
-        const auto undo = scale_right_hand_sides(engine, op == Op::none ? R : C, B);
-        lu_solve(engine, factors.LU, factors.pivots, B, op);
-        scale(engine, {op == Op::none ? C : R, undo}, B);
+        if (std::ssize(factors.pivots.rows) != B.rows()) {
+            throw failure(Status::invalid_input, "{} pivots cannot belong to a matrix of order {}",
+                          factors.pivots.rows.size(), B.rows());
+        }
+        if (B.rows() == 0 || B.cols() == 0) return;
+        LuSolver<T> solver(engine, factors, op, B.layout());
+        if (factors.scaling.empty()) return solver.solve(B);
+        const Scaling scaling = factors.scaling.after(op);
+        std::vector<double> undo = scale_right_hand_sides(engine, scaling.rows, B);
+        solver.solve(B);
+        scale(engine, {scaling.columns, std::move(undo)}, B);
     });
 }
 
 // Here the rows change places on the host, which needs no plan and no transfer.
 template <class T>
-Dense<T> lu_solved(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, Dense<T> B,
-                   Op op) {
+Dense<T> substitute(Engine& engine, const Factors<T>& factors, Dense<T> B, Op op) {
     const Timeline::Span span(engine.timeline(), lead, "solve", 0);
-    for (Index j = 0; j < B.cols && op == Op::none; ++j) {
-        for (Index i = 0; i < B.rows; ++i) std::swap(B(i, j), B(pivots.rows[i], j));
-    }
-    DeviceMatrix<T> X = beside(engine, LU.layout(), B);
-    Substitution<T>(engine, LU, op).run(X);
+    swap_rows(factors.swaps_of_equations(op), B);
+    DeviceMatrix<T> X = beside(engine, factors.LU.layout(), B);
+    Substitution<T>(engine, factors.LU, op).run(X);
     B = replicate(engine, X, {0, X.cols()});
-    for (Index j = 0; j < B.cols && op != Op::none; ++j) {
-        for (Index i = B.rows - 1; i >= 0; --i) std::swap(B(i, j), B(pivots.rows[i], j));
-    }
+    unswap_rows(factors.swaps_of_unknowns(op), B);
     return B;
 }
 
-template <class T>
-Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op op) {
-    DeviceMatrix<T> X = beside(engine, factors.LU.layout(), B);
-    solve(engine, factors, X, op);
-    return replicate(engine, X, {0, X.cols()});
-}
-
-#define INSTANTIATE(T)                                                                            \
-    template class LuSolver<T>;                                                                   \
-    template void lu_solve(Engine&, const DeviceMatrix<T>&, const Pivots&, DeviceMatrix<T>&, Op); \
-    template void solve(Engine&, const Factors<T>&, DeviceMatrix<T>&, Op);                        \
-    template Dense<T> lu_solved(Engine&, const DeviceMatrix<T>&, const Pivots&, Dense<T>, Op);    \
-    template Dense<T> solved(Engine&, const Factors<T>&, const Dense<T>&, Op);
+#define INSTANTIATE(T)                                                        \
+    template class LuSolver<T>;                                               \
+    template void lu_solve(Engine&, const Factors<T>&, DeviceMatrix<T>&, Op); \
+    template Dense<T> substitute(Engine&, const Factors<T>&, Dense<T>, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <optional>
+
 #include "factor/row_exchange.hpp"
-#include "grid/dense.hpp"
 #include "solve/factors.hpp"
 
 namespace lusolve {
@@ -10,27 +11,17 @@ namespace lusolve {
 /// B are laid out like those of A; its columns may have any block size and source. Throws
 /// `singular` if a pivot is zero.
 template <class T>
-void lu_solve(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, DeviceMatrix<T>& B,
-              Op op = Op::none);
+void lu_solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op = Op::none);
 
-/// Collective. The same, for a matrix that may have been scaled before it was factored.
+/// Collective, for bodies. Solves with op(R A C), for a few columns that every rank holds.
 template <class T>
-void solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op = Op::none);
+Dense<T> substitute(Engine& engine, const Factors<T>& factors, Dense<T> B, Op op);
 
-/// Collective, for bodies. The same two, for a few columns that every rank holds.
-template <class T>
-Dense<T> lu_solved(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, Dense<T> B,
-                   Op op = Op::none);
-
-template <class T>
-Dense<T> solved(Engine& engine, const Factors<T>& factors, const Dense<T>& B, Op op = Op::none);
-
-/// `lu_solve` without its checks, planned once for any number of B with one layout. For bodies.
+/// Solves with op(R A C), for any number of B with one layout. For bodies.
 template <class T>
 class LuSolver {
 public:
-    LuSolver(Engine& engine, const DeviceMatrix<T>& LU, const Pivots& pivots, Op op,
-             const Layout& B);
+    LuSolver(Engine& engine, const Factors<T>& factors, Op op, const Layout& B);
 
     /// Collective.
     void solve(DeviceMatrix<T>& B);
@@ -39,7 +30,8 @@ private:
     Engine& engine_;
     const DeviceMatrix<T>& LU_;
     Op op_;
-    RowExchange<T> exchange_;  ///< P, or its transpose.
+    std::optional<RowExchange<T>> before_;
+    std::optional<RowExchange<T>> after_;
 };
 
 /// Throws `singular`, naming the column, if a pivot is zero.

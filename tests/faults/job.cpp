@@ -63,7 +63,7 @@ std::vector<double> Job::run(Engine& engine, Injector& injector) const {
     precheck(survey(after_gap(), A), "A");
 
     DeviceMatrix<double> LU = copy_of(A);
-    const Pivots pivots = lu_factor(after_gap(), LU);
+    const Pivots pivots = LuPlan<double>(after_gap(), LU.layout()).factor(LU);
 
     DeviceMatrix<double> x(after_gap(), engine.layout(n, 1, block), "x");
     sum_columns(after_gap(), A, x);

@@ -7,7 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "device/host/blas.hpp"
-#include "factor/pivots.hpp"
+#include "factor/lu.hpp"
 #include "support/dense.hpp"
 
 // GETRF2 is netlib's own code in every LAPACK; OpenBLAS replaces GETRF with one that differs.
@@ -124,6 +124,12 @@ void expect_lapacks_factors(const Dense<T>& A, const Dense<T>& LU, const Pivots&
     }
     ASSERT_EQ(pivots.rows.size(), expected.rows.size());
     EXPECT_LE(factor_error(A, LU, pivots), 3 * factor_error(A, reference, expected) + 2);
+}
+
+/// Collective. Plans and factors.
+template <class T>
+Pivots lu_factor(Engine& engine, DeviceMatrix<T>& A, const EliminationOptions& options = {}) {
+    return LuPlan<T>(engine, A.layout()).factor(A, options);
 }
 
 }  // namespace lusolve::testing

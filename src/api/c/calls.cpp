@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "api/internals.hpp"
+#include "api/context_state.hpp"
 
 namespace lusolve::c {
 namespace {
@@ -37,7 +37,7 @@ lusolve_status current_failure() noexcept try {
 }
 
 void share_refusal(Ranks& ranks, const Refusal& refusal) {
-    if (ranks.context) share_refusal(internals::team_of(*ranks.context), refusal);
+    if (ranks.context) share_refusal(detail::Access::state(*ranks.context)->team(), refusal);
 }
 
 void share_refusal(MPI_Comm comm, const Refusal& refusal) {

@@ -4,52 +4,59 @@
 #include <bit>
 #include <limits>
 
+#include "driver/mixed.hpp"
 #include "solve/gmres.hpp"
-#include "solve/mixed.hpp"
+#include "solve/scaled_system.hpp"
 
 namespace lusolve {
 
 /// Decides how far GMRES must go on one block of right-hand sides, and when to give up. It solves
 /// S Y = R B, with each column of B brought near 1. For bodies; all is collective.
 template <class T>
-class MixedLu<T>::Refinement {
+class MixedLu<T>::Iteration {
 public:
     /// With `probe`, one more right-hand side rides along, a random one that differs from matrix
     /// to matrix.
-    Refinement(MixedLu& lu, const DeviceMatrix<T>& B, Op op, bool probe)
+    Iteration(MixedLu& lu, const DeviceMatrix<T>& B, Op op, bool probe)
         : lu_(lu),
           engine_(lu.engine_),
           op_(op),
           given_(B.cols()),
           layout_(B.layout().with_columns(given_ + (probe ? 1 : 0))),
-          system_(engine_, lu.A_, lu.scaling_, lu.factors_, op, layout_),
-          gmres_(engine_, system_, layout_),
+          scaling_(lu.factors_.scaling.after(op)),
+          system_(engine_, lu.A_, lu.factors_.scaling, op, layout_, Summation::plain),
+          precondition_(lu.preconditioner().plan(op, layout_)),
+          gmres_(engine_, std::bind_front(&ScaledSystem<T>::negated_product, &system_),
+                 precondition_, layout_),
           B_(engine_, layout_, "refinement"),
           Y_(engine_, layout_, "refinement"),
           R_(engine_, layout_, "refinement"),
-          unscale_rows_(system_.row_scales()),
+          unscale_rows_(reciprocals(scaling_.rows)),
           is_stuck_(B_.cols()) {
-        for (double& factor : unscale_rows_) factor = 1 / factor;
         generate(engine_, {.seed = std::bit_cast<std::uint64_t>(scaled_norm_)}, B_);
         DeviceMatrix<T> scaled = given_part(B_);
         copy(engine_, B, scaled);
-        unscale_columns_ = scale_right_hand_sides(engine_, system_.row_scales(), scaled);
+        unscale_columns_ = scale_right_hand_sides(engine_, scaling_.rows, scaled);
         b_ = measure(B_, unscale_rows_);
     }
 
+    /// Each is one solve with the factors and one product with A.
+    int iterations() const { return iterations_; }
+
     Fallback run() {
-        system_.precondition(B_.local(), Y_.local());
+        precondition_(B_.local(), Y_.local());
+        measure_residuals();
+        first_size_ = y_.scaled.back().largest;
         std::vector<double> last(B_.cols(), std::numeric_limits<double>::infinity());
-        for (;;) {
-            measure_residuals();
+        for (;; measure_residuals()) {
             std::vector<double> sizes(B_.cols());
             std::vector<double> wanted(B_.cols());
             for (Index j = 0; j < B_.cols(); ++j) {
                 const double error = j < given_ ? error_of(j) : error_of_probe();
                 const bool is_falling = 2 * error < std::exchange(last[j], error);
-                is_stuck_[j] = is_stuck_[j] || !is_falling || lu_.iterations_ >= most_iterations;
+                is_stuck_[j] = is_stuck_[j] || !is_falling || iterations_ >= most_iterations;
                 if (is_stuck_[j] && !(error <= tolerable_)) {
-                    return fmt::format("refinement stalled after {} iterations", lu_.iterations_);
+                    return fmt::format("refinement stalled after {} iterations", iterations_);
                 }
                 if (is_stuck_[j] || error <= goal_) continue;
                 sizes[j] = r_.scaled[j].largest;
@@ -60,9 +67,12 @@ public:
         }
     }
 
+    /// How many times its first approximation the probe's solution has become.
+    double growth_of_probe() const { return y_.scaled.back().largest / first_size_; }
+
     void write_solution(DeviceMatrix<T>& X) {
         copy(engine_, given_part(Y_), X);
-        scale(engine_, {system_.column_scales(), unscale_columns_}, X);
+        scale(engine_, {scaling_.columns, unscale_columns_}, X);
     }
 
 private:
@@ -95,14 +105,15 @@ private:
     }
 
     Measures measure(const DeviceMatrix<T>& X, const std::vector<double>& to_original) const {
-        return {survey_columns(engine_, X), survey_columns(engine_, X, to_original)};
+        const std::vector<Sizes> scaled = survey_columns(engine_, X);
+        return {scaled, to_original.empty() ? scaled : survey_columns(engine_, X, to_original)};
     }
 
     void measure_residuals() {
         system_.negated_product(Y_.local(), R_.local());
         engine_.kernels<T>().add(engine_.queue(Lane::lead), B_.local(), R_.local());
         r_ = measure(R_, unscale_rows_);
-        y_ = measure(Y_, system_.column_scales());
+        y_ = measure(Y_, scaling_.columns);
     }
 
     static double backward_error(long double norm, Sizes x, Sizes b, Sizes r) {
@@ -130,7 +141,7 @@ private:
         gmres_.start(R_.local(), sizes);
         for (bool goes_on = true; goes_on && gmres_.can_advance();) {
             gmres_.advance();
-            ++lu_.iterations_;
+            ++iterations_;
             for (Index j = 0; j < B_.cols(); ++j) {
                 if (!gmres_.is_running(j)) continue;
                 const Hessenberg<T>& cycle = gmres_.cycle(j);
@@ -148,7 +159,7 @@ private:
     bool crawls(const Hessenberg<T>& cycle) const {
         const Index step = cycle.steps();
         const double now = cycle.reduction(step);
-        const bool is_on_trial = lu_.iterations_ <= trial_iterations;
+        const bool is_on_trial = iterations_ <= trial_iterations;
         if (std::isnan(now)) return true;
         if (is_on_trial && step == trial_iterations && now > trial_reduction) return true;
         const Index to_halve = is_on_trial ? 3 : 8;
@@ -206,7 +217,9 @@ private:
     Op op_;
     Index given_;  ///< The columns before the probe.
     Layout layout_;
+    Scaling scaling_;  ///< Of op(A).
     ScaledSystem<T> system_;
+    BlockMap<T> precondition_;
     Gmres<T> gmres_;
     DeviceMatrix<T> B_;
     DeviceMatrix<T> Y_;
@@ -217,7 +230,9 @@ private:
     Measures y_;
     Measures r_;
     std::vector<bool> is_stuck_;
-    double largest_entry_ = lu_.scaled_.largest_entry();
+    double first_size_ = 0;
+    int iterations_ = 0;
+    double largest_entry_ = largest_entry(lu_.scaled_.columns);
     double scaled_norm_ = norm_of(lu_.scaled_);
     double original_norm_ = norm_of(lu_.original_);
 

@@ -1,4 +1,4 @@
-#include "api/arrangement.hpp"
+#include "comm/arrangement.hpp"
 
 #include <algorithm>
 #include <map>
@@ -7,7 +7,7 @@
 #include "comm/defaults.hpp"
 #include "comm/engine.hpp"
 
-namespace lusolve::detail {
+namespace lusolve {
 namespace {
 
 std::pair<BackendKind, std::string> choose_backend(const Placement& placement, BackendKind wish,
@@ -85,11 +85,21 @@ Arrangement arrange(const Placement& placement, const ContextOptions& options, c
     const std::vector<int> ranks =
         computing_ranks(placement, backend == BackendKind::cuda && !options.share_gpus,
                         options.max_computing_ranks);
-    if (ranks.size() == placement.bindings.size()) return {backend, reason, all, all};
+    const Binding& mine = placement.bindings.at(rank);
+    const bool on_gpus = backend == BackendKind::cuda;
+    const int sharing = narrow(std::ranges::count_if(ranks, [&](int other) {
+        const Binding& theirs = placement.bindings[other];
+        return on_gpus ? theirs.gpu.value().uuid == mine.gpu.value().uuid
+                       : theirs.host == mine.host;
+    }));
+    Arrangement arrangement{backend, reason,  all,
+                            all,     sharing, on_gpus ? mine.gpu.value().ordinal : 0};
+    if (ranks.size() == placement.bindings.size()) return arrangement;
 
     Placement chosen;
     for (const int one : ranks) chosen.bindings.push_back(placement.bindings[one]);
-    return {backend, reason, all, {default_grid(chosen), rank, host_after_host(placement, ranks)}};
+    arrangement.computing = {default_grid(chosen), rank, host_after_host(placement, ranks)};
+    return arrangement;
 }
 
-}  // namespace lusolve::detail
+}  // namespace lusolve

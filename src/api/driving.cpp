@@ -1,0 +1,34 @@
+#include "api/driving.hpp"
+
+namespace lusolve::detail {
+
+Signature with_options(Signature signature, const FactorOptions& options) {
+    return signature.with("precheck", options.precheck)
+        .with("measure_norm", options.measure_norm)
+        .with("equilibrate", options.equilibrate)
+        .with("stop_at_zero_pivot", options.stop_at_zero_pivot)
+        .with("the block size", options.block)
+        .with("the precision", static_cast<int>(options.precision))
+        .with("right_hand_sides", options.right_hand_sides)
+        .with("the pivoting", static_cast<int>(options.pivoting))
+        .with("allow_ill_conditioned", options.allow_ill_conditioned)
+        .with("safeguards", options.safeguards);
+}
+
+void check_options(const FactorOptions& options, const MatrixState& A) {
+    if (options.pivoting > Pivoting::none) {
+        throw Error(Status::invalid_input, "the pivoting must be partial, tournament or none");
+    }
+    if (options.precision == Precision::native) return;
+    if (options.precision != Precision::mixed || A.rows() != A.cols()) {
+        throw Error(Status::invalid_input, "the precision must be native, or mixed for a square A");
+    }
+}
+
+MemoryBudget budget_of(const ContextState& context) {
+    Engine& engine = context.engine();
+    if (!engine.computes()) return MemoryBudget(engine);
+    return {engine, context.arrangement().ranks_on_device};
+}
+
+}  // namespace lusolve::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "api/operation.hpp"
+#include "driver/solver.hpp"
+
+/// What the functions that use a Solver share.
+namespace lusolve::detail {
+
+/// Adds the options, which must be the same on all ranks.
+Signature with_options(Signature signature, const FactorOptions& options);
+
+/// Throws `invalid_input` unless they suit A.
+void check_options(const FactorOptions& options, const MatrixState& A);
+
+/// For bodies on all ranks, before any matrix is staged.
+MemoryBudget budget_of(const ContextState& context);
+
+/// Collective. `Operation::compute`, for a body that ends in a solver's refusal on all computing
+/// ranks or on none. The refusal is returned on all ranks, after `finish` has set the `results`.
+template <class... Results>
+std::optional<Error> drive(Operation& operation, const std::function<void()>& body,
+                           const std::function<void()>& finish, Results&... results) {
+    Status status = Status::ok;
+    std::vector<char> message;
+    const auto catching = [&] {
+        try {
+            body();
+        } catch (const Error& error) {
+            status = error.status();
+            if (status != Status::singular && status != Status::inaccurate &&
+                status != Status::ill_conditioned) {
+                throw;
+            }
+            const std::string_view text = error.what();
+            message.assign(text.begin(), text.end());
+        }
+        if (finish) finish();
+    };
+    operation.compute(catching, status, message, results...);
+    if (status == Status::ok) return std::nullopt;
+    return Error(status, {message.begin(), message.end()});
+}
+
+}  // namespace lusolve::detail

@@ -1,0 +1,59 @@
+#include "lusolve/solve.hpp"
+
+#include "api/driving.hpp"
+#include "api/layouts.hpp"
+
+namespace lusolve {
+
+template <class T>
+SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& options) {
+    using namespace detail;
+    using Use = Operation::Use;
+    const MatrixState& given = state_of(A);
+    FactorOptions chosen = options;
+    chosen.right_hand_sides = B.cols();
+    chosen.safeguards = true;
+    Operation operation(given.context(), with_options(signature_for<T>("the checked solve"), chosen)
+                                             .with("op", static_cast<char>(op)));
+    std::optional<MatrixState> a;
+    std::optional<MatrixState> b;
+    std::optional<Solver<T>> solver;
+    operation.reads("A", given).writes("B", state_of(B)).prepare([&] {
+        check_op(op);
+        check_options(chosen, given);
+        require_shape(given, "A", A.rows(), A.rows());
+        require_shape(state_of(B), "B", A.rows(), B.cols());
+        const MemoryBudget budget = budget_of(operation.context());
+        a = operation.stage(given, factoring_layout(given, chosen.block, true), Use::read, "A");
+        b = operation.stage(state_of(B), solving_layout(a->layout(), state_of(B)), Use::update,
+                            "B");
+        if (!operation.engine().computes()) return;
+        solver.emplace(operation.engine(), a->on_device<T>(), Custody::keep, chosen, Caller{},
+                       budget);
+    });
+
+    SolveReport report;
+    const auto body = [&] {
+        solver.value().factor();
+        DeviceMatrix<T> X = b.value().on_device<T>();
+        const Findings findings = solver.value().solve(X, op);
+        findings.require();
+        report = {.digits = findings.digits(),
+                  .forward_error = findings.error,
+                  .backward_error = findings.backward_error(),
+                  .residual = findings.residual.value().scaled(),
+                  .rcond = solver.value().rcond(),
+                  .pivot_growth = solver.value().figures().growth.value(),
+                  .steps = findings.steps(),
+                  .precision = solver.value().precision()};
+    };
+    if (const auto refusal = drive(operation, body, {}, report)) throw Error(*refusal);
+    return report;
+}
+
+#define INSTANTIATE(T) \
+    template SolveReport solve(const Matrix<T>&, Matrix<T>&, Op, const FactorOptions&);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace lusolve

@@ -1,0 +1,53 @@
+#include "driver/memory_budget.hpp"
+
+#include <algorithm>
+
+#include "comm/replicate.hpp"
+#include "device/host/host_memory.hpp"
+
+namespace lusolve {
+namespace {
+
+/// The part of the limit that an optional allocation leaves to libraries and passing buffers.
+constexpr double margin = 0.1;
+
+}  // namespace
+
+MemoryBudget::MemoryBudget(Engine& engine, int ranks, std::optional<double> cap) : engine_(engine) {
+    const double free = engine.call(Signature("measuring the free memory"), [&] {
+        const auto mine = double(engine.device().free_memory());
+        from_members(engine, mine);  // so that none counts what another goes on to take
+        return mine;
+    });
+    const bool on_host = engine.device().memory_is_hosts();
+    limit_ = held() + free / ranks;
+    origin_ = fmt::format("its {} has {} free", on_host ? "host" : "GPU", format_bytes(free));
+    if (ranks > 1) origin_ += fmt::format(" for {} ranks", ranks);
+
+    if (on_host) lower_to(held() + address_space_left(), "ulimit -v leaves");
+    if (cap) lower_to(*cap, "--memory is");
+}
+
+void MemoryBudget::lower_to(double limit, std::string_view origin) {
+    if (limit >= limit_) return;
+    limit_ = limit;
+    origin_ = fmt::format("{} {}", origin, format_bytes(limit));
+}
+
+void MemoryBudget::require(double bytes, std::string_view purpose) const {
+    engine_.team().call(Signature("checking the memory"), [&] {
+        if (held() + bytes <= limit_) return;
+        throw failure(Status::resource,
+                      "{} needs {} on this rank, but {}; use more memory, or spread the ranks over "
+                      "more of it",
+                      purpose, format_bytes(held() + bytes), origin_);
+    });
+}
+
+double MemoryBudget::room_beside(double bytes) const {
+    return engine_.call(Signature("checking the memory"), [&] {
+        return std::ranges::min(from_members(engine_, (1 - margin) * limit_ - held() - bytes));
+    });
+}
+
+}  // namespace lusolve

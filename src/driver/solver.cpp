@@ -1,0 +1,213 @@
+// How a solver comes by its factors. solver_uses.cpp has what it does with them.
+#include "driver/solver.hpp"
+
+#include "driver/direct.hpp"
+#include "driver/mixed.hpp"
+#include "driver/timing.hpp"
+
+namespace lusolve {
+
+template <class T>
+Solver<T>::Solver(Engine& engine, const DeviceMatrix<T>& A, Custody custody,
+                  FactorOptions its_options, Caller its_caller, MemoryBudget budget,
+                  typename Original<T>::Reader read_again)
+    : options(std::move(its_options)),
+      caller(std::move(its_caller)),
+      engine_(engine),
+      A_(A.borrowed()),
+      custody_(custody),
+      budget_(std::move(budget)),
+      plan_(MemoryPlan::of<T>(A.layout(), options.right_hand_sides, engine.device().tuning())),
+      read_again_(std::move(read_again)) {
+    if (options.precision == Precision::mixed) history_.fallback = open_mixed().value_or("");
+    if (!factorization_) open_direct(Precision::native);
+}
+
+template <class T>
+Solver<T>::Solver(Engine& engine, const DeviceMatrix<T>& LU, const FactorDetails& details,
+                  FactorOptions its_options, Caller its_caller)
+    : options(std::move(its_options)),
+      caller(std::move(its_caller)),
+      engine_(engine),
+      A_(LU.borrowed()),
+      budget_(engine),
+      is_shuffled_(!details.column_swaps.empty()),
+      factorization_(std::make_unique<DirectLu<T>>(engine, LU.borrowed(), details)) {
+    begin_use();
+}
+
+template <class T>
+Fallback Solver<T>::open_mixed() {
+    constexpr bool is_single = holds_single(type_of<T>);
+    if (!is_single) {
+        if (!caller.needs_factors.empty()) return std::string(caller.needs_factors);
+        if (Fallback reason = check_columns(A_.layout(), options.right_hand_sides)) return reason;
+    }
+    const bool needs_copy = !is_single || !read_again_ || custody_ == Custody::keep;
+    if (needs_copy && budget_.room_beside(plan_.mixed + plan_.checks) < 0) {
+        return "there is no room for a single-precision copy of A";
+    }
+    if constexpr (is_single) {
+        open_direct(Precision::mixed);
+    } else {
+        factorization_ = std::make_unique<MixedLu<T>>(engine_, A_, options.pivoting);
+        keeps_a_ = true;
+    }
+    return std::nullopt;
+}
+
+template <class T>
+void Solver<T>::open_direct(Precision precision) {
+    auto workspace =
+        std::make_unique<LuPlan<T>>(engine_, A_.layout(), LuMethod{precision, options.pivoting});
+    const bool is_overwritten = reference_ && !reference_->A.is_resident();
+    if (custody_ == Custody::spare) {
+        keeps_a_ = !is_overwritten && budget_.room_beside(plan_.matrix + plan_.checks) >= 0;
+    } else {
+        keeps_a_ = custody_ == Custody::keep || precision == Precision::mixed;
+    }
+    budget_.require(keeps_a_ ? plan_.matrix : 0,
+                    fmt::format("factoring {}{}", caller.name,
+                                keeps_a_ ? " beside a copy" : " with its workspace"));
+    factorization_ = std::make_unique<DirectLu<T>>(
+        engine_, keeps_a_ ? DeviceMatrix<T>(engine_, A_.layout(), "the factors") : A_.borrowed(),
+        std::move(workspace), precision);
+}
+
+template <class T>
+const Survey& Solver<T>::survey() {
+    if (survey_) return *survey_;
+    Survey found;
+    survey_seconds_ = timed(engine_, [&] { found = lusolve::survey(engine_, A_); });
+    reference_.emplace(Reference<T>{A_, found.infinity_norm(), found.one_norm()});
+    return survey_.emplace(std::move(found));
+}
+
+template <class T>
+void Solver<T>::factor() {
+    const bool is_mixed = precision() == Precision::mixed;
+    if (options.precheck || options.measure_norm || options.equilibrate || options.safeguards ||
+        is_mixed) {
+        survey();
+    }
+    if (options.precheck)
+        (A_.rows() == A_.cols() ? precheck : require_finite)(survey(), caller.name);
+    if (!is_mixed) return factor_natively();
+
+    Fallback reason;
+    const double seconds = timed(engine_, [&] { reason = attempt(); });
+    history_.factor_seconds += survey_seconds_ + seconds;
+    if (reason) return fall_back(std::move(*reason));
+    begin_use();
+}
+
+template <class T>
+Fallback Solver<T>::attempt() {
+    const Original<T> A = reference_ ? reference_->A : Original<T>(A_);
+    if (!keeps_a_ && reference_ && read_again_) {
+        const double room = budget_.room_beside(plan_.checks);
+        reference_->A = {A_.layout(), read_again_, slab_columns(A_.layout(), size_of<T>, room)};
+    } else if (!keeps_a_) {
+        reference_.reset();
+    }
+    Fallback reason = factorization_->factor({A, survey_, options, is_shuffled_});
+    history_.info = pivots().info;
+    return reason;
+}
+
+template <class T>
+void Solver<T>::begin_use() {
+    conditioning_.emplace(engine_, *factorization_, A_.rows());
+    is_whole_ = true;
+}
+
+template <class T>
+void Solver<T>::forget_estimates() {
+    if (!is_whole_) return;
+    method().figures.excess.reset();
+    if (precision() == Precision::native && !is_scaled()) method().figures.largest_of_u.reset();
+    begin_use();
+}
+
+template <class T>
+void Solver<T>::factor_natively() {
+    const bool has_grown = attempt().has_value();
+    history_.factor_seconds += figures().seconds;
+    if (has_grown && reference_ && !survey().not_finite && options.safeguards &&
+        options.pivoting != Pivoting::none) {
+        is_shuffled_ = true;
+        attempt();
+        history_.factor_seconds += figures().seconds;
+    }
+    begin_use();
+    if (!options.stop_at_zero_pivot || pivots().info == 0) return;
+    const bool may_be_regular =
+        has_grown && !is_shuffled_ && options.pivoting == Pivoting::partial && !survey().not_finite;
+    if (!may_be_regular) require_nonsingular(pivots());
+    throw failure(Status::inaccurate,
+                  "the pivot in column {} is zero after the pivots grew {:.1e} times, so {} may "
+                  "well be regular; {}",
+                  pivots().info, figures().growth.value(), caller.name, caller.give_a);
+}
+
+template <class T>
+bool Solver<T>::can_fall_back() const {
+    return precision() == Precision::mixed && reference_;
+}
+
+template <class T>
+void Solver<T>::fall_back(std::string reason) {
+    history_.fallback = std::move(reason);
+    history_.info.reset();
+    is_whole_ = false;
+    conditioning_.reset();
+    factorization_.reset();
+    open_direct(Precision::native);
+    factor_natively();
+}
+
+template <class T>
+Factorization<T>& Solver<T>::method() const {
+    if (factorization_) return *factorization_;
+    throw Error(Status::invalid_input, "the fallback to native precision failed; factor again");
+}
+
+template <class T>
+bool Solver<T>::has_plain_factors() const {
+    return precision() == Precision::native && !is_shuffled_ &&
+           (!is_scaled() || can_unscale<T>(method().scaling(), figures().largest_of_u.value()));
+}
+
+template <class T>
+void Solver<T>::unscale(std::string_view reason_to_fall_back) {
+    if (can_fall_back()) fall_back(std::string(reason_to_fall_back));
+    if (!is_scaled() || !has_plain_factors()) return;
+    FactorFigures& known = method().figures;
+    const long double inverse_norm = known.equilibrated ? conditioning().inverse_norm() : 0;
+    is_whole_ = false;
+    if (known.equilibrated) known.equilibrated_inverse_norm = inverse_norm;
+    lusolve::unscale(engine_, *method().factors());
+    known.one_norm_of_s = survey().one_norm();
+    known.largest_of_u = largest_of_u(engine_, factors());  // which also waits for all ranks
+    begin_use();
+}
+
+template <class T>
+FactorDetails Solver<T>::details() const {
+    const Factors<T>& made = *method().factors();
+    return {.pivots = made.pivots.rows,
+            .row_scales = made.scaling.rows,
+            .column_scales = made.scaling.columns,
+            .equilibrated = figures().equilibrated,
+            .one_norm = figures().one_norm,
+            .largest_entry = figures().largest_of_s,
+            .precision = precision(),
+            .pivoting = made.pivots.rule,
+            .column_swaps = made.column_swaps.rows};
+}
+
+#define INSTANTIATE(T) template class Solver<T>;
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace lusolve
