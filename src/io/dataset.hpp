@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "io/file_stamp.hpp"
 #include "io/input_file.hpp"
 #include "io/matrix_path.hpp"
 #include "io/stored_array.hpp"
@@ -20,6 +22,16 @@ constexpr std::string_view hdf5_magic = "\x89HDF\r\n\x1A\n";
 /// Whether this build has HDF5.
 bool has_hdf5();
 
+/// A dataset or a raw file that holds entries of a virtual or an external dataset.
+struct DatasetSource {
+    MatrixPath path;
+
+    /// Of its file, if HDF5 opens that by name, which it may do at any read.
+    std::optional<FileStamp> stamp;
+
+    bool is_missing = false;
+};
+
 /// A 1-D or 2-D dataset of numbers, open for reading.
 class Dataset {
 public:
@@ -30,7 +42,11 @@ public:
 
     StoredArray array;
 
-    /// The entries lie in the file just as `array` says, so that reading them needs no HDF5.
+    /// The file that it lies in. That is not the one in its path if an external link leads to it.
+    std::filesystem::path home;
+    std::vector<DatasetSource> sources;
+
+    /// The entries lie in that file just as `array` says, so that reading them needs no HDF5.
     bool is_plain = false;
 
     /// The rows and columns of the blocks that the file stores together.
@@ -43,7 +59,7 @@ std::unique_ptr<Dataset> open_dataset(const MatrixPath& path);
 /// Whether both lead to one object, through whatever links. False if either leads nowhere.
 bool same_dataset(const MatrixPath& a, const MatrixPath& b);
 
-/// The datasets and files that may hold the entries of a virtual or an external dataset.
+/// The datasets and files that hold the entries of a virtual or an external dataset.
 std::vector<MatrixPath> sources_of(const MatrixPath& path);
 
 /// Throws unless a dataset can be put at `path` at no loss but that of an older dataset there.

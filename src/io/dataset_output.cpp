@@ -80,7 +80,7 @@ DatasetOutput::Draft DatasetOutput::new_draft() const {
 
 bool DatasetOutput::is_current() const {
     const std::optional<InputFile> now = open_older(path_.file);
-    return now && draft_.older ? now->is_same_version_as(*draft_.older) : !now && !draft_.older;
+    return now && draft_.older ? now->stamp() == draft_.older->stamp() : !now && !draft_.older;
 }
 
 void DatasetOutput::copy_bytes(const InputFile& from, Range bytes, AtomicFile& to) const {

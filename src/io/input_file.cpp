@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace lusolve {
@@ -23,13 +22,9 @@ InputFile::InputFile(const std::filesystem::path& path) : name_(path.string()) {
     }
 
     descriptor_ = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    struct stat status {};
-    if (!descriptor_.is_open() || ::fstat(descriptor(), &status) != 0) {
-        throw error("cannot open: {}", describe_errno(errno));
-    }
-    size_ = status.st_size;
-    version_ = {Index(status.st_ino), size_, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    if (size_ == 0) throw error("the file is empty");
+    if (descriptor_.is_open()) stamp_ = FileStamp::of(descriptor());
+    if (stamp_ == FileStamp{}) throw error("cannot open: {}", describe_errno(errno));
+    if (size() == 0) throw error("the file is empty");
 }
 
 void InputFile::read(Index offset, std::span<std::byte> bytes) const {
@@ -37,7 +32,7 @@ void InputFile::read(Index offset, std::span<std::byte> bytes) const {
         const Index count = ::pread(descriptor(), bytes.data(), bytes.size(), offset);
         if (count < 0 && errno == EINTR) continue;
         if (count < 0) throw error("cannot read at byte {}: {}", offset, describe_errno(errno));
-        if (count == 0) throw error("the file shrank from {} bytes while it was read", size_);
+        if (count == 0) throw error("the file shrank from {} bytes while it was read", size());
         bytes = bytes.subspan(count);
         offset += count;
     }
@@ -50,7 +45,7 @@ void InputFile::keep_writers_out() const {
 }
 
 std::string InputFile::head(Index count) const {
-    std::string bytes(std::min(count, size_), '\0');
+    std::string bytes(std::min(count, size()), '\0');
     read(0, std::as_writable_bytes(std::span(bytes)));
     return bytes;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <filesystem>
 #include <span>
@@ -10,6 +9,7 @@
 #include "grid/error.hpp"
 #include "grid/index.hpp"
 #include "io/descriptor.hpp"
+#include "io/file_stamp.hpp"
 
 namespace lusolve {
 
@@ -20,7 +20,7 @@ public:
     explicit InputFile(const std::filesystem::path& path);
 
     const std::string& name() const { return name_; }
-    Index size() const { return size_; }
+    Index size() const { return stamp_.size; }
     int descriptor() const { return descriptor_.get(); }
 
     /// Fills all of `bytes` from `offset` on, or throws.
@@ -33,8 +33,8 @@ public:
     /// writer holds the file.
     void keep_writers_out() const;
 
-    /// Whether both opened one file, and it had not changed in between.
-    bool is_same_version_as(const InputFile& other) const { return version_ == other.version_; }
+    /// As it was when the file was opened.
+    const FileStamp& stamp() const { return stamp_; }
 
     /// An `invalid_input` error that reads "path: cause".
     template <class... Values>
@@ -46,8 +46,7 @@ public:
 private:
     std::string name_;
     Descriptor descriptor_;
-    Index size_ = 0;
-    std::array<Index, 4> version_{};
+    FileStamp stamp_;
 };
 
 }  // namespace lusolve

@@ -7,18 +7,26 @@
 namespace lusolve {
 namespace {
 
-/// HDF5 opens the file again by name, which another run may just have given to a new one.
+void refuse_busy_sources(const Dataset& dataset) {
+    for (const DatasetSource& source : dataset.sources) {
+        if (source.path.names_dataset()) InputFile(source.path.file).keep_writers_out();
+    }
+}
+
+/// HDF5 opens the file again by name, which another run may just have given to a new one. And a
+/// link may lead it to another file, which is then the one to hold.
 MatrixFile open_hdf5(InputFile file, const MatrixPath& path) {
     constexpr int max_attempts = 20;
     for (int attempt = 0; attempt < max_attempts; ++attempt) {
         file.keep_writers_out();
         std::unique_ptr<Dataset> dataset = open_dataset(path);
-        InputFile now(path.file);
-        if (now.is_same_version_as(file)) {
+        InputFile home(dataset->home);
+        if (home.stamp() == file.stamp()) {
+            refuse_busy_sources(*dataset);
             if (dataset->is_plain) return ArrayReader(std::move(file), dataset->array);
             return ChunkReader(std::move(file), std::move(dataset));
         }
-        file = std::move(now);
+        file = std::move(home);
     }
     throw file.error("cannot read: another program keeps changing the file");
 }

@@ -49,6 +49,16 @@ protected:
         return add(name, extents, stored_type, H5T_NATIVE_DOUBLE, by_rows.data(), creation);
     }
 
+    /// A vector of two entries, which it takes from another dataset.
+    fs::path add_virtual(const std::string& name, const char* source_file,
+                         const char* source) const {
+        const hsize_t length = 2;
+        const Id space(H5Screate_simple(1, &length, nullptr));
+        const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+        H5Pset_virtual(creation, space, source_file, source, space);
+        return add(name, {length}, H5T_IEEE_F64LE, 0, nullptr, creation);
+    }
+
     static Id in_chunks(const Extents& chunk, bool compressed) {
         Id creation(H5Pcreate(H5P_DATASET_CREATE));
         H5Pset_chunk(creation, int(chunk.size()), chunk.data());
@@ -143,12 +153,70 @@ TEST_F(Datasets, OnlyPlainOnesBypassTheLibrary) {
     H5Fclose(H5Fcreate(file.c_str(), H5F_ACC_EXCL, with_user_block, H5P_DEFAULT));
     EXPECT_TRUE(std::holds_alternative<ArrayReader>(open_matrix(add("/A", {2, 2}, {1, 2, 3, 4}))));
     EXPECT_EQ(read_whole<double>(at("/A")), (Doubles{1, 3, 2, 4}));
-    EXPECT_EQ(read_whole<double>(add("/unwritten", {2}, H5T_IEEE_F64LE, 0, nullptr)),
-              (Doubles{0, 0}));
 
     const fs::path other = std::exchange(file, folder / "links.h5");
     H5Lcreate_external(other.c_str(), "/A", open_to_change(), "/far", H5P_DEFAULT, H5P_DEFAULT);
     EXPECT_EQ(read_whole<double>(at("/far")), (Doubles{1, 3, 2, 4}));
+}
+
+TEST_F(Datasets, EntriesThatAreNotThereAreNotMadeUp) {
+    const std::string unwritten = ": the dataset was created, but its entries were never written";
+    EXPECT_TRUE(is_refused(add("/plain", {2}, H5T_IEEE_F64LE, 0, nullptr), unwritten));
+    EXPECT_TRUE(is_refused(add("/chunks", {2}, H5T_IEEE_F64LE, 0, nullptr, in_chunks({1}, true)),
+                           unwritten));
+
+    const auto lacks = [&](const fs::path& dataset, const std::string& source) {
+        return fails_with(Status::invalid_input, source + ", which is missing",
+                          [&] { open_matrix(dataset); });
+    };
+    EXPECT_TRUE(lacks(add_virtual("/no_file", "gone.h5", "/b"), "gone.h5:/b"));
+    EXPECT_TRUE(lacks(add_virtual("/no_dataset", ".", "/b"), "data.h5:/b"));
+    EXPECT_TRUE(lacks(add_virtual("/no_entries", "data.h5", "/plain"), "data.h5:/plain"));
+    EXPECT_TRUE(lacks(add_virtual("/nested", ".", "/no_file"), "gone.h5:/b"));
+
+    const fs::path raw = file_with("", "entries.bin");
+    const Id in_raw_file(H5Pcreate(H5P_DATASET_CREATE));
+    H5Pset_external(in_raw_file, raw.c_str(), 8, H5F_UNLIMITED);
+    EXPECT_EQ(read_whole<double>(add("/raw", {2}, {1, 2}, H5T_IEEE_F64LE, in_raw_file)),
+              (Doubles{1, 2}));
+    fs::resize_file(raw, 23);
+    EXPECT_TRUE(lacks(at("/raw"), "entries.bin"));
+}
+
+TEST_F(Datasets, SourcesAreFoundWhereHdf5FindsThem) {
+    const fs::path home = std::exchange(file, folder / "100%.h5");
+    const MatrixFile held_open = open_matrix(add("/b", {2}, {1, 2}, H5T_IEEE_F64BE));
+    file = home;
+    EXPECT_EQ(read_whole<double>(add_virtual("/beside", "100%%.h5", "b")), (Doubles{1, 2}));
+    EXPECT_EQ(read_whole<double>(add_virtual("/moved", "/no/more/100%%.h5", "b")), (Doubles{1, 2}));
+    fs::create_directory(folder / "elsewhere");
+    fs::create_symlink(home, folder / "elsewhere/link.h5");
+    EXPECT_EQ(read_whole<double>(folder / "elsewhere/link.h5:/beside"), (Doubles{1, 2}));
+}
+
+TEST_F(Datasets, ASeriesOfSourcesEndsAtTheFirstThatIsAbsent) {
+    const hsize_t none = 0;
+    const hsize_t two = 2;
+    const hsize_t unlimited = H5S_UNLIMITED;
+    const Id block(H5Screate_simple(1, &two, nullptr));
+    const Id blocks(H5Screate_simple(1, &none, &unlimited));
+    H5Sselect_hyperslab(blocks, H5S_SELECT_SET, &none, &two, &unlimited, &two);
+    const Id creation(H5Pcreate(H5P_DATASET_CREATE));
+    H5Pset_virtual(creation, blocks, ".", "/part%b", block);
+    H5Dclose(H5Dcreate2(open_to_change(), "/b", H5T_IEEE_F64LE, blocks, H5P_DEFAULT, creation,
+                        H5P_DEFAULT));
+    add("/part0", {2}, {1, 2});
+    add("/part1", {2}, {3, 4});
+    EXPECT_EQ(read_whole<double>(at("/b")), (Doubles{1, 2, 3, 4}));
+    EXPECT_EQ(sources_of(MatrixPath(at("/b"))).size(), 2);
+}
+
+TEST_F(Datasets, ASourceThatIsOpenForWritingIsRefused) {
+    add("/b", {2}, {1, 2});
+    const InputFile writer(std::exchange(file, folder / "virtual.h5"));
+    ::flock(writer.descriptor(), LOCK_EX);  // as HDF5 does
+    EXPECT_TRUE(fails_with(Status::invalid_input, "data.h5: another program has the file open",
+                           [&] { open_matrix(add_virtual("/v", "data.h5", "/b")); }));
 }
 
 TEST_F(Datasets, ComplexNumbersAreFoundByTheNamesOfTheirParts) {

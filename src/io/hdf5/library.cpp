@@ -4,6 +4,7 @@
 #include <bit>
 #include <cerrno>
 #include <charconv>
+#include <cstdlib>
 
 #include "io/dataset.hpp"
 
@@ -15,6 +16,11 @@ bool has_hdf5() {
 
 namespace hdf5 {
 namespace {
+
+// HDF5's locks fail on many cluster file systems. Only this variable turns them off for the sources
+// of a virtual dataset too, and HDF5 reads a source that it fails to open as zeros. It is set ahead
+// of main, before there are threads.
+[[maybe_unused]] const int no_locks = ::setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
 
 std::unique_lock<std::recursive_mutex> take_turn() {
     static std::recursive_mutex mutex;
@@ -66,15 +72,8 @@ Id::~Id() {
 Library::Library(std::string subject, std::string_view action)
     : turn_(take_turn()), subject_(std::move(subject)), action_(action) {}
 
-Id Library::file_access() const {
-    Id access = own(H5Pcreate(H5P_FILE_ACCESS));
-    check(H5Pset_file_locking(access, false, true));
-    return access;
-}
-
 Id Library::open(const std::filesystem::path& file, unsigned mode) const {
-    const Id access = file_access();
-    const hid_t id = H5Fopen(file.c_str(), mode, access);
+    const hid_t id = H5Fopen(file.c_str(), mode, H5P_DEFAULT);
     if (id < 0 && first_cause() == "file signature not found") throw error("not an HDF5 file");
     return own(id);
 }

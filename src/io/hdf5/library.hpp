@@ -54,9 +54,6 @@ public:
                        fmt::format(cause, std::forward<Values>(values)...));
     }
 
-    /// How files are opened: without HDF5's locks, which fail on many cluster file systems.
-    Id file_access() const;
-
     Id open(const std::filesystem::path& file, unsigned mode) const;
 
     /// The type of `dtype` in memory. A complex one is a compound of two members with these names.

@@ -8,6 +8,7 @@
 
 #include "io/dataset.hpp"
 #include "io/hdf5/library.hpp"
+#include "io/hdf5/sources.hpp"
 #include "io/text.hpp"
 
 namespace lusolve {
@@ -140,12 +141,16 @@ void require_filters(const Library& library, hid_t creation) {
     }
 }
 
-/// False for an object that an external link leads to.
-bool lies_in(const std::filesystem::path& file, hid_t object) {
-    std::string name(file.native().size() + 1, '\0');
-    const auto length = H5Fget_name(object, name.data(), name.size());
-    name.pop_back();
-    return length == std::ssize(name) && name == file.native();
+/// HDF5 would give the fill value for what is not there.
+void require_entries(const Library& library, hid_t dataset,
+                     const std::vector<DatasetSource>& sources) {
+    if (is_unwritten(library, dataset)) {
+        throw library.error("the dataset was created, but its entries were never written");
+    }
+    const auto missing = std::ranges::find_if(sources, &DatasetSource::is_missing);
+    if (missing == sources.end()) return;
+    throw library.error("it takes entries from {}, which is missing, unreadable or incomplete",
+                        missing->path.text());
 }
 
 class OpenDataset final : public Dataset {
@@ -154,6 +159,8 @@ public:
         const Library library(name_, "read");
         file_ = library.open(path.file, H5F_ACC_RDONLY);
         dataset_ = find_dataset(library, file_, path);
+        home = home_of(library, dataset_);
+        sources = sources_of(library, dataset_);
         const Id stored_type = library.own(H5Dget_type(dataset_));
         numbers_ = numbers_of(library, stored_type);
         array = {shape_of(library, dataset_), numbers_.dtype};
@@ -162,6 +169,7 @@ public:
 
         const Id creation = library.own(H5Dget_create_plist(dataset_));
         require_filters(library, creation);
+        require_entries(library, dataset_, sources);
         if (H5Pget_layout(creation) == H5D_CHUNKED) {
             prepare_for_chunks(library, creation, path);
             return;
@@ -172,7 +180,7 @@ public:
         is_plain = H5Pget_layout(creation) == H5D_CONTIGUOUS &&
                    H5Pget_external_count(creation) == 0 && H5Dget_storage_size(dataset_) == bytes &&
                    bytes > 0 && offset != HADDR_UNDEF &&
-                   H5Tequal(stored_type, numbers_.memory_type) > 0 && lies_in(path.file, dataset_);
+                   H5Tequal(stored_type, numbers_.memory_type) > 0;
         if (is_plain) array.data_offset = Index(offset);
     }
 
