@@ -2,7 +2,6 @@
 
 #include "cli/console.hpp"
 #include "cli/values.hpp"
-#include "io/load.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -93,12 +92,13 @@ private:
     void add_a_from_file() {
         std::optional<RawShape> raw = raw_columns();
         if (raw) raw->cols = raw->rows;
-        const MatrixHeader a = header_for(options_.matrix, raw);
+        const Source::File file = open(options_.matrix, raw);
+        const MatrixHeader& a = file->header();
         if (a.rows != a.cols) {
             throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but it must be square",
                           options_.matrix.string(), a.rows, a.cols);
         }
-        add_a({options_.matrix.string(), options_.matrix, raw, !holds_single(a.type)}, a.rows);
+        add_a({options_.matrix.string(), file, !holds_single(a.type)}, a.rows);
     }
 
     void add_b() {
@@ -116,13 +116,14 @@ private:
     }
 
     void add_b_from_file() {
-        const MatrixHeader b = header_for(options_.rhs, raw_columns());
+        const Source::File file = open(options_.rhs, raw_columns());
+        const MatrixHeader& b = file->header();
         if (b.rows != system_.n) {
             throw failure(Status::invalid_input,
                           "{}: the right-hand side is {}x{}, but it must have {} rows, as {} has",
                           options_.rhs.string(), b.rows, b.cols, system_.n, system_.name);
         }
-        system_.B = {options_.rhs.string(), options_.rhs, raw_columns(), !holds_single(b.type)};
+        system_.B = {options_.rhs.string(), file, !holds_single(b.type)};
         system_.nrhs = b.cols;
         system_.is_vector = b.is_vector;
     }
@@ -133,14 +134,15 @@ private:
         return RawShape{.rows = options_.shape->front(), .type = options_.type.value()};
     }
 
-    /// A file's header. Its type widens the system's, unless factors or --type have fixed that.
-    MatrixHeader header_for(const fs::path& path, const std::optional<RawShape>& raw) {
-        const MatrixHeader header = load_header(team_, path, raw);
+    /// A file's type widens the system's, unless factors or --type have fixed that.
+    Source::File open(const fs::path& path, const std::optional<RawShape>& raw) {
+        auto file = std::make_shared<const MatrixInput>(team_, path, raw);
+        const MatrixHeader& header = file->header();
         if (!system_.is_factored()) {
             found_type_ = common_type(found_type_.value_or(header.type), header.type);
         }
         const ScalarType type = options_.type.value_or(found_type_.value());
-        if (holds_complex(type) || !holds_complex(header.type)) return header;
+        if (holds_complex(type) || !holds_complex(header.type)) return file;
         if (system_.is_factored()) {
             throw failure(Status::invalid_input,
                           "{}: is complex, but the factors are real; factor with --type c or z",
@@ -180,7 +182,7 @@ void SystemOptions::declare(Options& declared) {
 template <class T>
 void Source::fill(Engine& engine, DeviceMatrix<T>& A,
                   const std::function<void(double)>& progress) const {
-    if (is_file()) return load(engine, std::get<fs::path>(origin), A, progress, raw);
+    if (is_file()) return std::get<File>(origin)->read(engine, A, progress);
     generate(engine, std::get<Generator>(origin), A);
 }
 

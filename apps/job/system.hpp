@@ -11,7 +11,7 @@
 #include "cli/options.hpp"
 #include "comm/device_matrix.hpp"
 #include "io/factor_file.hpp"
-#include "io/raw_array.hpp"
+#include "io/matrix_input.hpp"
 #include "job/kept_factors.hpp"
 
 namespace lusolve::cli {
@@ -34,17 +34,26 @@ struct SystemOptions {
 
 /// Where a matrix comes from. It gives the same entries each time.
 struct Source {
+    using File = std::shared_ptr<const MatrixInput>;
+
     std::string name;  ///< For messages.
-    std::variant<std::filesystem::path, Generator> origin;
-    std::optional<RawShape> raw{};
+    std::variant<File, Generator> origin;
     bool holds_doubles = false;  ///< Whether it is a file of doubles, or of text.
 
-    bool is_file() const { return std::holds_alternative<std::filesystem::path>(origin); }
+    bool is_file() const { return std::holds_alternative<File>(origin); }
 
     /// Collective.
     template <class T>
     void fill(Engine& engine, DeviceMatrix<T>& A,
               const std::function<void(double)>& progress) const;
+
+    /// Collective, in a body too, and for files. Fills `slab`, in device memory, with this rank's
+    /// rows of some of its local columns. Each rank chooses its own columns, or none.
+    template <class T>
+    void read_columns(Engine& engine, const Layout& whole, Range local_columns,
+                      View<T> slab) const {
+        std::get<File>(origin)->read_columns(engine, whole, local_columns, slab);
+    }
 };
 
 /// A X = B, or A alone, as far as it is known before any entry is read.

@@ -1,11 +1,11 @@
 # Matrix files on one rank: pure host code, with no MPI.
 lusolve_library(formats
   SOURCES
-    array_reader.cpp atomic_file.cpp chunk_reader.cpp dataset_output.cpp descriptor.cpp
-    factor_header.cpp file_format.cpp file_stamp.cpp foreign_formats.cpp gzip_encoder.cpp
-    input_file.cpp line_reader.cpp matrix_file.cpp matrix_market_header.cpp
+    array_reader.cpp atomic_file.cpp checksum.cpp chunk_reader.cpp dataset_output.cpp
+    descriptor.cpp factor_header.cpp file_format.cpp file_stamp.cpp foreign_formats.cpp
+    gzip_encoder.cpp input_file.cpp line_reader.cpp matrix_file.cpp matrix_market_header.cpp
     matrix_market_reader.cpp matrix_path.cpp matrix_writer.cpp npy_dtype.cpp npy_header.cpp
-    numbers.cpp raw_array.cpp text.cpp
+    numbers.cpp raw_array.cpp stability.cpp text.cpp
   USES lusolve_grid ZLIB::ZLIB)
 if(LUSOLVE_HAS_HDF5)
   target_sources(lusolve_formats PRIVATE
@@ -17,7 +17,7 @@ endif()
 
 # Matrix files and saved factors across ranks.
 lusolve_library(io
-  SOURCES factor_file.cpp load.cpp store.cpp
+  SOURCES factor_file.cpp matrix_input.cpp store.cpp
   USES lusolve_formats lusolve_comm)
 
 # The JSON report of a run.

@@ -1,5 +1,6 @@
 #include "io/array_reader.hpp"
 
+#include <algorithm>
 #include <vector>
 
 namespace lusolve {
@@ -115,6 +116,20 @@ Error overflow_error(const InputFile& file, Index row, Index col, ScalarType typ
                       letter_of(type));
 }
 
+void ArrayReader::for_each_tile(const Layout& layout, Range local_cols, Index entry_bytes,
+                                const TileVisitor& visit) const {
+    const Range local_rows{0, layout.rows.local_size()};
+    const Range lines = row_major() ? local_rows : local_cols;
+    const Range along = row_major() ? local_cols : local_rows;
+    const Index capacity = tile_bytes / entry_bytes;
+    const Index length = std::clamp<Index>(along.size(), 1, capacity);
+    for_each_piece(lines, capacity / length, [&](Range band) {
+        for_each_piece(along, length, [&](Range stretch) {
+            row_major() ? visit(band, stretch) : visit(stretch, band);
+        });
+    });
+}
+
 template <class T>
 void ArrayReader::read(const Layout& layout, Range local_rows, Range local_cols,
                        View<T> tile) const {
@@ -137,6 +152,15 @@ void ArrayReader::read(const Layout& layout, Range local_rows, Range local_cols,
         });
     }
     runs.finish();
+}
+
+void ArrayReader::add_to(Checksum& checksum) const {
+    const Index bytes = header().rows * header().cols * array_.dtype.size;
+    for_each_piece({0, bytes}, tile_bytes, [&](Range piece) {
+        checksum.add(piece.size(), [&](std::span<std::byte> stored) {
+            file_.read(array_.data_offset + piece.begin, stored);
+        });
+    });
 }
 
 #define INSTANTIATE(T) template void ArrayReader::read(const Layout&, Range, Range, View<T>) const;

@@ -2,12 +2,11 @@
 
 #include <vector>
 
-#include "io/array_reader.hpp"
-
 namespace lusolve {
 namespace {
 
-constexpr Index tile_entries = ChunkReader::tile_bytes / size_of<std::complex<double>>;
+/// A tile must hold them both as they are stored and as they are read.
+constexpr Index tile_entries = tile_bytes / size_of<std::complex<double>>;
 
 /// HDF5 takes time and memory for each chunk that one read touches.
 constexpr Index max_chunks_in_tile = 1024;
@@ -25,6 +24,22 @@ std::array<Index, 2> group_chunks(std::array<Index, 2> chunk, const MatrixHeader
     return {rows, cols};
 }
 
+/// Calls `visit(rows, cols)` on blocks that cover the dataset, a group of chunks after the other.
+template <class Visit>
+void for_each_block(const Dataset& dataset, const Visit& visit) {
+    const auto visit_group = [&](Range rows, Range cols) {
+        for_each_piece(rows, std::max<Index>(tile_entries / cols.size(), 1), [&](Range band) {
+            for_each_piece(cols, tile_entries, [&](Range stretch) { visit(band, stretch); });
+        });
+    };
+    const MatrixHeader& matrix = dataset.array.matrix;
+    if (matrix.rows * matrix.cols == 0) return;
+    const std::array<Index, 2> group = group_chunks(dataset.chunk, matrix);
+    for_each_piece({0, matrix.rows}, group[0], [&](Range rows) {
+        for_each_piece({0, matrix.cols}, group[1], [&](Range cols) { visit_group(rows, cols); });
+    });
+}
+
 /// From the first to the last of these local indices, in global ones.
 Range span_of(const Axis& axis, Range locals) {
     return {axis.global(locals.begin), axis.global(locals.end - 1) + 1};
@@ -32,25 +47,13 @@ Range span_of(const Axis& axis, Range locals) {
 
 }  // namespace
 
-void ChunkReader::for_each_tile(const Layout& layout,
-                                const std::function<void(Range, Range, double)>& visit) const {
-    const auto total = double(layout.rows.local_size() * layout.cols.local_size());
-    if (total == 0) return;
-    Index done = 0;
-    const auto visit_group = [&](Range rows, Range cols) {
-        for_each_piece(rows, std::max<Index>(tile_entries / cols.size(), 1), [&](Range band) {
-            for_each_piece(cols, tile_entries, [&](Range stretch) {
-                const Range my_rows = layout.rows.local(band);
-                const Range my_cols = layout.cols.local(stretch);
-                if (my_rows.empty() || my_cols.empty()) return;
-                done += my_rows.size() * my_cols.size();
-                visit(my_rows, my_cols, double(done) / total);
-            });
-        });
-    };
-    const std::array<Index, 2> group = group_chunks(dataset_->chunk, header());
-    for_each_piece({0, header().rows}, group[0], [&](Range rows) {
-        for_each_piece({0, header().cols}, group[1], [&](Range cols) { visit_group(rows, cols); });
+void ChunkReader::for_each_tile(const Layout& layout, Range local_cols, Index,
+                                const TileVisitor& visit) const {
+    for_each_block(*dataset_, [&](Range rows, Range cols) {
+        const Range my_rows = layout.rows.local(rows);
+        const Range my_cols{std::max(layout.cols.local(cols.begin), local_cols.begin),
+                            std::min(layout.cols.local(cols.end), local_cols.end)};
+        if (!my_rows.empty() && !my_cols.empty()) visit(my_rows, my_cols);
     });
 }
 
@@ -73,6 +76,13 @@ void ChunkReader::read(const Layout& layout, Range local_rows, Range local_cols,
             if (decoded < run.size()) throw overflow_error(file_, row, col + decoded, type_of<T>);
         });
     }
+}
+
+void ChunkReader::add_to(Checksum& checksum) const {
+    for_each_block(*dataset_, [&](Range rows, Range cols) {
+        checksum.add(rows.size() * cols.size() * dataset_->array.dtype.size,
+                     [&](std::span<std::byte> block) { dataset_->read(rows, cols, block.data()); });
+    });
 }
 
 #define INSTANTIATE(T) template void ChunkReader::read(const Layout&, Range, Range, View<T>) const;

@@ -44,6 +44,10 @@ void InputFile::keep_writers_out() const {
     }
 }
 
+void InputFile::let_writers_in() const {
+    ::flock(descriptor(), LOCK_UN);
+}
+
 std::string InputFile::head(Index count) const {
     std::string bytes(std::min(count, size()), '\0');
     read(0, std::as_writable_bytes(std::span(bytes)));

@@ -32,6 +32,7 @@ public:
     /// Takes the lock that HDF5's readers take, where the file system has locks. Throws if a
     /// writer holds the file.
     void keep_writers_out() const;
+    void let_writers_in() const;
 
     /// As it was when the file was opened.
     const FileStamp& stamp() const { return stamp_; }

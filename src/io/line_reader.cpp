@@ -5,6 +5,7 @@
 #include <new>
 
 #include <fcntl.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "io/text.hpp"
@@ -20,10 +21,12 @@ void LineReader::Close::operator()(gzFile_s* stream) const {
     gzclose(stream);
 }
 
-LineReader::LineReader(const std::filesystem::path& path) : file_(path) {
+LineReader::LineReader(const InputFile& file) : file_(file) {
     // zlib closes the descriptor that it is given, so it gets one of its own.
     Descriptor copy(::fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0));
-    if (!copy.is_open()) throw file_.error("cannot open: {}", describe_errno(errno));
+    if (!copy.is_open() || ::lseek(copy.get(), 0, SEEK_SET) != 0) {
+        throw file_.error("cannot open: {}", describe_errno(errno));
+    }
     stream_.reset(gzdopen(copy.get(), "rb"));
     if (!stream_) throw std::bad_alloc();
     copy.release();

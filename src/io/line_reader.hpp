@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,7 +20,8 @@ class LineReader {
 public:
     static constexpr Index max_line_bytes = MiB;
 
-    explicit LineReader(const std::filesystem::path& path);
+    /// Begins at the top. A file may have one of these at a time, and must outlive it.
+    explicit LineReader(const InputFile& file);
 
     /// The text ahead, as far as it is buffered: at first, the beginning of the file.
     std::string_view peek() const { return std::string_view(buffer_).substr(taken_); }
@@ -56,7 +56,7 @@ private:
     /// Drops the lines already taken and appends more text. False at the end of the file.
     bool refill();
 
-    InputFile file_;
+    const InputFile& file_;
     std::unique_ptr<gzFile_s, Close> stream_;
     std::string buffer_;
     std::size_t taken_ = 0;

@@ -62,7 +62,7 @@ MatrixFile open_by_format(const MatrixPath& path, const std::optional<RawShape>&
         const StoredArray array = describe_raw(file, *raw);
         return ArrayReader(std::move(file), array);
     }
-    return MatrixMarketReader(path.file);  // which explains itself if the file is none of these
+    return MatrixMarketReader(std::move(file));  // which explains itself if it is none of these
 }
 
 }  // namespace
@@ -75,6 +75,11 @@ MatrixFile open_matrix(const std::filesystem::path& path, const std::optional<Ra
                       path.string(), header.rows, header.cols, raw->rows, *raw->cols);
     }
     return file;
+}
+
+const InputFile& file_of(const MatrixFile& file) {
+    return std::visit(
+        [](const auto& reader) -> const auto& { return reader.file(); }, file);
 }
 
 const MatrixHeader& header_of(const MatrixFile& file) {

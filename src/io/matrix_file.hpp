@@ -19,6 +19,7 @@ using MatrixFile = std::variant<ArrayReader, ChunkReader, MatrixMarketReader>;
 /// name. Given `raw`, a file that does not describe itself is raw binary.
 MatrixFile open_matrix(const std::filesystem::path& path, const std::optional<RawShape>& raw = {});
 
+const InputFile& file_of(const MatrixFile& file);
 const MatrixHeader& header_of(const MatrixFile& file);
 
 }  // namespace lusolve

@@ -11,6 +11,7 @@ struct MatrixHeader {
     Index cols = 0;
     ScalarType type = ScalarType::d;  ///< The natural type: double precision for text and integers.
     bool is_vector = false;           ///< A 1-D array or a `vector` object, seen as rows x 1.
+    bool is_dataset = false;
 };
 
 }  // namespace lusolve

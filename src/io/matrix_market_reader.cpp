@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/array_reader.hpp"
 #include "io/numbers.hpp"
 #include "io/text.hpp"
 
@@ -190,38 +191,43 @@ void fill_with_zeros(View<T> local, Pacemaker& pacemaker) {
 
 }  // namespace
 
-MatrixMarketReader::MatrixMarketReader(const std::filesystem::path& path)
-    : lines_(path), header_(read_matrix_market_header(lines_)) {}
+MatrixMarketReader::MatrixMarketReader(InputFile file) : file_(std::move(file)) {
+    LineReader lines(file_);
+    header_ = read_matrix_market_header(lines);
+}
 
 template <class T>
-void MatrixMarketReader::read(const Layout& layout, View<T> local, const Pulse& pulse) {
-    if (header_.field == Field::complex && !is_complex<T>) {
-        throw lines_.file().error("complex values cannot be read as the real type {}; use c or z",
-                                  letter_of(type_of<T>));
-    }
+void MatrixMarketReader::read(const Layout& layout, Range local_cols, View<T> slab,
+                              const Pulse& pulse) const {
+    require_readable_as(file_, header(), type_of<T>);
+    LineReader lines(file_);
+    read_matrix_market_header(lines);
+
     const auto keep_if_mine = [&](const Entry<T>& entry) {
         const auto [row, col] = entry.at;
         if (!layout.owns(row, col)) return;
-        T& place = local(layout.rows.local(row), layout.cols.local(col));
+        const Index local_col = layout.cols.local(col);
+        if (!local_cols.contains(local_col)) return;
+        T& place = slab(layout.rows.local(row), local_col - local_cols.begin);
         if (header_.format == Format::array) {
             place = entry.value;  // adding to zero would lose the sign of -0
         } else {
-            accumulate(lines_, entry, place);
+            accumulate(lines, entry, place);
         }
     };
 
-    Pacemaker pacemaker(lines_, pulse);
-    fill_with_zeros(local, pacemaker);
+    Pacemaker pacemaker(lines, pulse);
+    fill_with_zeros(slab, pacemaker);
 
-    EntryParser<T> parser(lines_, header_);
+    EntryParser<T> parser(lines, header_);
     Index entries = 0;
-    while (const auto next = lines_.next()) {
+    while (const auto next = lines.next()) {
         pacemaker.count(std::ssize(*next) + 1);
         const std::string_view line = trim(*next);
         if (!holds_data(line)) continue;
         if (++entries > header_.entries) {
-            throw lines_.error("extra data {} after the {} entries that the header promises",
-                               excerpt(line), header_.entries);
+            throw lines.error("extra data {} after the {} entries that the header promises",
+                              excerpt(line), header_.entries);
         }
         const Entry<T> entry = parser.parse(line);
         keep_if_mine(entry);
@@ -230,12 +236,22 @@ void MatrixMarketReader::read(const Layout& layout, View<T> local, const Pulse& 
         }
     }
     if (entries < header_.entries) {
-        throw lines_.error("truncated: the file ends after {} of its {} entries", entries,
-                           header_.entries);
+        throw lines.error("truncated: the file ends after {} of its {} entries", entries,
+                          header_.entries);
     }
 }
 
-#define INSTANTIATE(T) template void MatrixMarketReader::read(const Layout&, View<T>, const Pulse&);
+void MatrixMarketReader::add_to(Checksum& checksum) const {
+    LineReader lines(file_);
+    while (const auto line = lines.next()) {
+        checksum.add(std::ssize(*line), [&](std::span<std::byte> bytes) {
+            std::ranges::copy(std::as_bytes(std::span(*line)), bytes.begin());
+        });
+    }
+}
+
+#define INSTANTIATE(T) \
+    template void MatrixMarketReader::read(const Layout&, Range, View<T>, const Pulse&) const;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 
 #include "grid/layout.hpp"
 #include "grid/view.hpp"
-#include "io/line_reader.hpp"
+#include "io/checksum.hpp"
+#include "io/input_file.hpp"
 #include "io/matrix_header.hpp"
 #include "io/matrix_market_header.hpp"
 
@@ -16,18 +16,22 @@ namespace lusolve {
 class MatrixMarketReader {
 public:
     /// Reads the header only.
-    explicit MatrixMarketReader(const std::filesystem::path& path);
+    explicit MatrixMarketReader(InputFile file);
 
     const MatrixHeader& header() const { return header_.matrix; }
+    const InputFile& file() const { return file_; }
 
-    /// Overwrites `local`, this rank's whole array. Calls `pulse`, which may throw, after about
-    /// every MiB of work. A reader reads once.
+    /// Overwrites `slab` with this rank's part of `local_cols`. Calls `pulse`, which may throw,
+    /// after about every MiB of work.
     template <class T>
-    void read(const Layout& layout, View<T> local,
-              const std::function<void(double fraction_done)>& pulse);
+    void read(const Layout& layout, Range local_cols, View<T> slab,
+              const std::function<void(double fraction_done)>& pulse) const;
+
+    /// Adds all the lines, so that it does not matter when or how they were compressed.
+    void add_to(Checksum& checksum) const;
 
 private:
-    LineReader lines_;
+    InputFile file_;
     MatrixMarketHeader header_;
 };
 

@@ -93,7 +93,7 @@ TEST_F(MatrixMarket, EitherTriangleIsMirrored) {
 
 TEST_F(MatrixMarket, VectorIsOneColumn) {
     const fs::path path = file_with("%%MatrixMarket vector coordinate real general\n3 1\n2 7\n");
-    EXPECT_TRUE(MatrixMarketReader(path).header().is_vector);
+    EXPECT_TRUE(header_of(open_matrix(path)).is_vector);
     EXPECT_EQ(read_whole<Complex>(path), (std::vector<Complex>{0, 7, 0}));
 }
 
@@ -161,7 +161,8 @@ TEST_F(MatrixMarket, PulseReportsProgressAndMayThrow) {
     const fs::path path = matrix(text + "5\n");
     double entry = 0;
     const auto read = [&](const std::function<void(double)>& pulse) {
-        MatrixMarketReader(path).read(Layout::whole(1, 1), dense_view(&entry, 1, 1), pulse);
+        MatrixMarketReader(InputFile(path))
+            .read(Layout::whole(1, 1), {0, 1}, dense_view(&entry, 1, 1), pulse);
     };
 
     Doubles quarters;

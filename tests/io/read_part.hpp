@@ -7,6 +7,18 @@
 
 namespace lusolve::test {
 
+template <class Reader, class T>
+void read_tiles(const Reader& reader, const Layout& layout, View<T> part) {
+    reader.for_each_tile(layout, {0, part.cols}, size_of<T>, [&](Range rows, Range cols) {
+        if (!reader.row_major()) return reader.read(layout, rows, cols, part.block(rows, cols));
+        std::vector<T> transposed(rows.size() * cols.size());
+        reader.read(layout, rows, cols, dense_view(transposed.data(), cols.size(), rows.size()));
+        for (Index k = 0; k < std::ssize(transposed); ++k) {
+            part(rows.begin + k / cols.size(), cols.begin + k % cols.size()) = transposed[k];
+        }
+    });
+}
+
 /// One rank's entries of a file in any format, column by column.
 template <class T>
 std::vector<T> read_part(const std::filesystem::path& path, const Layout& layout,
@@ -16,24 +28,14 @@ std::vector<T> read_part(const std::filesystem::path& path, const Layout& layout
     std::vector<T> entries(rows * cols, T{-77});  // the reader must overwrite them all
     const View<T> part = dense_view(entries.data(), rows, cols);
 
-    MatrixFile file = open_matrix(path, raw);
-    if (auto* text = std::get_if<MatrixMarketReader>(&file)) {
-        text->read(layout, part, [](double) {});
-    } else if (const auto* chunks = std::get_if<ChunkReader>(&file)) {
-        chunks->for_each_tile(layout, [&](Range r, Range c, double) {
-            std::vector<T> transposed(r.size() * c.size());
-            chunks->read(layout, r, c, dense_view(transposed.data(), c.size(), r.size()));
-            for (Index k = 0; k < std::ssize(transposed); ++k) {
-                part(r.begin + k / c.size(), c.begin + k % c.size()) = transposed[k];
-            }
-        });
-    } else if (const auto& array = std::get<ArrayReader>(file); !array.row_major()) {
-        array.read(layout, {0, rows}, {0, cols}, part);
-    } else {
-        std::vector<T> transposed = entries;
-        array.read(layout, {0, rows}, {0, cols}, dense_view(transposed.data(), cols, rows));
-        for (Index k = 0; k < rows * cols; ++k) part(k / cols, k % cols) = transposed[k];
-    }
+    const auto read = [&]<class Reader>(const Reader& reader) {
+        if constexpr (std::is_same_v<Reader, MatrixMarketReader>) {
+            reader.read(layout, {0, cols}, part, {});
+        } else {
+            read_tiles(reader, layout, part);
+        }
+    };
+    std::visit(read, open_matrix(path, raw));
     return entries;
 }
 

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "io/dataset.hpp"
-#include "io/load.hpp"
+#include "io/matrix_input.hpp"
 #include "io/npy_header.hpp"
 #include "io/store.hpp"
 #include "shared_file_test.hpp"
@@ -26,7 +26,7 @@ protected:
                 EXPECT_TRUE(read_whole<T>(shared / name) == A.entries);
             }
             DeviceMatrix<T> loaded(engine, engine.layout(m, n, block + 1), "A");
-            load(engine, shared / name, loaded);
+            MatrixInput(engine.team(), shared / name).read(engine, loaded);
             EXPECT_TRUE(same_bits(collect(engine, loaded), A));
         });
     }
@@ -75,10 +75,10 @@ TEST_F(Transfers, RawFilesHoldNothingButTheColumns) {
         output.write(engine, distribute(engine, A, 3));
         output.commit();
         EXPECT_TRUE(contents_of(shared / "x.bin") == bytes_in(A.entries));
-        const RawShape raw{.rows = 23};
-        EXPECT_EQ(load_header(engine.team(), shared / "x.bin", raw).cols, 17);
+        const MatrixInput input(engine.team(), shared / "x.bin", RawShape{.rows = 23});
+        EXPECT_EQ(input.header().cols, 17);
         DeviceMatrix<double> loaded(engine, engine.layout(23, 17, 4), "A");
-        load(engine, shared / "x.bin", loaded, {}, raw);
+        input.read(engine, loaded);
         EXPECT_TRUE(holds_part_of(engine, loaded, A));
     });
 }
@@ -91,7 +91,7 @@ TEST_F(Transfers, RanksMayLieOnTheGridInAnyOrder) {
         output.commit();
         EXPECT_TRUE(read_whole<double>(shared / "x.npy") == A.entries);
         DeviceMatrix<double> loaded(engine, engine.layout(23, 17, 4), "A");
-        load(engine, shared / "x.npy", loaded);
+        MatrixInput(engine.team(), shared / "x.npy").read(engine, loaded);
         EXPECT_TRUE(holds_part_of(engine, loaded, A));
     });
 }
@@ -114,7 +114,9 @@ TEST_F(Transfers, RowMajorFilesAreTransposedTileByTile) {
     on_each_grid([&](Engine& engine) {
         DeviceMatrix<double> loaded(engine, engine.layout(A.rows, A.cols, 37), "A");
         double done = 0;
-        load(engine, path, loaded, [&](double fraction) { done = fraction; });
+        MatrixInput(engine.team(), path).read(engine, loaded, [&](double fraction) {
+            done = fraction;
+        });
         EXPECT_EQ(done, 1);
         EXPECT_TRUE(same_bits(collect(engine, loaded), A));
     });
@@ -127,10 +129,10 @@ TEST_F(Transfers, WhatOneRankFindsFailsAll) {
     on_each_grid([&](Engine& engine) {
         DeviceMatrix<float> narrower(engine, engine.layout(4, 4, 1), "A");
         DeviceMatrix<double> smaller(engine, engine.layout(4, 3, 1), "A");
-        EXPECT_TRUE(
-            fails_with(Status::invalid_input, "overflows", [&] { load(engine, path, narrower); }));
+        EXPECT_TRUE(fails_with(Status::invalid_input, "overflows",
+                               [&] { MatrixInput(engine.team(), path).read(engine, narrower); }));
         EXPECT_TRUE(fails_with(Status::invalid_input, "is 4x4, but 4x3 was expected",
-                               [&] { load(engine, path, smaller); }));
+                               [&] { MatrixInput(engine.team(), path).read(engine, smaller); }));
         EXPECT_TRUE(fails_with(Status::invalid_input, "cannot write",
                                [&] { MatrixOutput(engine.team(), shared / "absent/x.npy"); }));
     });

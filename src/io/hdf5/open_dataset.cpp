@@ -72,7 +72,10 @@ MatrixHeader shape_of(const Library& library, hid_t dataset) {
     if (cols > limit || extents[0] > limit / std::max<hsize_t>(cols, 1)) {
         throw library.error("a {} dataset is too large", fmt::join(extents, "x"));
     }
-    return {.rows = Index(extents[0]), .cols = Index(cols), .is_vector = extents.size() == 1};
+    return {.rows = Index(extents[0]),
+            .cols = Index(cols),
+            .is_vector = extents.size() == 1,
+            .is_dataset = true};
 }
 
 std::string member_name(hid_t type, unsigned member) {

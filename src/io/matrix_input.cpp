@@ -1,0 +1,138 @@
+#include "io/matrix_input.hpp"
+
+#include <algorithm>
+
+#include "comm/protocol/gather.hpp"
+#include "comm/staging.hpp"
+#include "device/host/host_memory.hpp"
+#include "io/stability.hpp"
+
+namespace lusolve {
+namespace {
+
+using Pulse = MatrixInput::Progress;
+
+/// The checksum of this rank's file, or 0 if all ranks share theirs. Those that share one divide
+/// the work. For a body.
+std::uint64_t checksum_of_copy(Team& team, const MatrixFile& file) {
+    const std::vector<std::size_t> versions = all_gather(team, version_of(file));
+    const auto is_mine = [&](std::size_t version) { return version == versions[team.rank()]; };
+    if (std::ranges::all_of(versions, is_mine)) return 0;
+
+    Checksum checksum(std::ranges::count_if(std::span(versions).first(team.rank()), is_mine),
+                      std::ranges::count_if(versions, is_mine), [&] { team.checkpoint(); });
+    while_unchanged(
+        file, [&] { std::visit([&](const auto& reader) { reader.add_to(checksum); }, file); });
+    const std::vector<std::uint64_t> shares = all_gather(team, checksum.share());
+    std::uint64_t sum = 0;
+    for (int rank = 0; rank < team.size(); ++rank) {
+        if (is_mine(versions[rank])) sum += shares[rank];
+    }
+    return sum;
+}
+
+void require_equal_copies(Team& team, const MatrixFile& file, const std::string& name) {
+    const std::vector<std::uint64_t> sums = all_gather(team, checksum_of_copy(team, file));
+    const auto other = std::ranges::find_if(sums, [&](auto sum) { return sum != sums.front(); });
+    if (other == sums.end()) return;
+    throw failure(Status::invalid_input,
+                  "{}: {} and {} find different entries in it; their copies differ, or it was "
+                  "replaced while they opened it",
+                  name, team.roster().name(0), team.roster().name(int(other - sums.begin())));
+}
+
+/// Tile by tile: the device takes one in while the next is read.
+template <class T, class Reader>
+void read_into(Engine& engine, const Reader& reader, const Layout& whole, Range columns,
+               View<T> slab, const Pulse& pulse) {
+    static_assert(tile_bytes <= Engine::Stage::bytes);
+    const Index to_transpose = std::min(stage_capacity<T>, slab.rows * slab.cols);
+    const auto buffer =
+        engine.memory().allocate<T>(reader.row_major() ? to_transpose : 0, "reading a file");
+    Index done = 0;
+    reader.for_each_tile(whole, columns, size_of<T>, [&](Range rows, Range cols) {
+        const auto read = [&](View<T> tile) { reader.read(whole, rows, cols, tile); };
+        const View<T> to = slab.block(rows, {cols.begin - columns.begin, cols.end - columns.begin});
+        if (reader.row_major()) {
+            const View<T> transposed = dense_view(buffer.get(), to.cols, to.rows);
+            upload_tile(engine, Lane::lead, transposed, read);
+            engine.kernels<T>().transpose(engine.queue(Lane::lead), transposed, to);
+        } else {
+            upload_tile(engine, Lane::lead, to, read);
+        }
+        done += to.rows * to.cols;
+        pulse(double(done) / double(slab.rows * slab.cols));
+    });
+}
+
+/// Returns once every rank has measured, so that none counts what another has just taken.
+void require_host_memory(Team& team, Index bytes) {
+    const std::vector<std::string>& hosts = team.roster().hosts;
+    const Index share = free_host_memory() / std::ranges::count(hosts, hosts[team.rank()]);
+    if (bytes > share) {
+        throw failure(Status::resource,
+                      "reading text takes {} of host memory on this rank, and its share of what is "
+                      "free is {}; use more hosts, or an .npy file, which takes none",
+                      format_bytes(double(bytes)), format_bytes(double(share)));
+    }
+    all_gather(team, share);
+}
+
+/// Entries come in any order, so the slab is assembled in host memory.
+template <class T>
+void read_into(Engine& engine, const MatrixMarketReader& reader, const Layout& whole, Range columns,
+               View<T> slab, const Pulse& pulse) {
+    if (engine.device().memory_is_hosts()) return reader.read(whole, columns, slab, pulse);
+
+    require_host_memory(engine.team(), slab.rows * slab.cols * size_of<T>);
+    std::vector<T> entries(slab.rows * slab.cols);
+    const View<T> assembled = dense_view(entries.data(), slab.rows, slab.cols);
+    reader.read(whole, columns, assembled, pulse);
+    upload(engine, Lane::lead, assembled, slab);
+}
+
+}  // namespace
+
+MatrixInput::MatrixInput(Team& team, const std::filesystem::path& path,
+                         const std::optional<RawShape>& raw)
+    : name_(path.string()),
+      file_(team.call(Signature("opening a file").with("the path", name_),
+                      [&] { return open_watched(path, raw); })) {
+    // Other runs may be adding datasets to an HDF5 file, so its length says nothing.
+    const Index bytes = header().is_dataset ? 0 : file_of(file_).size();
+    team.call(Signature(fmt::format("the header of {}", name_))
+                  .with("the shape", fmt::format("{}x{}", header().rows, header().cols))
+                  .with("the type", letter_of(header().type))
+                  .with("the file's length", bytes),
+              [&] { require_equal_copies(team, file_, name_); });
+}
+
+template <class T>
+void MatrixInput::read_columns(Engine& engine, const Layout& whole, Range local_columns,
+                               View<T> slab, const Progress& progress) const {
+    const auto signature =
+        signature_for<T>("reading a file").with("the path", name_).with("the matrix", whole);
+    engine.call(signature, [&] {
+        if (header().rows != whole.rows.size || header().cols != whole.cols.size) {
+            throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but {}x{} was expected",
+                          name_, header().rows, header().cols, whole.rows.size, whole.cols.size);
+        }
+        const Pulse pulse = [&](double fraction) {
+            engine.team().checkpoint();
+            if (progress) progress(fraction);
+        };
+        const auto read = [&](const auto& reader) {
+            read_into(engine, reader, whole, local_columns, slab, pulse);
+        };
+        engine.synchronize();
+        while_unchanged(file_, [&] { std::visit(read, file_); });
+    });
+}
+
+#define INSTANTIATE(T)                                                              \
+    template void MatrixInput::read_columns(Engine&, const Layout&, Range, View<T>, \
+                                            const Progress&) const;
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace lusolve

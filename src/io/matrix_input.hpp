@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "comm/device_matrix.hpp"
+#include "io/matrix_file.hpp"
+
+namespace lusolve {
+
+/// An open matrix file or dataset. Each read, on each rank, gives entries of one and the same
+/// matrix, or throws. It stays the same file even if another takes its name.
+class MatrixInput {
+public:
+    using Progress = std::function<void(double fraction_done)>;
+
+    /// Collective. Reads the header. Ranks that do not share one file read theirs through, and must
+    /// find the same entries. `raw` is as for `open_matrix`.
+    MatrixInput(Team& team, const std::filesystem::path& path,
+                const std::optional<RawShape>& raw = {});
+
+    const MatrixHeader& header() const { return header_of(file_); }
+
+    /// Collective. Fills `slab` with this rank's rows of some of its local columns of a matrix that
+    /// is laid out as `whole`. Each rank chooses its own columns, or none. Text is parsed through
+    /// at every call. `progress` is called from the body's thread.
+    template <class T>
+    void read_columns(Engine& engine, const Layout& whole, Range local_columns, View<T> slab,
+                      const Progress& progress = {}) const;
+
+    /// Collective. Fills a matrix of the file's shape.
+    template <class T>
+    void read(Engine& engine, DeviceMatrix<T>& A, const Progress& progress = {}) const {
+        read_columns(engine, A.layout(), {0, A.local().cols}, A.local(), progress);
+    }
+
+private:
+    std::string name_;
+    MatrixFile file_;
+};
+
+}  // namespace lusolve
