@@ -6,7 +6,7 @@
 #include "factor/lu.hpp"
 #include "factor/survey.hpp"
 #include "faults/faulty_backend.hpp"
-#include "io/load.hpp"
+#include "io/matrix_input.hpp"
 #include "io/matrix_writer.hpp"
 #include "io/store.hpp"
 #include "solve/multiply.hpp"
@@ -47,9 +47,11 @@ std::vector<double> Job::run(Engine& engine, Injector& injector) const {
         injector.pass(Site::gap);
         return engine;
     };
-    const auto read = [&](const char* name, Index cols) {
+    const auto read = [&](const char* name) {
+        const MatrixInput input(after_gap().team(), folder / name);
+        const Index cols = input.header().cols;
         DeviceMatrix<double> matrix(after_gap(), engine.layout(n, cols, block), name);
-        load(after_gap(), folder / name, matrix);
+        input.read(after_gap(), matrix);
         return matrix;
     };
     const auto copy_of = [&](const DeviceMatrix<double>& original) {
@@ -58,8 +60,8 @@ std::vector<double> Job::run(Engine& engine, Injector& injector) const {
         return matrix;
     };
     MatrixOutput file(after_gap().team(), output());
-    const DeviceMatrix<double> A = read("A.npy", n);
-    DeviceMatrix<double> B = read("B.mtx", load_header(after_gap().team(), folder / "B.mtx").cols);
+    const DeviceMatrix<double> A = read("A.npy");
+    DeviceMatrix<double> B = read("B.mtx");
     precheck(survey(after_gap(), A), "A");
 
     DeviceMatrix<double> LU = copy_of(A);

@@ -3,7 +3,7 @@
 
 #include "comm/device_matrix.hpp"
 #include "faults/rig.hpp"
-#include "io/load.hpp"
+#include "io/matrix_input.hpp"
 
 namespace lusolve::testing {
 namespace {
@@ -45,7 +45,8 @@ TEST_F(Table, DifferentArguments) {
 TEST_F(Table, DifferentCalls) {
     const Outcome outcome = rig_->attempt_calls([] {
         DeviceMatrix<double> A(engine(), engine().layout(12, 12, 4), "A");
-        world_rank() == 1 ? copy(engine(), A, A) : load(engine(), rig_->job().folder / "A.npy", A);
+        const MatrixInput input(engine().team(), rig_->job().folder / "A.npy");
+        world_rank() == 1 ? copy(engine(), A, A) : input.read(engine(), A);
     });
     EXPECT_TRUE(outcome.is(Status::invalid_input, {"reading a file on " + rank_name(0),
                                                    "copying a matrix on " + rank_name(1)}));
@@ -64,7 +65,7 @@ TEST_F(Table, FileMissingOnOneRank) {
     const std::filesystem::path home = std::filesystem::current_path();
     const Outcome outcome = rig_->attempt_calls([] {
         std::filesystem::current_path(world_rank() == 3 ? "/" : rig_->job().folder);
-        load_header(engine().team(), "A.npy");
+        const MatrixInput input(engine().team(), "A.npy");
     });
     std::filesystem::current_path(home);
     EXPECT_TRUE(outcome.is(Status::invalid_input, {rank_name(3) + ": ", "A.npy"}));

@@ -6,7 +6,7 @@
 
 #include <sys/resource.h>
 
-#include "io/load.hpp"
+#include "io/matrix_input.hpp"
 #include "shared_file_test.hpp"
 
 namespace lusolve::test {
@@ -200,7 +200,7 @@ TEST_F(FactorFiles, FactorsAndMatricesAreToldApart) {
                             "this is a matrix"));
         EXPECT_TRUE(refuses(engine, "\x93NUMPY", "this is a matrix"));
         EXPECT_TRUE(fails_with(Status::invalid_input, "saved factors, not a matrix",
-                               [&] { load_header(engine.team(), version_1); }));
+                               [&] { MatrixInput(engine.team(), version_1); }));
     });
 }
 
