@@ -6,7 +6,6 @@
 
 #include <sched.h>
 
-#include "api/internals.hpp"
 #include "cli/values.hpp"
 #include "comm/defaults.hpp"
 #include "comm/protocol/gather.hpp"
@@ -20,25 +19,6 @@ constexpr std::array<std::pair<std::string_view, BackendKind>, 3> backend_choice
     {"cuda", BackendKind::cuda},
     {"cpu", BackendKind::cpu},
 }};
-
-/// The back end that `choice` comes to, and why if it was left open.
-std::pair<BackendKind, std::string> choose_backend(const Team& team, const Placement& placement,
-                                                   BackendKind choice) {
-    if (choice == BackendKind::cpu) return {choice, ""};
-    const auto& bindings = placement.bindings;
-    const auto without =
-        std::ranges::find_if(bindings, [](const Binding& binding) { return !binding.gpu; });
-    if (without == bindings.end()) {
-        return {BackendKind::cuda, choice == BackendKind::cuda ? "" : "every rank has a GPU"};
-    }
-    const std::string reason =
-        fmt::format("{} has no GPU: {}", team.roster().name(narrow(without - bindings.begin())),
-                    without->why_no_gpu);
-    if (choice == BackendKind::cuda) {
-        throw failure(Status::resource, "{}; give every rank a GPU, or use --backend cpu", reason);
-    }
-    return {BackendKind::cpu, reason};
-}
 
 void prepare_gpus(Session& session, const Placement& placement) {
     if (!placement.shares_a_gpu()) return;
@@ -78,44 +58,40 @@ void HardwareOptions::declare(Options& declared) {
 
 Hardware::Hardware(Session& session, const HardwareOptions& options, Report& report)
     : options_(options),
-      placement_(session.contexts().placement(options.backend != BackendKind::cpu)) {
+      placement_(session.engines().placement(options.backend != BackendKind::cpu)) {
     Team& team = session.team();
-    const auto [backend, reason] = choose_backend(team, placement_, options.backend);
-    const GridShape grid = options.grid.value_or(default_grid(placement_));
-    options_.backend = backend;
-    options_.grid = grid;
+    const Arrangement arrangement = arrange(placement_,
+                                            {.backend = options.backend,
+                                             .grid = options.grid,
+                                             .order = GridOrder::by_host,
+                                             .share_gpus = true},
+                                            team.roster(), team.rank());
+    options_.backend = arrangement.backend;
+    options_.grid = arrangement.grid.shape;
+    ranks_on_device_ = arrangement.ranks_on_device;
     const char* const name = on_gpus() ? "cuda" : "cpu";
     report.backend = name;
     report.transport = on_gpus() ? "nccl" : "mpi";
     if (team.size() == 1) report.transport = "none";
-    report.grid = grid.text();
+    report.grid = arrangement.grid.shape.text();
 
-    context_ = session.contexts().resume(backend, grid);
-    if (context_) return;
-    check_grid(grid, team.size());
-    if (!reason.empty()) {
-        session.console().note(fmt::format("using the {} back end, since {}", name, reason));
+    engine_ = session.engines().resume(arrangement);
+    if (engine_) return;
+    if (options.backend == BackendKind::automatic) {
+        session.console().note(
+            fmt::format("using the {} back end, since {}", name, arrangement.reason));
     }
     if (on_gpus()) {
         prepare_gpus(session, placement_);
     } else {
         prepare_cores(team, placement_);
     }
-    session.close_unused_contexts();
-    context_ = session.contexts().open(placement_, backend, grid);
-}
-
-Engine& Hardware::engine() const {
-    return internals::engine_of(*context_);
-}
-
-int Hardware::ranks_on_device() const {
-    const int rank = context_->rank();
-    return on_gpus() ? placement_.on_gpu_of(rank) : placement_.on_host_of(rank);
+    session.close_unused_engines();
+    engine_ = session.engines().open(arrangement);
 }
 
 Layout Hardware::layout(Index n) const {
-    const Index block = options_.block.value_or(default_block(n, context_->grid(), on_gpus()));
+    const Index block = options_.block.value_or(default_block(n, engine().grid().shape, on_gpus()));
     return engine().layout(n, n, block);
 }
 

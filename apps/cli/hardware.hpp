@@ -5,8 +5,8 @@
 
 #include "cli/options.hpp"
 #include "cli/session.hpp"
-#include "comm/engine.hpp"
 #include "comm/placement.hpp"
+#include "driver/memory_budget.hpp"
 
 namespace lusolve::cli {
 
@@ -24,21 +24,20 @@ struct HardwareOptions {
 class Hardware {
 public:
     /// Collective. Chooses the back end and the grid, and notes them in the report. Turns to the
-    /// session's context for them, or says why it chose so and opens one. Every rank computes.
+    /// session's engine for them, or says why it chose so and opens one. Every rank computes.
     Hardware(Session& session, const HardwareOptions& options, Report& report);
     Hardware(Session& session, const HardwareOptions& options)
         : Hardware(session, options, session.report()) {}
 
-    Context& context() const { return *context_; }
-    Engine& engine() const;
+    Engine& engine() const { return *engine_; }
     const Placement& placement() const { return placement_; }
     bool on_gpus() const { return options_.backend == BackendKind::cuda; }
 
     /// With the back end and the grid that were chosen.
     const HardwareOptions& options() const { return options_; }
 
-    /// How many ranks, this one included, draw on the memory of this rank's device.
-    int ranks_on_device() const;
+    /// Collective. As the memory is now.
+    MemoryBudget budget() const { return {*engine_, ranks_on_device_, options_.memory}; }
 
     /// Of an n x n matrix, in blocks of --block or of the default size.
     Layout layout(Index n) const;
@@ -46,7 +45,8 @@ public:
 private:
     HardwareOptions options_;
     Placement placement_;
-    std::shared_ptr<Context> context_;
+    int ranks_on_device_ = 1;
+    std::shared_ptr<Engine> engine_;
 };
 
 }  // namespace lusolve::cli

@@ -50,7 +50,7 @@ void Session::start() {
                     .signal = &caught_signal(),
                     .warn = [this](const std::string& text) { console_.alert(text); },
                     .before_abort = [this](const Error& error) { announce(error); }});
-    contexts_ = std::make_unique<ContextPool>(*team_);
+    engines_ = std::make_unique<EnginePool>(*team_);
     rank_ = team_->rank();
     console_.set_speaker(rank_ == 0);
 }
@@ -67,12 +67,12 @@ void Session::run_command() {
     if (!reported_) commit();
 }
 
-void Session::close_unused_contexts() {
-    guarded("the device did not shut down", [&] { contexts_->close_unused(); });
+void Session::close_unused_engines() {
+    guarded("the device did not shut down", [&] { engines_->close_unused(); });
 }
 
 void Session::shut_down() {
-    close_unused_contexts();
+    close_unused_engines();
     team_->close();
     guarded("MPI did not shut down", [] { MPI_Finalize(); });
 }

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cli/console.hpp"
-#include "cli/context_pool.hpp"
+#include "cli/engine_pool.hpp"
 #include "cli/invocation.hpp"
 #include "io/report.hpp"
 
@@ -26,15 +26,15 @@ public:
 
     Team& team() { return *team_; }
     Console& console() { return console_; }
-    ContextPool& contexts() { return *contexts_; }
+    EnginePool& engines() { return *engines_; }
     const Settings& settings() const { return settings_; }
 
     /// Fill it in as facts become known, but never from a call's body: a rank that must abort
     /// writes the report while its body may still run.
     Report& report() { return report_; }
 
-    /// `ContextPool::close_unused`, under the timeout.
-    void close_unused_contexts();
+    /// `EnginePool::close_unused`, under the timeout.
+    void close_unused_engines();
 
     /// Collective. Writes rank 0's `text` to stdout.
     void print(std::string_view text);
@@ -64,7 +64,7 @@ private:
     int rank_;
     bool reported_ = false;  ///< Whether the report has its final form.
     std::unique_ptr<Team> team_;
-    std::unique_ptr<ContextPool> contexts_;
+    std::unique_ptr<EnginePool> engines_;
 };
 
 }  // namespace lusolve::cli

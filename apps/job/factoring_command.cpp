@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/values.hpp"
+#include "solve/iterate.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -16,10 +17,7 @@ std::string text_of(const LogDeterminant& determinant, ScalarType type) {
 void warn_if_ill_conditioned(Console& console, const Report& report, const System& system) {
     if (!report.ill_conditioned) return;
     console.warn(fmt::format(
-        "{} is ill-conditioned: rcond is {:.2e}, below the epsilon of type {}, so the result may "
-        "have no correct digit{}",
-        system.name, report.rcond.value_or(0), letter_of(system.type),
-        report.equilibrate ? "" : "; if it is only badly scaled, --equilibrate helps"));
+        "{} is ill-conditioned: the result may have fewer than three right digits", system.name));
 }
 
 void note_options(Report& report, const FactorizationOptions& options) {
@@ -77,8 +75,10 @@ Products FactoringCommand::work(Session& session, Report& report, const ServeOpt
              .hardware = hardware,
              .system = system,
              .options = options,
-             .right_hand_sides = system.nrhs.value_or(result_ == Result::inverse ? system.n : 1),
+             .right_hand_sides =
+                 system.nrhs.value_or(result_ == Result::inverse ? system.n : few_columns),
              .why_native = why_native(),
+             .to_last_digit = to_last_digit(),
              .trace = serving.writes ? trace_ : "",
              .serving = serving,
              .products = products});
@@ -92,6 +92,7 @@ Products FactoringCommand::work(Session& session, Report& report, const ServeOpt
 FactorizationOptions FactoringCommand::options_for(const System& system, Console& console) const {
     FactorizationOptions options = system.kept ? system.kept->options : factorization_;
     options.no_precheck = factorization_.no_precheck;
+    options.allow_ill_conditioned = factorization_.allow_ill_conditioned;
     if (system.saved) {
         options.precision = system.saved->details().precision;
         options.pivot = system.saved->details().pivoting;
@@ -117,6 +118,9 @@ std::string FactoringCommand::summary(const Report& report, std::string_view des
     line(verb_, description);
     line("on", fmt::format("{}: a {} grid, blocks of {}", report.backend.value_or(""),
                            report.grid.value_or(""), report.block.value_or(0)));
+    line("digits", fmt::format("{} ({} {:.1e} of a column's largest entry)", report.digits.value(),
+                               report.residual ? "the error is at most" : "the error is about",
+                               report.forward_error.value()));
     line("residual", report.residual ? fmt::format("{:.2e} (scaled as in HPL)", *report.residual)
                                      : "not checked, since there is no --matrix");
     line("rcond", fmt::format("{:.2e}{}", report.rcond.value_or(0),
@@ -128,18 +132,14 @@ std::string FactoringCommand::summary(const Report& report, std::string_view des
         line("mixed", report.fallback ? "fell back: " + *report.fallback
                                       : count_of(*report.iterations, "iteration"));
     }
-    if (report.error_bounds && !report.error_bounds->empty()) {
-        const auto worst = std::ranges::max(*report.error_bounds, {}, &ErrorBounds::forward);
-        line("error", fmt::format("at most {:.2e} of a column's largest entry", worst.forward));
-    }
     if (report.log_determinant) {
         line("det", text_of(*report.log_determinant, read_type(report.type.value())));
     }
     const std::string factoring = report.tflops ? fmt::format("factor {:.3f} ({:.3g} TFLOP/s), ",
                                                               seconds.factor, *report.tflops)
                                                 : "";
-    line("seconds",
-         fmt::format("read {:.3f}, {}solve {:.3f}", seconds.read, factoring, seconds.solve));
+    line("seconds", fmt::format("read {:.3f}, {}solve {:.3f}, checks {:.3f}", seconds.read,
+                                factoring, seconds.solve, seconds.condition + seconds.check));
     if (!output_.empty()) line("wrote", output_.string());
     return text;
 }

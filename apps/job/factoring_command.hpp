@@ -30,6 +30,8 @@ private:
     /// Why mixed factors of a double type will not do. Empty if they may.
     virtual std::string_view why_native() const { return ""; }
 
+    virtual bool to_last_digit() const { return false; }
+
     FactorizationOptions options_for(const System& system, Console& console) const;
     std::string summary(const Report& report, std::string_view description) const;
 

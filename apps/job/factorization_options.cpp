@@ -9,7 +9,10 @@ void FactorizationOptions::declare(Options& declared) {
                    "partial (LAPACK's), tournament (for tall grids) or none");
     declared.value("--precision", "NAME", precision, one_of(precisions),
                    "native, or mixed: single-precision factors from the tensor cores, refined");
-    declared.flag("--equilibrate", equilibrate, "Scale the rows and columns of A first");
+    declared.flag("--equilibrate", equilibrate,
+                  "Always scale A, and give the rcond of the scaled matrix");
+    declared.flag("--allow-ill-conditioned", allow_ill_conditioned,
+                  "Accept a result with a small residual but fewer than three right digits");
     declared.flag("--no-precheck", no_precheck,
                   "Skip the scan for zero rows, zero columns, NaN and Inf");
 }

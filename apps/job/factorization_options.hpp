@@ -5,12 +5,13 @@
 
 namespace lusolve::cli {
 
-/// How to factor a matrix.
+/// How to factor a matrix, and what to accept.
 struct FactorizationOptions {
     Pivoting pivot = Pivoting::partial;
     Precision precision = Precision::native;
     bool equilibrate = false;
     bool no_precheck = false;
+    bool allow_ill_conditioned = false;
 
     void declare(Options& declared);
 };

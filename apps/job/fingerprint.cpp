@@ -64,7 +64,7 @@ std::uint64_t fingerprint(Engine& engine, const DeviceMatrix<T>& A) {
 
 std::uint64_t fingerprint(const FactorDetails& details) {
     return sum_of_column(details.pivots, -1) + sum_of_column(details.row_scales, -2) +
-           sum_of_column(details.column_scales, -3);
+           sum_of_column(details.column_scales, -3) + sum_of_column(details.column_swaps, -4);
 }
 
 #define INSTANTIATE(T) template std::uint64_t fingerprint(Engine&, const DeviceMatrix<T>&);

@@ -18,7 +18,7 @@ struct KeptFactors {
     std::uint64_t fingerprint;  ///< Of A and any saved factors, or 0 if none was taken.
     FactorizationOptions options;
     Hardware hardware;
-    std::any state;  ///< For a `Factorization` of that type.
+    std::any state;  ///< For a `SystemSolver` of that type.
 };
 
 }  // namespace lusolve::cli

@@ -13,6 +13,7 @@
 #include "io/factor_file.hpp"
 #include "io/matrix_input.hpp"
 #include "job/kept_factors.hpp"
+#include "solve/original.hpp"
 
 namespace lusolve::cli {
 
@@ -47,12 +48,16 @@ struct Source {
     void fill(Engine& engine, DeviceMatrix<T>& A,
               const std::function<void(double)>& progress) const;
 
-    /// Collective, in a body too, and for files. Fills `slab`, in device memory, with this rank's
-    /// rows of some of its local columns. Each rank chooses its own columns, or none.
+    /// Gives the entries again, a few columns at a time.
     template <class T>
-    void read_columns(Engine& engine, const Layout& whole, Range local_columns,
-                      View<T> slab) const {
-        std::get<File>(origin)->read_columns(engine, whole, local_columns, slab);
+    typename Original<T>::Reader reader(Engine& engine, const Layout& whole) const {
+        return [&engine, whole, from = origin](Range columns, View<T> slab) {
+            if (const File* file = std::get_if<File>(&from)) {
+                return (*file)->read_columns(engine, whole, columns, slab);
+            }
+            engine.kernels<T>().generate(engine.queue(Lane::lead), std::get<Generator>(from), whole,
+                                         columns.begin, slab);
+        };
     }
 };
 

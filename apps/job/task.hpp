@@ -45,6 +45,7 @@ struct Task {
     FactorizationOptions options;
     Index right_hand_sides;       ///< That the factors are to be used for.
     std::string_view why_native;  ///< Why mixed factors of a double type will not do, if so.
+    bool to_last_digit;           ///< Whether to refine beyond the promise.
     std::filesystem::path trace;  ///< Or empty.
     const ServeOptions& serving;
     Products& products;  ///< With the output that was asked for, still to be written.

@@ -145,9 +145,7 @@ bool LuState<T>::is_home(const MatrixState& matrix) const {
 
 template <class T>
 void LuState<T>::require_intact(const MatrixState* written) const {
-    if (solver_ && !solver_->is_whole()) {
-        throw Error(Status::invalid_input, "a failed call has ruined the factors; factor again");
-    }
+    if (solver_) solver_->require_whole();
     if (watch_ && watch_->written) {
         throw Error(Status::invalid_input,
                     "the matrix that held the factors has been overwritten; factor again");

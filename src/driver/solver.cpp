@@ -168,8 +168,14 @@ void Solver<T>::fall_back(std::string reason) {
 
 template <class T>
 Factorization<T>& Solver<T>::method() const {
-    if (factorization_) return *factorization_;
-    throw Error(Status::invalid_input, "the fallback to native precision failed; factor again");
+    if (!factorization_) require_whole();
+    return *factorization_;
+}
+
+template <class T>
+void Solver<T>::require_whole() const {
+    if (is_whole_) return;
+    throw Error(Status::invalid_input, "a failed call has ruined the factors; factor again");
 }
 
 template <class T>

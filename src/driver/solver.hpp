@@ -49,7 +49,7 @@ struct History {
     std::string fallback;       ///< Why mixed precision was given up.
     int iterations = 0;         ///< Of the last solve that tried mixed factors.
     double factor_seconds = 0;  ///< All eliminations; for mixed precision, with their preparation.
-    double solve_seconds = 0;   ///< All solves and inversions, without their checks.
+    double solve_seconds = 0;   ///< All solves and inversions, without checks and fallbacks.
     double condition_seconds = 0;  ///< All estimates of rcond.
 };
 
@@ -121,7 +121,8 @@ public:
     const Pivots& pivots() const { return method().pivots(); }
     Precision precision() const { return method().precision(); }
     const FactorFigures& figures() const { return method().figures; }
-    bool is_scaled() const { return !method().scaling().empty(); }
+    const Scaling& scaling() const { return method().scaling(); }
+    bool is_scaled() const { return !scaling().empty(); }
     bool is_shuffled() const { return is_shuffled_; }
     const History& history() const { return history_; }
 
@@ -133,9 +134,9 @@ public:
 
     /// False after a failure in the middle of a fallback or of `unscale`, which leaves no factors.
     bool is_whole() const { return is_whole_; }
+    void require_whole() const;
 
-    /// For a caller that uses this inside one call: after a failure, some ranks may have an
-    /// estimate that others were still finding.
+    /// After a failure, some ranks may have an estimate that others were still finding.
     void forget_estimates();
 
     /// These may change between solves.

@@ -14,14 +14,14 @@ Conditioning<T>& Solver<T>::conditioning() {
 
 template <class T>
 void Solver<T>::substitute(DeviceMatrix<T>& B, Op op) {
-    history_.solve_seconds += timed(engine_, [&] {
-        Fallback reason = method().solve(B, op);
+    for (;;) {
+        Fallback reason;
+        history_.solve_seconds += timed(engine_, [&] { reason = method().solve(B, op); });
         if (precision() == Precision::mixed) history_.iterations = figures().iterations;
         if (!reason) return;
         fall_back(std::move(*reason));
         require_nonsingular(pivots());
-        method().solve(B, op);
-    });
+    }
 }
 
 template <class T>
@@ -71,10 +71,9 @@ std::vector<ErrorBounds> Solver<T>::refine(const DeviceMatrix<T>& A, const Devic
 template <class T>
 Findings Solver<T>::invert(DeviceMatrix<T>& X, const Reference<T>* other) {
     for (;;) {
-        history_.solve_seconds += timed(engine_, [&] {
-            if (!method().factors()) fall_back("native precision is faster for an inverse");
-            lusolve::invert(engine_, *method().factors(), X);
-        });
+        if (!method().factors()) fall_back("native precision is faster for an inverse");
+        history_.solve_seconds +=
+            timed(engine_, [&] { lusolve::invert(engine_, *method().factors(), X); });
         if (!options.safeguards) return {};
         Findings findings = estimate(X, Op::none, three_digits);
         const Reference<T>* const A = other != nullptr ? other : reference();

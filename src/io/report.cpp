@@ -42,7 +42,8 @@ Json json_of(const Report& report) {
     const Json seconds{
         {"read", report.seconds.read},           {"factor", report.seconds.factor},
         {"condition", report.seconds.condition}, {"solve", report.seconds.solve},
-        {"write", report.seconds.write},         {"total", report.seconds.total},
+        {"check", report.seconds.check},         {"write", report.seconds.write},
+        {"total", report.seconds.total},
     };
     Json versions = Json::object();
     for (const auto& [name, version] : report.versions) versions[name] = version;
@@ -63,6 +64,11 @@ Json json_of(const Report& report) {
         {"trans", std::string{static_cast<char>(report.trans)}},
         {"equilibrate", report.equilibrate},
         {"info", or_null(report.info)},
+        {"scaled", or_null(report.scaled)},
+        {"shuffled", or_null(report.shuffled)},
+        {"digits", or_null(report.digits)},
+        {"forward_error", or_null(report.forward_error)},
+        {"backward_error", or_null(report.backward_error)},
         {"residual", or_null(report.residual)},
         {"rcond", or_null(report.rcond)},
         {"rcond_is_rough", report.rcond_is_rough},

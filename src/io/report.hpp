@@ -20,12 +20,13 @@ struct Report {
         double factor = 0;
         double condition = 0;
         double solve = 0;
+        double check = 0;
         double write = 0;
         double total = 0;
     };
 
     Status status = Status::ok;
-    bool ill_conditioned = false;  ///< A warning, which shows only while `status` is ok.
+    bool ill_conditioned = false;  ///< And allowed to be. It shows only while `status` is ok.
     std::string message;
     std::optional<Index> n;
     std::optional<Index> nrhs;
@@ -40,6 +41,11 @@ struct Report {
     Op trans = Op::none;
     bool equilibrate = false;
     std::optional<Index> info;
+    std::optional<bool> scaled;
+    std::optional<bool> shuffled;
+    std::optional<int> digits;
+    std::optional<double> forward_error;
+    std::optional<double> backward_error;
     std::optional<double> residual;
     std::optional<double> rcond;
     bool rcond_is_rough = false;

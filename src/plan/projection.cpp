@@ -3,6 +3,7 @@
 #include <numeric>
 #include <random>
 
+#include "driver/memory_plan.hpp"
 #include "factor/lu.hpp"
 #include "plan/stand_in.hpp"
 
@@ -62,8 +63,9 @@ Footprint footprint(Team& team, const Machine& machine, const Job& job) {
         as_rank(team, machine, job, rank, 1, unused, [&]<class T>(Engine& engine, T) {
             const Layout layout = engine.layout(job.n, job.n, job.block);
             const LuPlan<T> plan(engine, layout, {.pivoting = job.pivoting});
-            const Footprint own{DeviceMatrix<T>::bytes_needed(layout),
-                                double(engine.memory().in_use())};
+            const auto needs = MemoryPlan::of<T>(layout, 1, engine.device().tuning());
+            const Footprint own{needs.matrix,
+                                std::max(double(engine.memory().in_use()), needs.checks)};
             if (own.total() > most.total()) most = own;
         });
     }

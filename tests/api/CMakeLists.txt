@@ -7,8 +7,9 @@ if(LUSOLVE_HAS_CUDA)
   target_link_libraries(api_test PRIVATE lusolve_cuda)
 endif()
 target_sources(api_test PRIVATE
-  context_test.cpp lu_test.cpp matrix_test.cpp redistribution_test.cpp)
-target_link_libraries(api_test PRIVATE lusolve_test_contexts lusolve_test_main)
+  context_test.cpp lu_test.cpp matrix_test.cpp redistribution_test.cpp safeguards_test.cpp)
+target_compile_definitions(api_test PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+target_link_libraries(api_test PRIVATE lusolve_formats lusolve_test_contexts lusolve_test_main)
 
 lusolve_mpi_test(api RANKS 4 COMMAND api_test)
 lusolve_mpi_test(api.thread_single RANKS 4 COMMAND api_test

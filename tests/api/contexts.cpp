@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "api/internals.hpp"
+#include "api/context_state.hpp"
 
 namespace lusolve::testing {
 namespace {
@@ -47,12 +47,16 @@ void on_context(const Setup& setup, const std::function<void(Context&)>& test) {
     if (!Contexts::open.contains(setup.text())) Contexts::open[setup.text()] = make(setup);
     if (std::optional<Context>& context = Contexts::open[setup.text()]) {
         EXPECT_NO_THROW(test(*context));
-        EXPECT_EQ(internals::engine_of(*context).memory().in_use(), 0);
+        EXPECT_EQ(memory_of(*context).in_use(), 0);
     }
     sleepy_barrier();
 }
 
 }  // namespace
+
+const Memory& memory_of(const Context& context) {
+    return detail::Access::state(context)->engine().memory();
+}
 
 ContextOptions test_options() {
     return {.backend = on_gpu() ? BackendKind::cuda : BackendKind::cpu,

@@ -14,6 +14,8 @@ namespace lusolve::testing {
 
 constexpr Status invalid = Status::invalid_input;
 
+const Memory& memory_of(const Context& context);
+
 /// The back end under test, with a timeout that ends a hung launch.
 ContextOptions test_options();
 

@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "api/contexts.hpp"
-#include "api/internals.hpp"
 #include "support/lapack.hpp"
 
 namespace lusolve::testing {
@@ -9,11 +8,6 @@ namespace {
 
 using Complex = std::complex<double>;
 constexpr Index test_order = 75;
-
-template <class T>
-double distance(const Dense<T>& A, const Dense<T>& expected) {
-    return norm(difference(A, expected)) / norm(expected);
-}
 
 double one_norm_of(const Dense<double>& A) {
     double largest = 0;
@@ -106,7 +100,7 @@ TEST(Factors, AreLapacksInTheCallersArrayWhateverItsLayout) {
 
 TEST(Factors, TakeNoCopyOfAMatrixThatSuitsTheBackEnd) {
     on_each_context([](Context& context) {
-        const Memory& memory = internals::engine_of(context).memory();
+        const Memory& memory = memory_of(context);
         const auto copies = [&](Matrix<double>& A, const FactorOptions& options) {
             const Index before = memory.in_use();
             const auto lu = Lu<double>::in_place(A, options);

@@ -11,7 +11,7 @@ set(environment
   LUSOLVE_SANITIZE=${LUSOLVE_SANITIZE}
   LUSOLVE_STUCK_FINALIZE=$<TARGET_FILE:stuck_finalize>)
 
-foreach(suite solve toolbox mixed bench bad_input options output failures memory public_files
+foreach(suite solve accuracy sweep toolbox mixed bench bad_input options output failures memory public_files
     formats factor serve journal pivoting plan)
   add_test(NAME program.${suite}
     COMMAND ${LUSOLVE_PYTHON} -B -m unittest -v test_${suite}

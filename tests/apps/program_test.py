@@ -19,6 +19,7 @@ EXIT_CODES = {
     "resource": 5,
     "rank_lost": 6,
     "interrupted": 7,
+    "ill_conditioned": 8,
 }
 
 

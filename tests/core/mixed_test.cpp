@@ -1,4 +1,4 @@
-#include "solve/mixed.hpp"
+#include "driver/mixed.hpp"
 
 #include <random>
 
@@ -22,19 +22,19 @@ Attempt<T> attempt(Engine& engine, const Dense<T>& A, const Dense<T>& B, Op op =
                    Index block = 20) {
     const DeviceMatrix<T> spread = distribute(engine, A, block);
     DeviceMatrix<T> X = distribute(engine, B, block);
-    MixedLu<T> lu(engine, spread);
-    Fallback fallback = lu.factor();
+    MixedLu<T> lu(engine, spread, Pivoting::partial);
+    Fallback fallback = lu.factor({spread, survey(engine, spread), {}});
     if (!fallback) fallback = lu.solve(X, op);
     EXPECT_TRUE(same_bits(collect(engine, spread), A));
     if (fallback) {
         EXPECT_TRUE(same_bits(collect(engine, X), B));
-        return {fallback, lu.iterations()};
+        return {fallback, lu.figures.iterations};
     }
     const auto error_of = [&](const DeviceMatrix<T>& solution) {
-        DeviceMatrix<T> R = distribute(engine, B, block);
+        const DeviceMatrix<T> R = distribute(engine, B, block);
         return measure_residual(engine, spread, solution, R, op).backward_error;
     };
-    return {fallback, lu.iterations(), error_of(X),
+    return {fallback, lu.figures.iterations, error_of(X),
             error_of(distribute(engine, lapack_solve(applied(op, A), B), block))};
 }
 

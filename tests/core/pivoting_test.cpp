@@ -113,17 +113,13 @@ TEST(NoPivoting, DoesNotCallARegularMatrixSingular) {
 /// Wilkinson's matrix doubles its last column in each step. Its L is as large as the rest of U.
 TEST(PivotGrowth, IsTheLargestEntryOfUAlone) {
     on_each_grid([](Engine& engine) {
-        Dense<double> A = identity<double>(20);
-        for (Index i = 0; i < 20; ++i) {
-            for (Index j = 0; j < i; ++j) A(i, j) = -1;
-            A(i, 19) = 1;
-        }
+        Dense<double> A = wilkinson<double>(20);
         for (const double scale : {1.0, 0x1p-40}) {
             for (double& entry : A.entries) entry *= scale;
             DeviceMatrix<double> LU = distribute(engine, A, 3);
-            const double largest = survey(engine, LU).largest_entry();
+            const double largest = largest_entry(survey(engine, LU).rows);
             lu_factor(engine, LU);
-            EXPECT_EQ(pivot_growth(engine, LU, largest), 0x1p19);
+            EXPECT_EQ(largest_of_u(engine, LU) / largest, 0x1p19);
         }
     });
 }

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "device/host/host_device.hpp"
-#include "factor/lu.hpp"
+#include "driver/solver.hpp"
 #include "solve/multiply.hpp"
 #include "solve/solve.hpp"
 #include "support/lapack.hpp"
@@ -59,10 +59,23 @@ std::vector<Dense<double>> results_on(GridShape shape, const Backend& backend) {
         DeviceMatrix<double> B = distribute(engine, random_matrix<double>(190, nrhs, 2), 16);
         DeviceMatrix<double> X(engine, B.layout(), "X");
         copy(engine, B, X);
-        lu_solve(engine, LU, pivots, X);
+        lu_solve(engine, Factors<double>{LU, pivots}, X);
         subtract_product(engine, A, X, B);
         results.push_back(collect(engine, X));
         results.push_back(collect(engine, B));
+    }
+
+    // Its pivots grow, so the driver scales, shuffles and refines.
+    Dense<double> hard = wilkinson<double>(40);
+    for (double& entry : hard.column(7)) entry *= 1e-9;
+    const DeviceMatrix<double> H = distribute(engine, hard, 16);
+    Solver<double> solver(engine, H, Custody::keep, {}, {.to_last_digit = true},
+                          MemoryBudget(engine));
+    solver.factor();
+    for (const Index nrhs : {2, 9}) {
+        DeviceMatrix<double> X = distribute(engine, random_matrix<double>(40, nrhs, 2), 16);
+        solver.solve(X, Op::transpose).require();
+        results.push_back(collect(engine, X));
     }
     return results;
 }

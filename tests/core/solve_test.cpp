@@ -23,15 +23,15 @@ Dense<T> solution_of(Engine& engine, const Dense<T>& A, const Dense<T>& B, Index
     const auto [P, Q] = engine.grid().shape;
     DeviceMatrix<T> LU = distribute(engine, A, block, source % P, source % Q);
     DeviceMatrix<T> X = distribute(engine, B, block, source % P, (source + 1) % Q);
-    lu_solve(engine, LU, lu_factor(engine, LU), X);
+    factor_and_solve(engine, LU, X);
     return collect(engine, X);
 }
 
 template <class T>
 Residual residual_of(Engine& engine, const Dense<T>& A, const Dense<T>& X, const Dense<T>& B,
                      Index block = 8) {
-    DeviceMatrix<T> R = distribute(engine, B, block);
-    return measure_residual(engine, distribute(engine, A, block), distribute(engine, X, block), R);
+    return measure_residual(engine, distribute(engine, A, block), distribute(engine, X, block),
+                            distribute(engine, B, block));
 }
 
 template <class T>
@@ -79,9 +79,9 @@ TYPED_TEST(Solve, ASpoiledXFailsTheResidualCheck) {
         const auto A = random_matrix<TypeParam>(30, 30, 3);
         const auto B = product(A, random_matrix<TypeParam>(30, 11, 4));
         auto X = lapack_solve(A, B);
-        EXPECT_LT(residual_of(engine, A, X, B).scaled, 1);
+        EXPECT_LT(residual_of(engine, A, X, B).scaled(), 1);
         std::swap(X(3, 9), X(27, 9));
-        EXPECT_THROW(require_accurate(residual_of(engine, A, X, B)), Error);
+        EXPECT_FALSE(residual_of(engine, A, X, B).acceptable());
     });
 }
 
@@ -95,7 +95,7 @@ TEST(Residuals, AreHplsFigure) {
         B.entries = {-1, 7, 4, 5};  // the second column is 3 off
         const Residual residual = residual_of(engine, A, X, B, 1);
         EXPECT_DOUBLE_EQ(residual.backward_error, 3.0 / (7 * 2 + 5));
-        EXPECT_DOUBLE_EQ(residual.scaled, residual.backward_error / 2 * 0x1p53);
+        EXPECT_DOUBLE_EQ(residual.scaled(), residual.backward_error / 2 * 0x1p53);
     });
 }
 
@@ -122,7 +122,7 @@ TEST(Residuals, RejectAnErrorThatHplWouldPass) {
         const auto B = product(A, X);
         X(7, 0) += 0.002F;
         const Residual residual = residual_of(engine, A, X, B, 512);
-        EXPECT_LT(residual.scaled, 16);
+        EXPECT_LT(residual.scaled(), 16);
         EXPECT_FALSE(residual.acceptable());
     });
 }

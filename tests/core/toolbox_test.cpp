@@ -1,13 +1,11 @@
 // What uses the factors beyond a plain solve, against whole matrices and LAPACK.
-#include "factor/lu.hpp"
+#include "driver/solver.hpp"
 #include "factor/survey.hpp"
-#include "solve/condition.hpp"
 #include "solve/determinant.hpp"
 #include "solve/equilibrate.hpp"
 #include "solve/inverse.hpp"
 #include "solve/multiply.hpp"
 #include "solve/norm_estimate.hpp"
-#include "solve/refine.hpp"
 #include "solve/residual.hpp"
 #include "solve/solve.hpp"
 #include "support/lapack.hpp"
@@ -27,16 +25,15 @@ DeviceMatrix<T> on_last(Engine& engine, const Dense<T>& A) {
 template <class T>
 struct Factored {
     Factored(Engine& engine, const Dense<T>& A, bool equilibrated = false)
-        : LU(on_last(engine, A)), factors{LU} {
-        if (equilibrated) factors.scaling = find_scaling(engine, LU);
-        scale(engine, factors.scaling, LU);
-        one_norm = survey(engine, LU).one_norm();
-        factors.pivots = lu_factor(engine, LU);
+        : LU(on_last(engine, A)),
+          solver(engine, LU, Custody::overwrite,
+                 {.equilibrate = equilibrated, .stop_at_zero_pivot = false, .safeguards = false},
+                 {}, MemoryBudget(engine)) {
+        solver.factor();
     }
 
     DeviceMatrix<T> LU;
-    Factors<T> factors;
-    double one_norm = 0;
+    Solver<T> solver;
 };
 
 template <class T>
@@ -54,18 +51,18 @@ TYPED_TEST(Toolbox, SolvesAndMultipliesWithEachTransposition) {
     using T = TypeParam;
     on_each_grid([](Engine& engine) {
         const auto A = random_matrix<T>(29, 29, 1);
-        const Factored<T> factored(engine, A, true);
+        Factored<T> factored(engine, A, true);
         for (const Op op : ops) {
             for (const Index nrhs : {2, 19}) {
                 SCOPED_TRACE(fmt::format("op {}, nrhs {}", static_cast<char>(op), nrhs));
                 const auto expected = random_matrix<T>(29, nrhs, 2);
                 const Dense<T> B = product(applied(op, A), expected);
                 DeviceMatrix<T> X = on_last(engine, B);
-                solve(engine, factored.factors, X, op);
+                factored.solver.substitute(X, op);
                 EXPECT_LE(norm(difference(collect(engine, X), expected)),
                           2000 * unit_roundoff<T> * norm(expected));
-                DeviceMatrix<T> R = on_last(engine, B);
-                EXPECT_LT(measure_residual(engine, on_last(engine, A), X, R, op).scaled, 1);
+                const DeviceMatrix<T> R = on_last(engine, B);
+                EXPECT_LT(measure_residual(engine, on_last(engine, A), X, R, op).scaled(), 1);
             }
         }
     });
@@ -81,9 +78,8 @@ TYPED_TEST(Toolbox, EstimatesTheConditionAtAnyScale) {
         for (const Real<T> size : {Real<T>(1), extreme, 1024 / extreme}) {
             Dense<T> scaled = A;
             for (T& entry : scaled.entries) entry *= size;
-            const Factored<T> factored(engine, scaled);
-            const double estimate =
-                reciprocal_condition(engine, factored.factors, factored.one_norm);
+            Factored<T> factored(engine, scaled);
+            const double estimate = factored.solver.rcond();
             EXPECT_GE(estimate, 0.99 * exact);
             EXPECT_LE(estimate, 3 * exact);
         }
@@ -96,7 +92,7 @@ TYPED_TEST(Toolbox, EquilibrationEvensRowsAndColumnsOut) {
         auto A = generated<T>({Generator::Kind::graded, 4}, 21, 21);
         std::ranges::fill(A.column(5), 0);
         DeviceMatrix<T> M = on_last(engine, A);
-        const Scaling scaling = find_scaling(engine, M);
+        const Scaling scaling = find_scaling(engine, M, survey(engine, M)).scaling;
         scale(engine, scaling, M);
         const Survey found = survey(engine, M);
         EXPECT_EQ(scaling.columns.at(5), 1);
@@ -120,7 +116,7 @@ TYPED_TEST(Toolbox, TheDeterminantIsTheProductOfLapacksPivots) {
             for (Index i = 0; i < n; ++i) exact *= pivots.rows[i] == i ? LU(i, i) : -LU(i, i);
 
             const auto [sign, log_abs] =
-                log_determinant(engine, Factored<T>(engine, A, true).factors);
+                Factored<T>(engine, A, true).solver.log_determinant().value();
             EXPECT_LT(std::abs(sign * std::exp(log_abs) / exact - 1.0), 1e4 * unit_roundoff<T>);
         }
     });
@@ -130,9 +126,9 @@ TYPED_TEST(Toolbox, Inverts) {
     using T = TypeParam;
     on_each_grid([](Engine& engine) {
         const auto A = random_matrix<T>(27, 27, 6);
-        const Factored<T> factored(engine, A, true);
+        Factored<T> factored(engine, A, true);
         DeviceMatrix<T> X = on_last(engine, A);
-        invert(engine, factored.factors, X);
+        factored.solver.invert(X).require();
         const Dense<T> inverse = collect(engine, X);
         EXPECT_LE(norm(minus_product(identity<T>(27), A, inverse)),
                   4 * unit_roundoff<T> * norm(A) * norm(inverse));
@@ -153,13 +149,13 @@ TYPED_TEST(Toolbox, RefinementMendsASpoiledXAndBoundsItsError) {
         const Index nrhs = engine.team().size() == 1 ? 35 : 2;
         const Dense<T> A = integers(random_matrix<T>(13, 13, 7));
         const Dense<T> exact = integers(random_matrix<T>(13, nrhs, 8));
-        const Factored<T> factored(engine, A, true);
+        Factored<T> factored(engine, A, true);
         for (const Op op : ops) {
             Dense<T> spoiled = exact;
             spoiled(3, nrhs - 1) += Real<T>(0.37);
             DeviceMatrix<T> X = on_last(engine, spoiled);
-            const auto bounds = refine(engine, on_last(engine, A), factored.factors,
-                                       on_last(engine, product(applied(op, A), exact)), X, op);
+            const auto bounds = factored.solver.refine(
+                on_last(engine, A), on_last(engine, product(applied(op, A), exact)), X, op);
             EXPECT_EQ(bounds.front().steps, 0);
             EXPECT_EQ(bounds.front().backward, 0);
             EXPECT_GT(bounds.back().steps, 0);
@@ -175,30 +171,13 @@ TYPED_TEST(Toolbox, RefinementMendsASpoiledXAndBoundsItsError) {
     });
 }
 
-TEST(Multiply, TakesMagnitudes) {
-    on_each_grid([](Engine& engine) {
-        using T = std::complex<double>;
-        const Index n = engine.team().size() == 1 ? 300 : 19;
-        const auto A = random_matrix<T>(n, n, 9);
-        const auto X = random_matrix<T>(n, 2, 10);
-        Dense<T> sizes = A;
-        for (T& entry : sizes.entries) entry = std::abs(entry);
-        for (const Op op : ops) {
-            DeviceMatrix<T> R = on_last(engine, X);
-            subtract_product(engine, on_last(engine, A), on_last(engine, X), R, {op, true});
-            EXPECT_LT(norm(difference(collect(engine, R), minus_product(X, applied(op, sizes), X))),
-                      1e-12);
-        }
-    });
-}
-
 TEST(Singular, FactorsHaveNoConditionDeterminantOrInverse) {
     on_each_grid([](Engine& engine) {
-        const Factored<double> ones(engine, {3, 3, 1});
-        EXPECT_EQ(reciprocal_condition(engine, ones.factors, ones.one_norm), 0);
-        EXPECT_EQ(log_determinant(engine, ones.factors).sign, 0.0);
+        Factored<double> ones(engine, {3, 3, 1});
+        EXPECT_EQ(ones.solver.rcond(), 0);
+        EXPECT_EQ(ones.solver.log_determinant().value().sign, 0.0);
         DeviceMatrix<double> X = on_last(engine, Dense<double>(3, 3));
-        EXPECT_THROW(invert(engine, ones.factors, X), Error);
+        EXPECT_THROW(ones.solver.invert(X).require(), Error);
     });
 }
 

@@ -61,19 +61,21 @@ std::vector<double> Job::run(Engine& engine, Injector& injector) const {
     };
     MatrixOutput file(after_gap().team(), output());
     const DeviceMatrix<double> A = read("A.npy");
-    DeviceMatrix<double> B = read("B.mtx");
+    const DeviceMatrix<double> B = read("B.mtx");
     precheck(survey(after_gap(), A), "A");
 
     DeviceMatrix<double> LU = copy_of(A);
-    const Pivots pivots = LuPlan<double>(after_gap(), LU.layout()).factor(LU);
+    const Factors<double> factors{LU, LuPlan<double>(after_gap(), LU.layout()).factor(LU)};
 
     DeviceMatrix<double> x(after_gap(), engine.layout(n, 1, block), "x");
     sum_columns(after_gap(), A, x);
-    lu_solve(after_gap(), LU, pivots, x);
+    lu_solve(after_gap(), factors, x);
 
     DeviceMatrix<double> X = copy_of(B);
-    lu_solve(after_gap(), LU, pivots, X);
-    require_accurate(measure_residual(after_gap(), A, X, B));
+    lu_solve(after_gap(), factors, X);
+    if (!measure_residual(after_gap(), A, X, B).acceptable()) {
+        throw Error(Status::inaccurate, "the solution is wrong");
+    }
 
     std::vector<double> solutions = download_both(after_gap(), x, X);
     file.write(after_gap(), X);

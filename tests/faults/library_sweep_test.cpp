@@ -3,8 +3,8 @@
 #include <map>
 #include <random>
 
+#include "api/context_state.hpp"
 #include "api/contexts.hpp"
-#include "api/internals.hpp"
 #include "faults/faulty_backend.hpp"
 #include "faults/rig.hpp"
 
@@ -25,9 +25,9 @@ public:
     };
 
     explicit Library(int computing)
-        : context_(
-              internals::make_context(team_, find_placement(team_, on_gpu()), options(computing),
-                                      [&](const Backend&) { return faulty_backend(injector_); })) {}
+        : context_(detail::Access::make<Context>(std::make_shared<detail::ContextState>(
+              nullptr, team_, find_placement(team_, on_gpu()), options(computing),
+              [&](const Backend&) { return faulty_backend(injector_); }))) {}
 
     std::vector<Action> actions() {
         const auto on = [this](const Dense<double>& start, const auto& work) {
@@ -43,6 +43,7 @@ public:
             {"scaling",
              on(a_, [](auto& X) { Lu<double>::in_place(X, {.equilibrate = true, .block = 4}); })},
             {"transposed solve", on(b_, [this](auto& X) { lu_.solve(X, Op::transpose); })},
+            {"checked solve", on(b_, [&A](auto& X) { solve(A, X); })},
             {"refinement", on(b_, [this, &A](auto& X) { lu_.refine(A, X, B_.matrix); })},
             {"mixed precision",
              on(b_, [&A](auto& X) { Lu(A, {.precision = Precision::mixed}).solve(X); })},

@@ -8,6 +8,7 @@
 
 #include "device/host/blas.hpp"
 #include "factor/lu.hpp"
+#include "solve/solve.hpp"
 #include "support/dense.hpp"
 
 // GETRF2 is netlib's own code in every LAPACK; OpenBLAS replaces GETRF with one that differs.
@@ -84,6 +85,11 @@ Dense<T> difference(Dense<T> A, const Dense<T>& B) {
     return A;
 }
 
+template <class T>
+double distance(const Dense<T>& A, const Dense<T>& expected) {
+    return norm(difference(A, expected)) / norm(expected);
+}
+
 /// C - A B.
 template <class T>
 Dense<T> minus_product(Dense<T> C, const Dense<T>& A, const Dense<T>& B) {
@@ -130,6 +136,23 @@ void expect_lapacks_factors(const Dense<T>& A, const Dense<T>& LU, const Pivots&
 template <class T>
 Pivots lu_factor(Engine& engine, DeviceMatrix<T>& A, const EliminationOptions& options = {}) {
     return LuPlan<T>(engine, A.layout()).factor(A, options);
+}
+
+/// Collective. Overwrites A with its factors, and B with the solution.
+template <class T>
+void factor_and_solve(Engine& engine, DeviceMatrix<T>& A, DeviceMatrix<T>& B) {
+    lu_solve(engine, Factors<T>{A, lu_factor(engine, A)}, B);
+}
+
+/// Under partial pivoting its last column doubles at each step.
+template <class T>
+Dense<T> wilkinson(Index n) {
+    Dense<T> A = identity<T>(n);
+    for (Index i = 0; i < n; ++i) {
+        for (Index j = 0; j < i; ++j) A(i, j) = -1;
+        A(i, n - 1) = 1;
+    }
+    return A;
 }
 
 }  // namespace lusolve::testing

@@ -1,6 +1,6 @@
 lusolve_library(bench
   SOURCES bench_command.cpp contest.cpp lusolve_contender.cpp results.cpp
-  USES lusolve_job lusolve_solve)
+  USES lusolve_job)
 
 if(LUSOLVE_HAS_CUDA)
   target_sources(lusolve_bench PRIVATE cuda/cusolver_peer.cpp)

@@ -1,11 +1,20 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
-#include "comm/device_matrix.hpp"
+#include "cli/hardware.hpp"
+#include "driver/timing.hpp"
+#include "job/system.hpp"
 
 namespace lusolve::bench {
+
+/// All of a default solve, from A to a judged X.
+struct Checked {
+    double seconds;
+    int digits;
+};
 
 /// One solver, with its workspace ready for one matrix. All is collective.
 template <class T>
@@ -21,12 +30,21 @@ public:
     virtual void factor() = 0;
     virtual void solve(DeviceMatrix<T>& B) = 0;
 
-    /// How that of the last solve went, in a few words. Empty for a direct solver.
+    /// The seconds of the elimination alone.
+    virtual double time_factor() {
+        return timed(engine(), [&] { factor(); });
+    }
+
+    /// Begins with the matrix, not with its factors. Nothing for a solver without checks.
+    virtual std::optional<Checked> time_checked_solve(const DeviceMatrix<T>& /*B*/) { return {}; }
+
+    /// How the last solve went, in a few words. Empty for a direct solver.
     virtual std::string refinement() const { return {}; }
 };
 
 template <class T>
-std::unique_ptr<Contender<T>> make_lusolve(Engine& engine, DeviceMatrix<T>& A, Precision precision);
+std::unique_ptr<Contender<T>> make_lusolve(const cli::Hardware& hardware, DeviceMatrix<T>& A,
+                                           const cli::Source& source, Precision precision);
 
 /// For one rank: cusolverDnXgetrf and cusolverDnXgetrs, or with `irs` cusolverDnIRSXgesv, which
 /// does all in one `solve`. Null in a build without CUDA.

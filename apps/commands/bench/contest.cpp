@@ -1,10 +1,8 @@
 #include "commands/bench/contest.hpp"
 
-#include "cli/memory_budget.hpp"
-#include "cli/timing.hpp"
+#include "comm/protocol/gather.hpp"
 #include "commands/bench/contender.hpp"
-#include "factor/survey.hpp"
-#include "solve/mixed.hpp"
+#include "driver/memory_plan.hpp"
 #include "solve/residual.hpp"
 
 namespace lusolve::bench {
@@ -19,20 +17,25 @@ DeviceMatrix<T> right_hand_sides(Contender<T>& contender, const Rules& rules, In
 
 template <class T>
 void fill_matrix(Contender<T>& contender, const Rules& rules) {
-    if (!rules.file) return generate(contender.engine(), rules.generator, contender.matrix());
-    rules.file->fill(contender.engine(), contender.matrix(), {});
-    precheck(survey(contender.engine(), contender.matrix()), rules.file->name);
+    rules.source().fill(contender.engine(), contender.matrix(), {});
 }
 
 template <class T>
 double time_factor(Contender<T>& contender, const Rules& rules) {
     fill_matrix(contender, rules);
-    return cli::timed(contender.engine().team(), [&] { contender.factor(); });
+    return contender.time_factor();
+}
+
+template <class T>
+std::optional<Checked> time_checked_solve(Contender<T>& contender, const Rules& rules) {
+    fill_matrix(contender, rules);
+    return contender.time_checked_solve(right_hand_sides(contender, rules, rules.nrhs.front()));
 }
 
 /// The untimed run, which gives the residuals.
 template <class T>
 Measurements warm_up(Contender<T>& contender, const Rules& rules) {
+    time_checked_solve(contender, rules);
     time_factor(contender, rules);
     Measurements measured{.name = contender.name()};
     std::vector<DeviceMatrix<T>> solutions;
@@ -43,10 +46,14 @@ Measurements warm_up(Contender<T>& contender, const Rules& rules) {
     fill_matrix(contender, rules);
     for (std::size_t i = 0; i < solutions.size(); ++i) {
         const DeviceMatrix<T>& X = solutions[i];
-        DeviceMatrix<T> B = right_hand_sides(contender, rules, X.cols());
+        const DeviceMatrix<T> B = right_hand_sides(contender, rules, X.cols());
         const Residual residual = measure_residual(contender.engine(), contender.matrix(), X, B);
-        require_accurate(residual);
-        measured.solves[i].residual = residual.scaled;
+        if (!residual.acceptable()) {
+            throw failure(Status::inaccurate,
+                          "{} leaves a backward error of {:.2e}, where the limit is {:.2e}",
+                          contender.name(), residual.backward_error, residual.limit());
+        }
+        measured.solves[i].residual = residual.scaled();
     }
     return measured;
 }
@@ -56,8 +63,11 @@ void add_run(Contender<T>& contender, const Rules& rules, Measurements& measured
     measured.factor.seconds.push_back(time_factor(contender, rules));
     for (Measurements::Solve& solve : measured.solves) {
         DeviceMatrix<T> B = right_hand_sides(contender, rules, solve.nrhs);
-        solve.timings.seconds.push_back(
-            cli::timed(contender.engine().team(), [&] { contender.solve(B); }));
+        solve.timings.seconds.push_back(timed(contender.engine(), [&] { contender.solve(B); }));
+    }
+    if (const std::optional<Checked> checked = time_checked_solve(contender, rules)) {
+        measured.checked.seconds.push_back(checked->seconds);
+        measured.digits = checked->digits;
     }
 }
 
@@ -129,14 +139,11 @@ Result hold_contest_in(const cli::Hardware& hardware, const Rules& rules, Index 
     for (const Index nrhs : rules.nrhs) {
         bytes += 2 * DeviceMatrix<T>::bytes_needed(layout.with_columns(nrhs));
     }
-    if (rules.precision == Precision::mixed && !holds_single(type_of<T>)) {
-        const Index most = std::ranges::max(rules.nrhs);
-        bytes += MixedLu<Double<T>>::bytes_needed(layout, check_columns(layout, most) ? 1 : most);
-    }
-    cli::MemoryBudget(hardware).require(bytes, fmt::format("a benchmark of order {}", n));
+    bytes += MemoryPlan::of<T>(layout, rules.nrhs.front(), engine.device().tuning()).checks;
+    hardware.budget().require(bytes, fmt::format("a benchmark of order {}", n));
 
     DeviceMatrix<T> A(engine, layout, "A");
-    const auto ours = make_lusolve(engine, A, rules.precision);
+    const auto ours = make_lusolve(hardware, A, rules.source(), rules.precision);
     Result result{.type = type_of<T>, .n = n, .ours = warm_up(*ours, rules)};
     const auto peer = find_peer(hardware, rules, A);
     if (peer) result.peer = warm_up(*peer, rules);

@@ -18,6 +18,10 @@ struct Rules {
     Precision precision = Precision::native;
     bool no_peer = false;
     bool irs = false;  ///< The peer on a GPU is cuSOLVER's own mixed-precision solver.
+
+    cli::Source source() const {
+        return file.value_or(cli::Source{"the generated matrix", generator});
+    }
 };
 
 /// Collective. Times lusolve and its peer on one matrix, in turns, after one untimed run each.

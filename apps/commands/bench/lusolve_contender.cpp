@@ -1,17 +1,20 @@
 #include "commands/bench/contender.hpp"
-#include "solve/equilibrate.hpp"
-#include "solve/mixed.hpp"
-#include "solve/solve.hpp"
+#include "driver/solver.hpp"
 
 namespace lusolve::bench {
 namespace {
 
-/// Factors A itself.
+/// The solver as `lusolve solve` uses it. A fallback counts toward the step that needed it.
 template <class T>
-class Direct : public Contender<T> {
+class Lusolve final : public Contender<T> {
 public:
-    Direct(Engine& engine, DeviceMatrix<T>& A, Precision precision)
-        : engine_(engine), A_(A), precision_(precision), plan_(engine, A.layout(), {precision}) {}
+    Lusolve(const cli::Hardware& hardware, DeviceMatrix<T>& A, cli::Source source,
+            FactorOptions options)
+        : engine_(hardware.engine()),
+          budget_(hardware.budget()),
+          A_(A),
+          source_(std::move(source)),
+          options_(std::move(options)) {}
 
     std::string name() const override {
         return fmt::format("lusolve ({}, block {})", engine_.grid().shape.text(),
@@ -20,66 +23,62 @@ public:
     Engine& engine() override { return engine_; }
     DeviceMatrix<T>& matrix() override { return A_; }
 
-    void factor() override {
-        if (precision_ == Precision::mixed) {
-            factors_.scaling = find_scaling(engine_, A_);
-            scale(engine_, factors_.scaling, A_);
-        }
-        factors_.pivots = plan_.factor(A_);
+    void factor() override { solver_.value().factor(); }
+    void solve(DeviceMatrix<T>& B) override { solver_.value().substitute(B, Op::none); }
+
+    double time_factor() override {
+        open();
+        factor();
+        return solver_.value().history().factor_seconds;
     }
 
-    void solve(DeviceMatrix<T>& B) override { lusolve::solve(engine_, factors_, B); }
-
-private:
-    Engine& engine_;
-    DeviceMatrix<T>& A_;
-    Precision precision_;
-    LuPlan<T> plan_;
-    Factors<T> factors_{A_};
-};
-
-/// Refines from the factors of a copy. A fallback counts toward the step that needed it.
-template <class T>
-class Refining final : public Direct<T> {
-public:
-    Refining(Engine& engine, DeviceMatrix<T>& A)
-        : Direct<T>(engine, A, Precision::native), mixed_(engine, A) {}
+    std::optional<Checked> time_checked_solve(const DeviceMatrix<T>& B) override {
+        DeviceMatrix<T> X(engine_, B.layout(), "X");
+        open();
+        Findings findings;
+        const double seconds = timed(engine_, [&] {
+            factor();
+            findings = solver_.value().solve(B, X, Op::none);
+        });
+        findings.require();
+        return Checked{seconds, findings.digits()};
+    }
 
     std::string refinement() const override {
-        return fmt::format("{} iterations{}", mixed_.iterations(),
-                           has_fallen_back_ ? ", then native" : "");
-    }
-
-    void factor() override { fall_back_if(mixed_.factor()); }
-
-    void solve(DeviceMatrix<T>& B) override {
-        if (!has_fallen_back_) fall_back_if(mixed_.solve(B));
-        if (has_fallen_back_) Direct<T>::solve(B);
+        if (options_.precision == Precision::native) return "";
+        const History& history = solver_.value().history();
+        if (holds_single(type_of<T>)) return history.fallback.empty() ? "" : "native";
+        return fmt::format("{} iterations{}", history.iterations,
+                           history.fallback.empty() ? "" : ", then native");
     }
 
 private:
-    void fall_back_if(const Fallback& reason) {
-        has_fallen_back_ = reason.has_value();
-        if (has_fallen_back_) Direct<T>::factor();
+    void open() {
+        engine_.call(Signature("freeing the factors"), [&] { solver_.reset(); });
+        solver_.emplace(engine_, A_, Custody::spare, options_, Caller{.name = source_.name},
+                        budget_, source_.reader<T>(engine_, A_.layout()));
     }
 
-    MixedLu<T> mixed_;
-    bool has_fallen_back_ = false;
+    Engine& engine_;
+    MemoryBudget budget_;
+    DeviceMatrix<T>& A_;
+    cli::Source source_;
+    FactorOptions options_;
+    std::optional<Solver<T>> solver_;
 };
 
 }  // namespace
 
 template <class T>
-std::unique_ptr<Contender<T>> make_lusolve(Engine& engine, DeviceMatrix<T>& A,
-                                           Precision precision) {
-    if constexpr (!std::is_same_v<T, Single<T>>) {
-        if (precision == Precision::mixed) return std::make_unique<Refining<T>>(engine, A);
-    }
-    return std::make_unique<Direct<T>>(engine, A, precision);
+std::unique_ptr<Contender<T>> make_lusolve(const cli::Hardware& hardware, DeviceMatrix<T>& A,
+                                           const cli::Source& source, Precision precision) {
+    return std::make_unique<Lusolve<T>>(
+        hardware, A, source, FactorOptions{.precision = precision, .allow_ill_conditioned = true});
 }
 
-#define INSTANTIATE(T) \
-    template std::unique_ptr<Contender<T>> make_lusolve(Engine&, DeviceMatrix<T>&, Precision);
+#define INSTANTIATE(T)                                                                          \
+    template std::unique_ptr<Contender<T>> make_lusolve(const cli::Hardware&, DeviceMatrix<T>&, \
+                                                        const cli::Source&, Precision);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

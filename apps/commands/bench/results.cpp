@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "cli/timing.hpp"
+#include "driver/timing.hpp"
 
 namespace lusolve::bench {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 double tflops(const Result& result, const Measurements& measured) {
-    return cli::lu_tflops(result.n, result.type, measured.factor.median());
+    return lu_tflops(result.n, result.type, measured.factor.median());
 }
 
 /// One contender's figures for one task.
@@ -52,10 +52,14 @@ Json json_of(const Result& result, const Measurements& measured) {
                           {"residual", solve.residual},
                           {"refinement", solve.refinement}});
     }
-    return {
+    Json json{
         {"name", measured.name},
         {"factor", {{"seconds", json_of(measured.factor)}, {"tflops", tflops(result, measured)}}},
         {"solves", solves}};
+    if (!measured.checked.seconds.empty()) {
+        json["checked"] = {{"seconds", json_of(measured.checked)}, {"digits", measured.digits}};
+    }
+    return json;
 }
 
 }  // namespace
@@ -94,7 +98,8 @@ std::string to_table(const Result& result) {
                                sum.seconds.begin(), std::plus{});
         return Cell{sum, "the first two"};
     });
-    return text;
+    const Cell checked{result.ours.checked, fmt::format("{} digits", result.ours.digits)};
+    return text + fmt::format("  {:<11}{}\n", "checked", checked.text());
 }
 
 std::string to_json(const std::vector<std::pair<std::string, std::string>>& setting,

@@ -9,7 +9,7 @@
 
 namespace lusolve::bench {
 
-/// The seconds of each timed run. There is at least one.
+/// The seconds of each timed run.
 struct Timings {
     std::vector<double> seconds;
 
@@ -31,6 +31,8 @@ struct Measurements {
     std::string name;
     Timings factor;
     std::vector<Solve> solves;
+    Timings checked;  ///< All of the first solve, with its checks. A peer has none.
+    int digits = 0;
 };
 
 /// The contest for one matrix.

@@ -1,45 +1,40 @@
 #include "commands/factor/factor_command.hpp"
 
-#include "api/internals.hpp"
-#include "job/factorization.hpp"
+#include "job/system_solver.hpp"
 #include "solve/multiply.hpp"
 
 namespace lusolve::cli {
 namespace {
 
-constexpr Index trial_count = 4;
-
-/// Collective. Sets B to A times random vectors, and ruins X. The solutions then weigh all columns
-/// of the factors alike, where for a random B one column of a nearly singular A could drown them.
+/// Collective. Sets B to A times random vectors in the unknowns' own units, and ruins X. The
+/// solutions then weigh all columns of the factors alike, where for a random B one column of a
+/// nearly singular A could drown them. Without A, B is random in the units of the equations.
 template <class T>
-void pose_trials(Engine& engine, const Matrix<T>& A, Matrix<T>& X, Matrix<T>& B) {
-    DeviceMatrix<T> vectors = internals::device_matrix_of(X);
-    DeviceMatrix<T> images = internals::device_matrix_of(B);
-    generate(engine, Generator{.seed = ~std::uint64_t{0}}, vectors);  // no --seed gives it to A
-    subtract_product(engine, internals::device_matrix_of(A), vectors, images);
+void pose_trials(Engine& engine, const SystemSolver<T>& solver, DeviceMatrix<T>& X,
+                 DeviceMatrix<T>& B) {
+    const Generator random{.seed = ~std::uint64_t{0}};  // no --seed gives it to A
+    if (solver.original() == nullptr) {
+        generate(engine, random, B);
+        return scale(engine, {.rows = reciprocals(solver.scaling().rows)}, B);
+    }
+    generate(engine, random, X);
+    scale(engine, {.rows = solver.scaling().columns}, X);
+    engine.call(Signature("posing the trials"), [&] { engine.queue(Lane::lead).zero(B.local()); });
+    subtract_product(engine, *solver.original(), X, B);
 }
 
 /// Factors pass if they solve a few systems, since whoever uses them may have no A to check with.
 template <class T>
 void factor_and_try(const Task& task) {
-    const bool has_a = task.system.has_original();
-    const double b_and_x = 2 * DeviceMatrix<T>::bytes_needed(
-                                   task.hardware.layout(task.system.n).with_columns(trial_count));
-    Factorization<T> A(task, b_and_x);
-    Matrix<T> B = A.new_matrix(trial_count);
-    Matrix<T> X = A.new_matrix(trial_count);
-    if (has_a && !task.serving.keep_as.empty()) A.insist_on_original("checking later solves");
-    A.read();
-    if (has_a) pose_trials(task.hardware.engine(), A.original(), X, B);
-    A.keep_original(b_and_x);
-
-    const Lu<T>& lu = A.factor();
-    X.copy_from(B);
-    A.solve([&] { lu.solve(X); });
-    A.assess();
-    A.write_factors();  // first, since the check may have to read A over them
-    A.check(X, B, Op::none);
-    A.keep_factors();
+    SystemSolver<T> solver(task, {few_columns, few_columns});
+    DeviceMatrix<T> B = solver.new_matrix(few_columns, "B");
+    DeviceMatrix<T> X = solver.new_matrix(few_columns, "X");
+    solver.read();
+    solver.factor();
+    pose_trials(task.hardware.engine(), solver, X, B);
+    solver.solve(B, X, Op::none);
+    solver.write_factors();
+    solver.keep_factors();
 }
 
 class FactorCommand final : public FactoringCommand {

@@ -3,12 +3,12 @@
 #include <numeric>
 
 #include "cli/session.hpp"
-#include "cli/timing.hpp"
 #include "cli/values.hpp"
 #include "comm/defaults.hpp"
 #include "comm/engine.hpp"
 #include "commands/plan/machine_file.hpp"
 #include "commands/plan/outlook.hpp"
+#include "driver/timing.hpp"
 #include "io/atomic_file.hpp"
 
 namespace lusolve::cli {

@@ -114,8 +114,9 @@ TYPED_TEST(SplitProduct, ServesMixedFactorizationsAndNoOthers) {
             DeviceMatrix<T> LU = distribute(engine, A, 160);
             DeviceMatrix<T> X = distribute(engine, random_matrix<T>(450, 1, 2), 160);
             DeviceMatrix<T> B = distribute(engine, random_matrix<T>(450, 1, 2), 160);
-            lu_solve(engine, LU, LuPlan<T>(engine, LU.layout(), {precision}).factor(LU), X);
-            EXPECT_LT(measure_residual(engine, distribute(engine, A, 160), X, B).scaled, 0.03);
+            lu_solve(engine, Factors<T>{LU, LuPlan<T>(engine, LU.layout(), {precision}).factor(LU)},
+                     X);
+            EXPECT_LT(measure_residual(engine, distribute(engine, A, 160), X, B).scaled(), 0.03);
             return collect(engine, LU);
         };
         const Dense<T> native = factored(Precision::native);

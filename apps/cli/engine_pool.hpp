@@ -4,33 +4,34 @@
 #include <memory>
 #include <vector>
 
-#include "comm/placement.hpp"
-#include "lusolve/context.hpp"
+#include "comm/arrangement.hpp"
+#include "comm/engine.hpp"
 
 namespace lusolve::cli {
 
-/// A team's contexts, one for each back end and grid, so that later jobs need no start-up. A team
+/// A team's engines, one for each back end and grid, so that later jobs need no start-up. A team
 /// works with one at a time: the one that `resume` or `open` gave last. The others only hold their
 /// matrices.
-class ContextPool {
+class EnginePool {
 public:
-    explicit ContextPool(Team& team) : team_(team) {}
+    explicit EnginePool(Team& team) : team_(team) {}
 
     /// Collective the first time.
     const Placement& placement(bool look_for_gpus);
 
-    /// Null if no such context is open.
-    std::shared_ptr<Context> resume(BackendKind backend, GridShape grid);
+    /// Null if no such engine is open.
+    std::shared_ptr<Engine> resume(const Arrangement& arrangement);
 
     /// Collective.
-    std::shared_ptr<Context> open(const Placement& placement, BackendKind backend, GridShape grid);
+    std::shared_ptr<Engine> open(const Arrangement& arrangement);
 
     /// Closes those that nobody else holds. The team then works with none.
     void close_unused();
 
 private:
     struct Entry {
-        std::shared_ptr<Context> context;
+        BackendKind backend;
+        std::shared_ptr<Engine> engine;
         Team::Resources* resources;
     };
 
