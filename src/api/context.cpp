@@ -99,7 +99,8 @@ ContextState::ContextState(std::unique_ptr<Team> own_team, Team& team, const Pla
     auto redistributor =
         std::make_unique<Redistributor>(*engine, copying_threads(placement, computing));
     team.call(Signature("announcing the context"), [&] {
-        if (options.log && team.rank() == 0) options.log(LogLevel::info, describe(arrangement_));
+        if (!options.log || team.rank() != 0) return;
+        team.on_calling_thread([&] { options.log(LogLevel::info, describe(arrangement_)); });
     });
     engine_ = std::move(engine);  // only now: a failure must free them while `keeper` lives
     redistributor_ = std::move(redistributor);

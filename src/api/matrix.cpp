@@ -1,5 +1,6 @@
 #include "api/internals.hpp"
 #include "api/operation.hpp"
+#include "comm/protocol/metronome.hpp"
 #include "comm/staging.hpp"
 
 namespace lusolve {
@@ -104,14 +105,19 @@ void fill_held(Engine& engine, const Spread& spread, const std::function<T(Index
     const std::vector<Index> cols = global_indices(spread.cols);
     const View<T> held{reinterpret_cast<T*>(spread.held().data), std::ssize(rows), std::ssize(cols),
                        spread.ld};
+    Team& team = engine.team();
+    Metronome metronome;  // an entry may be an integral that takes a while
+    const auto evaluate = [&](View<T> tile, Range r, Range c) {
+        for (Index j = 0; j < tile.cols; ++j) {
+            for (Index i = 0; i < tile.rows; ++i) {
+                if (metronome.is_due()) team.checkpoint();
+                tile(i, j) = entry(rows[r.begin + i], cols[c.begin + j]);
+            }
+        }
+    };
     for_each_tile<T>(held.rows, held.cols, [&](Range r, Range c) {
         const auto fill_tile = [&](View<T> tile) {
-            for (Index j = 0; j < tile.cols; ++j) {
-                engine.team().checkpoint();  // an entry may be an integral that takes a while
-                for (Index i = 0; i < tile.rows; ++i) {
-                    tile(i, j) = entry(rows[r.begin + i], cols[c.begin + j]);
-                }
-            }
+            team.on_calling_thread([&] { evaluate(tile, r, c); });
         };
         if (!spread.on_gpu) return fill_tile(held.block(r, c));
         upload_tile(engine, Lane::lead, held.block(r, c), fill_tile);

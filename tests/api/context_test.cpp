@@ -1,5 +1,6 @@
 #include <csignal>
 #include <ctime>
+#include <thread>
 
 #include "api/arrangement.hpp"
 #include "api/contexts.hpp"
@@ -75,7 +76,9 @@ TEST(Contexts, SayWhatTheyChose) {
     ContextOptions options = cheap_options();
     options.grid = {2, 2};
     options.order = GridOrder::by_row;
+    const std::thread::id caller = std::this_thread::get_id();
     options.log = [&](LogLevel level, const std::string& text) {
+        EXPECT_EQ(std::this_thread::get_id(), caller);
         said += level == LogLevel::info ? text : "";
     };
     const Context context(MPI_COMM_WORLD, options);

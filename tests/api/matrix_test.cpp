@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "api/contexts.hpp"
 
 namespace lusolve::testing {
@@ -39,6 +41,47 @@ TEST(Matrices, ScatterCopyFillAndGatherAgreeWithScalapacksLayout) {
 
         one.matrix.fill([&](Index i, Index j) { return first(i, j); });
         EXPECT_TRUE(one.holds(first));
+    });
+}
+
+TEST(Matrices, AreFilledOnTheCallersThread) {
+    static thread_local double value = 0;
+    value = 7;
+    on_each_context([](Context& context) {
+        Matrix<double> A(context, 9, 5, {2});
+        A.fill([](Index, Index) { return value; });
+        EXPECT_TRUE(same_bits(gathered(context, A), Dense<double>(9, 5, 7)));
+    });
+}
+
+/// The last entries of one column together outlast the timeout, after many that take no time.
+TEST(Matrices, MayBeSlowToFill) {
+    constexpr Index n = 1000;
+    ContextOptions options = test_options();
+    options.max_computing_ranks = 1;
+    options.timeout = on_gpu() ? 3 : 1;
+    Context context(MPI_COMM_WORLD, options);
+    Matrix<double> A(context, n, 1);
+    A.fill([&](Index i, Index) {
+        const std::chrono::duration<double> a_while(options.timeout / 10);
+        if (i >= n - 15) std::this_thread::sleep_for(a_while);
+        return 1;
+    });
+    EXPECT_TRUE(same_bits(gathered(context, A), Dense<double>(n, 1, 1)));
+}
+
+TEST(Matrices, StopFillingWhenAnotherRankFails) {
+    on_each_context([](Context& context) {
+        Wrapped<double> A(context, Dense<double>(2000, 2), {1});
+        int entries = 0;
+        EXPECT_TRUE(throws(Status::resource, "no entry", [&] {
+            A.matrix.fill([&](Index, Index) {
+                if (context.rank() == 0) throw std::range_error("no entry");
+                std::this_thread::sleep_for(std::chrono::milliseconds(5));
+                return ++entries;
+            });
+        }));
+        EXPECT_LT(entries, 500);
     });
 }
 

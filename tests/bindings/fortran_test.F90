@@ -2,6 +2,7 @@
 
 module checks
     use, intrinsic :: iso_fortran_env, only: real32, real64
+    use, intrinsic :: iso_c_binding, only: c_intptr_t
     use lusolve
     implicit none
 
@@ -9,6 +10,13 @@ module checks
     type(lusolve_distribution), parameter :: blocks = lusolve_distribution(2, 2)
     integer :: rank = 0, failures = 0, lines = 0
     real(real64) :: done = 0
+    integer(c_intptr_t) :: main_thread
+
+    interface
+        integer(c_intptr_t) function this_thread() bind(c, name='pthread_self')
+            import
+        end function
+    end interface
 
 contains
 
@@ -31,6 +39,7 @@ contains
     subroutine count_lines(level, text)
         integer, intent(in) :: level
         character(*), intent(in) :: text
+        call expect(this_thread() == main_thread, 'the thread of the log')
         if (level == lusolve_log_info .and. index(text, 'cpu') > 0) lines = lines + 1
     end subroutine
 
@@ -75,6 +84,7 @@ program fortran_test
     type(lusolve_context) :: context
     integer :: provided
 
+    main_thread = this_thread()
     call MPI_Init_thread(MPI_THREAD_FUNNELED, provided)
     call MPI_Comm_rank(MPI_COMM_WORLD, rank)
     if (command_argument_count() > 0) call fail_without_stat()

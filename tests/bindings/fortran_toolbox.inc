@@ -11,6 +11,7 @@ contains
 
     SCALAR function shift(i, j)
         integer, intent(in) :: i, j
+        call expect(this_thread() == main_thread, 'the thread of an entry')
         shift = merge(j, 0, i == mod(j, n) + 1) * unit
     end function
 

@@ -87,6 +87,25 @@ TEST(Team, ReturnsResultsAndRunsNestedCallsAlone) {
     EXPECT_EQ(result, team.rank() == 1 ? 7 : 0);
 }
 
+TEST(Team, RunsTheCallersCodeOnTheCallersThread) {
+    Team team(MPI_COMM_WORLD);
+    std::thread::id runner;
+    team.call(Signature("calling back"),
+              [&] { team.on_calling_thread([&] { runner = std::this_thread::get_id(); }); });
+    EXPECT_EQ(runner, std::this_thread::get_id());
+}
+
+/// The other ranks would call back for ever.
+TEST(Team, FailsTogetherWhenTheCallersCodeThrows) {
+    Team team(MPI_COMM_WORLD);
+    const auto body = [&] {
+        for (;;) team.on_calling_thread([] { fail_on(2, "on purpose"); });
+    };
+    EXPECT_TRUE(outcome_of([&] {
+                    team.call(Signature("calling back"), body);
+                }).is(Status::singular, {rank_name(2) + ": on purpose"}));
+}
+
 TEST(Team, RefusesCallsAfterClosing) {
     Team team(MPI_COMM_WORLD);
     team.close();

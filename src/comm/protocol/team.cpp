@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <future>
 
 #include "comm/protocol/mpi_check.hpp"
 
@@ -160,6 +159,7 @@ void Team::start_body(const std::function<void()>& body) {
         in_body_ = false;
         pacer_.wake();
     };
+    calling_thread_ = std::this_thread::get_id();
     in_body_ = true;
     if (!threaded_) return task();
     try {
@@ -264,9 +264,17 @@ void Team::poll() noexcept {
 void Team::poll_until(const std::function<bool()>& done) {
     const double longest_nap = resting_ ? resting_nap : Pacer::usual_nap;
     for (pacer_.reset(); !done(); pacer_.pause(longest_nap)) {
+        run_errand();
         poll();
         if (done()) return;
     }
+}
+
+void Team::run_errand() {
+    std::packaged_task<void()>* const waiting = errand_.exchange(nullptr);
+    if (waiting == nullptr) return;
+    std::packaged_task<void()> errand = std::move(*waiting);  // the body goes on before it returns
+    errand();
 }
 
 /// The ranks that must keep talking. While this one works, even those that have voted cannot leave.
@@ -296,8 +304,23 @@ void Team::look_for_trouble() {
 }
 
 void Team::checkpoint() {
-    if (!threaded_) poll();
+    if (std::this_thread::get_id() == calling_thread_) poll();
     if (stopping_) throw Stopped{};
+}
+
+void Team::on_calling_thread(const std::function<void()>& work) {
+    std::packaged_task<void()> errand([&] {
+        checkpoint();
+        work();
+    });
+    std::future<void> done = errand.get_future();
+    if (std::this_thread::get_id() == calling_thread_) {
+        errand();
+    } else {
+        errand_ = &errand;
+        pacer_.wake();
+    }
+    done.get();
 }
 
 void Team::wait(const std::function<Attempt()>& attempt) {

@@ -3,8 +3,10 @@
 #include <atomic>
 #include <exception>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
+#include <thread>
 #include <type_traits>
 #include <vector>
 
@@ -108,6 +110,10 @@ public:
     /// Unwinds the body if the call has failed. Long loops that never wait call it now and then.
     void checkpoint();
 
+    /// Runs the caller's own code, which may need its thread's stack and thread-local data, and
+    /// throws what that throws. The rank answers nobody meanwhile, except at a `checkpoint` in it.
+    void on_calling_thread(const std::function<void()>& work);
+
     /// Comes before each use of the data channel, which a failure must then sever.
     void claim_channel();
 
@@ -133,6 +139,7 @@ private:
 
     void poll() noexcept;
     void poll_until(const std::function<bool()>& done);
+    void run_errand();
     void look_for_trouble();
     std::vector<int> awaited();
 
@@ -150,6 +157,8 @@ private:
     Pacer pacer_;
 
     // Shared with the body's thread.
+    std::thread::id calling_thread_;
+    std::atomic<std::packaged_task<void()>*> errand_ = nullptr;  ///< For the calling thread.
     std::atomic<bool> in_body_ = false;
     std::atomic<bool> stopping_ = false;
     std::atomic<bool> used_channel_ = false;
