@@ -10,8 +10,8 @@
 /// all, or no communicator, is refused alone. All other functions are local.
 ///
 /// Indices count from 0, and arrays are column-major. A function that fails sets the handle that it
-/// would have made to NULL. Callbacks may run on another thread, and must call
-/// neither lusolve nor MPI.
+/// would have made to NULL. Callbacks run on the calling thread, must call neither lusolve nor MPI,
+/// and must each return within the timeout.
 
 #include <mpi.h>
 #include <stdint.h>
