@@ -303,6 +303,15 @@ lusolve_status lusolve_check_solution(const lusolve_matrix* A, const lusolve_mat
                                       const lusolve_matrix* B, lusolve_op op,
                                       lusolve_accuracy* accuracy);
 
+// For the Fortran module alone
+
+/// Its variables hold keys to handles, since a copy of a variable may outlive the handle. The key
+/// 0, and one that has been withdrawn, stand for NULL. The caller destroys what it withdraws.
+int64_t lusolve_fortran_key(void* handle);
+void* lusolve_fortran_find(int64_t key);
+void lusolve_fortran_share(int64_t key);
+void* lusolve_fortran_withdraw(int64_t key, int even_if_shared);
+
 // NOLINTEND(modernize-use-using, performance-enum-size)
 #pragma GCC visibility pop
 
