@@ -11,4 +11,10 @@ if(LUSOLVE_HAS_FORTRAN)
   set_tests_properties(bindings.fortran_stop PROPERTIES
     PASS_REGULAR_EXPRESSION "lusolve: error: [^\n]*is all zeros"
     FAIL_REGULAR_EXPRESSION "went on")
+
+  add_executable(fortran_handles_test fortran_handles_test.F90)
+  target_link_libraries(fortran_handles_test PRIVATE lusolve::fortran lusolve_settings)
+  target_link_options(fortran_handles_test PRIVATE
+    LINKER:--wrap=lusolve_context_destroy,--wrap=lusolve_matrix_destroy,--wrap=lusolve_lu_destroy)
+  lusolve_mpi_test(bindings.fortran_handles RANKS 2 TIMEOUT 120 COMMAND fortran_handles_test)
 endif()

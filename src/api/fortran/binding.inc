@@ -305,5 +305,23 @@ module lusolve_binding
             integer(c_int), value :: op
             type(accuracy), intent(inout) :: found
         end function
+        integer(c_int64_t) function key_to(handle) bind(c, name='lusolve_fortran_key')
+            import
+            type(c_ptr), value :: handle
+        end function
+        type(c_ptr) function find_key(key) bind(c, name='lusolve_fortran_find')
+            import
+            integer(c_int64_t), value :: key
+        end function
+        subroutine share_key(key) bind(c, name='lusolve_fortran_share')
+            import
+            integer(c_int64_t), value :: key
+        end subroutine
+        type(c_ptr) function withdraw_key(key, even_if_shared) &
+                bind(c, name='lusolve_fortran_withdraw')
+            import
+            integer(c_int64_t), value :: key
+            integer(c_int), value :: even_if_shared
+        end function
     end interface
 end module

@@ -31,7 +31,7 @@ contains
 
     subroutine create(context, comm, backend, grid, order, timeout, gpu, share_gpus, &
                       max_computing_ranks, log, before_abort, stat)
-        type(lusolve_context), intent(out) :: context
+        type(lusolve_context), intent(inout) :: context
         integer, intent(in) :: comm
         integer, intent(in), optional :: backend, grid(2), order, gpu, max_computing_ranks
         real(c_double), intent(in), optional :: timeout
@@ -39,6 +39,7 @@ contains
         procedure(listener), optional :: log, before_abort
         integer, intent(out), optional :: stat
         type(context_options) :: options
+        type(c_ptr) :: made
 
         options = context_defaults()
         if (present(backend)) options%backend = backend
@@ -50,13 +51,15 @@ contains
         if (present(max_computing_ranks)) options%max_computing_ranks = max_computing_ranks
         call set_listener(options%log, options%log_data, log)
         call set_listener(options%before_abort, options%before_abort_data, before_abort)
-        call finish(context_create(comm, options, context%handle), stat)
-        if (c_associated(context%handle)) call inquire(context, rank=context%rank)
+        call context_destroy(displaced(context))
+        call finish(context_create(comm, options, made), stat)
+        context%key = key_to(made)
+        if (context%key /= 0) call inquire(context, rank=context%rank)
     end subroutine
 
     subroutine create_f08(context, comm, backend, grid, order, timeout, gpu, share_gpus, &
                           max_computing_ranks, log, before_abort, stat)
-        type(lusolve_context), intent(out) :: context
+        type(lusolve_context), intent(inout) :: context
         type(MPI_Comm), intent(in) :: comm
         integer, intent(in), optional :: backend, grid(2), order, gpu, max_computing_ranks
         real(c_double), intent(in), optional :: timeout
@@ -87,8 +90,7 @@ contains
 
     subroutine destroy(context)
         type(lusolve_context), intent(inout) :: context
-        call context_destroy(context%handle)
-        context = lusolve_context()
+        call context_destroy(withdrawn(context))
     end subroutine
 
     ! `place` is this rank's row and column on `grid`.
@@ -101,7 +103,7 @@ contains
         logical, intent(out), optional :: computes
         type(context_info) :: info
 
-        call finish(context_inquire(context%handle, info), stat)
+        call finish(context_inquire(handle_of(context), info), stat)
         if (present(rank)) rank = info%rank
         if (present(ranks)) ranks = info%size
         if (present(backend)) backend = info%backend
@@ -123,8 +125,8 @@ contains
         integer(c_int64_t) :: m, n
         m = 0
         n = 0
-        call finish(context_local_size(context%handle, wide(rows), wide(cols), distribution, m, n), &
-                    stat)
+        call finish(context_local_size(handle_of(context), wide(rows), wide(cols), distribution, &
+                                       m, n), stat)
         local_rows = int(m)
         local_cols = int(n)
     end subroutine
@@ -133,12 +135,12 @@ contains
         type(lusolve_context), intent(in) :: context
         type(c_ptr), intent(in) :: stream
         integer, intent(out), optional :: stat
-        call finish(context_set_stream(context%handle, stream), stat)
+        call finish(context_set_stream(handle_of(context), stream), stat)
     end subroutine
 
     subroutine lusolve_interrupt(context, signal_number)
         type(lusolve_context), intent(in) :: context
         integer, intent(in) :: signal_number
-        call context_interrupt(context%handle, signal_number)
+        call context_interrupt(handle_of(context), signal_number)
     end subroutine
 end module

@@ -35,7 +35,7 @@ contains
 
     ! The caller's own contiguous array, which needs the attribute `target` or `pointer`.
     subroutine wrap(a, context, rows, cols, distribution, local, stat)
-        type(lusolve_matrix), intent(out) :: a
+        type(lusolve_matrix), intent(inout) :: a
         type(lusolve_context), intent(in) :: context
         integer, intent(in) :: rows, cols
         type(lusolve_distribution), intent(in) :: distribution
@@ -43,15 +43,19 @@ contains
         integer, intent(out), optional :: stat
         integer(c_int64_t) :: m, n
         integer(c_int) :: status
+        type(c_ptr) :: made
 
-        a%rank = context%rank
-        status = context_local_size(context%handle, wide(rows), wide(cols), distribution, m, n)
+        call matrix_destroy(displaced(a))
+        made = c_null_ptr
+        status = context_local_size(handle_of(context), wide(rows), wide(cols), distribution, m, n)
         if (status == lusolve_ok) status = check_local(local, m, n)
         if (status == lusolve_ok) then
-            status = matrix_wrap(context%handle, TYPE_CODE, wide(rows), wide(cols), distribution, &
-                                 address_of(local), leading(local), lusolve_host, a%handle)
+            status = matrix_wrap(handle_of(context), TYPE_CODE, wide(rows), wide(cols), &
+                                 distribution, address_of(local), leading(local), lusolve_host, made)
         end if
         call finish(status, stat)
+        a%key = key_to(made)
+        a%rank = context%rank
     end subroutine
 
     integer(c_int) function check_local(local, m, n) result(status)
@@ -72,7 +76,7 @@ contains
         type(lusolve_matrix), intent(in) :: a
         procedure(entry_function) :: entry
         integer, intent(out), optional :: stat
-        call finish(matrix_fill(a%handle, TYPE_CODE, c_funloc(relay_entry), &
+        call finish(matrix_fill(handle_of(a), TYPE_CODE, c_funloc(relay_entry), &
                                 transfer(c_funloc(entry), c_null_ptr)), stat)
     end subroutine
 
@@ -110,7 +114,7 @@ contains
         integer, intent(in) :: root
         status = check_whole(a, whole, root)
         if (status /= lusolve_ok) return
-        status = how(a%handle, TYPE_CODE, address_of(whole), leading(whole), root)
+        status = how(handle_of(a), TYPE_CODE, address_of(whole), leading(whole), root)
     end function
 
     ! Points at this rank's entries of a matrix in host memory.
@@ -124,7 +128,7 @@ contains
         integer(c_int) :: status
 
         nullify (local)
-        status = matrix_inquire(a%handle, info)
+        status = matrix_inquire(handle_of(a), info)
         if (status == lusolve_ok) then
             if (info%type /= TYPE_CODE .or. info%location /= lusolve_host) then
                 status = refused('the matrix is not of the pointer''s type, or not in host memory')

@@ -31,7 +31,7 @@ contains
     ! Factors a copy of `a`, unless `in_place` is true.
     subroutine lusolve_factor(lu, a, in_place, precheck, measure_norm, equilibrate, &
                               stop_at_zero_pivot, block, progress, mixed, stat, pivoting)
-        type(lusolve_lu), intent(out) :: lu
+        type(lusolve_lu), intent(inout) :: lu
         type(lusolve_matrix), intent(in) :: a
         logical, intent(in), optional :: in_place, precheck, measure_norm, equilibrate
         logical, intent(in), optional :: stop_at_zero_pivot, mixed
@@ -40,6 +40,7 @@ contains
         integer, intent(out), optional :: stat
         type(factor_options) :: options
         procedure(lu_factor), pointer :: factor
+        type(c_ptr) :: made
 
         options = factor_defaults()
         call set_switch(options%precheck, precheck)
@@ -57,7 +58,9 @@ contains
         if (present(in_place)) then
             if (in_place) factor => lu_factor_in_place
         end if
-        call finish(factor(a%handle, options, lu%handle), stat)
+        call lu_destroy(displaced(lu))
+        call finish(factor(handle_of(a), options, made), stat)
+        lu%key = key_to(made)
     end subroutine
 
     subroutine relay_progress(fraction, data) bind(c, name='')
@@ -70,17 +73,19 @@ contains
 
     ! Takes factors and pivots as GETRF leaves them. A rank may give 0 for a pivot that another gives.
     subroutine lusolve_adopt(lu, factors, pivots, stat)
-        type(lusolve_lu), intent(out) :: lu
+        type(lusolve_lu), intent(inout) :: lu
         type(lusolve_matrix), intent(in) :: factors
         integer, intent(in) :: pivots(:)
         integer, intent(out), optional :: stat
-        call finish(lu_adopt(factors%handle, wide(pivots) - 1, wide(size(pivots)), lu%handle), stat)
+        type(c_ptr) :: made
+        call lu_destroy(displaced(lu))
+        call finish(lu_adopt(handle_of(factors), wide(pivots) - 1, wide(size(pivots)), made), stat)
+        lu%key = key_to(made)
     end subroutine
 
     subroutine destroy(lu)
         type(lusolve_lu), intent(inout) :: lu
-        call lu_destroy(lu%handle)
-        lu = lusolve_lu()
+        call lu_destroy(withdrawn(lu))
     end subroutine
 
     ! `info` and `pivots` are GETRF's.
@@ -93,7 +98,7 @@ contains
         type(lu_info) :: found
         integer(c_int64_t), pointer :: from_zero(:)
 
-        call finish(lu_inquire(lu%handle, found), stat)
+        call finish(lu_inquire(handle_of(lu), found), stat)
         if (present(info)) info = int(found%info)
         if (present(seconds)) seconds = found%seconds
         if (present(mixed)) mixed = found%precision /= 0
@@ -109,7 +114,7 @@ contains
         type(lusolve_lu), intent(in) :: lu
         type(lusolve_matrix), intent(in) :: to
         integer, intent(out), optional :: stat
-        call finish(lu_copy_factors(lu%handle, to%handle), stat)
+        call finish(lu_copy_factors(handle_of(lu), handle_of(to)), stat)
     end subroutine
 
     ! Overwrites `b` with the solution.
@@ -118,7 +123,7 @@ contains
         type(lusolve_matrix), intent(in) :: b
         character, intent(in), optional :: trans
         integer, intent(out), optional :: stat
-        call finish(lu_solve(lu%handle, b%handle, op_of(trans)), stat)
+        call finish(lu_solve(handle_of(lu), handle_of(b), op_of(trans)), stat)
     end subroutine
 
     ! Improves `x`. `a` is the original matrix.
@@ -131,9 +136,10 @@ contains
         type(lusolve_error_bounds), allocatable :: found(:)
         type(matrix_info) :: info
 
-        if (matrix_inquire(x%handle, info) /= lusolve_ok) info%cols = 0  ! and lu_refine refuses it
+        if (matrix_inquire(handle_of(x), info) /= lusolve_ok) info%cols = 0  ! lu_refine refuses it
         allocate (found(info%cols))
-        call finish(lu_refine(lu%handle, a%handle, x%handle, b%handle, op_of(trans), found), stat)
+        call finish(lu_refine(handle_of(lu), handle_of(a), handle_of(x), handle_of(b), &
+                              op_of(trans), found), stat)
         if (present(bounds)) call move_alloc(found, bounds)
     end subroutine
 
@@ -141,7 +147,7 @@ contains
         type(lusolve_lu), intent(in) :: lu
         type(lusolve_matrix), intent(in) :: x
         integer, intent(out), optional :: stat
-        call finish(lu_invert(lu%handle, x%handle), stat)
+        call finish(lu_invert(handle_of(lu), handle_of(x)), stat)
     end subroutine
 
     ! Factors that were adopted, or made without `measure_norm`, need A's `one_norm`.
@@ -152,9 +158,9 @@ contains
         integer, intent(out), optional :: stat
         rcond = 0
         if (present(one_norm)) then
-            call finish(lu_rcond_from_norm(lu%handle, one_norm, rcond), stat)
+            call finish(lu_rcond_from_norm(handle_of(lu), one_norm, rcond), stat)
         else
-            call finish(lu_rcond(lu%handle, rcond), stat)
+            call finish(lu_rcond(handle_of(lu), rcond), stat)
         end if
     end subroutine
 
@@ -163,7 +169,7 @@ contains
         real(c_double), intent(out) :: growth
         integer, intent(out), optional :: stat
         growth = 0
-        call finish(lu_pivot_growth(lu%handle, growth), stat)
+        call finish(lu_pivot_growth(handle_of(lu), growth), stat)
     end subroutine
 
     ! det A = sign exp(log_abs).
@@ -173,7 +179,7 @@ contains
         real(c_double), intent(out) :: log_abs
         integer, intent(out), optional :: stat
         type(log_determinant) :: found
-        call finish(lu_log_determinant(lu%handle, found), stat)
+        call finish(lu_log_determinant(handle_of(lu), found), stat)
         sign = found%sign
         log_abs = found%log_abs
     end subroutine
@@ -186,7 +192,8 @@ contains
         real(c_double), intent(out), optional :: backward_error, residual
         integer, intent(out), optional :: stat
         type(accuracy) :: found
-        call finish(check_solution(a%handle, x%handle, b%handle, op_of(trans), found), stat)
+        call finish(check_solution(handle_of(a), handle_of(x), handle_of(b), op_of(trans), found), &
+                    stat)
         acceptable = found%acceptable /= 0
         if (present(backward_error)) backward_error = found%backward_error
         if (present(residual)) residual = found%residual

@@ -5,26 +5,77 @@ module lusolve_handles
     use lusolve_constants
     implicit none
 
-    type :: lusolve_context
-        type(c_ptr) :: handle = c_null_ptr
+    type :: keyed
+        integer(c_int64_t) :: key = 0
+    end type
+
+    type, extends(keyed) :: lusolve_context
         integer :: rank = -1
     end type
 
-    type :: lusolve_matrix
-        type(c_ptr) :: handle = c_null_ptr
+    type, extends(keyed) :: lusolve_matrix
         integer :: rank = -1  ! This process's, in the context.
     end type
 
-    type :: lusolve_lu
-        type(c_ptr) :: handle = c_null_ptr
+    type, extends(keyed) :: lusolve_lu
     end type
 
+    ! Notes that a handle has a copy. Bound to the types it would see more copies, but gfortran 12
+    ! then leaks and drops entries when it assigns the caller's own types and arrays.
+    interface assignment(=)
+        module procedure assign_context, assign_matrix, assign_lu
+    end interface
+
 contains
+
+    type(c_ptr) function handle_of(object)
+        class(keyed), intent(in) :: object
+        handle_of = find_key(object%key)
+    end function
+
+    ! Empties `object` and its copies, and gives the handle that is now to be destroyed.
+    type(c_ptr) function withdrawn(object)
+        class(keyed), intent(in) :: object
+        withdrawn = withdraw_key(object%key, even_if_shared=1)
+    end function
+
+    ! The same for an object that is about to be made anew, but null if a copy keeps what it holds.
+    type(c_ptr) function displaced(object)
+        class(keyed), intent(in) :: object
+        displaced = withdraw_key(object%key, even_if_shared=0)
+    end function
+
+    subroutine assign_context(to, from)
+        type(lusolve_context), intent(inout) :: to
+        type(lusolve_context), intent(in) :: from
+        call share_key(from%key)
+        to%key = from%key
+        to%rank = from%rank
+    end subroutine
+
+    subroutine assign_matrix(to, from)
+        type(lusolve_matrix), intent(inout) :: to
+        type(lusolve_matrix), intent(in) :: from
+        call share_key(from%key)
+        to%key = from%key
+        to%rank = from%rank
+    end subroutine
+
+    subroutine assign_lu(to, from)
+        type(lusolve_lu), intent(inout) :: to
+        type(lusolve_lu), intent(in) :: from
+        call share_key(from%key)
+        to%key = from%key
+    end subroutine
 
     ! The cause of this thread's last failure.
     function lusolve_message() result(text)
         character(:), allocatable :: text
+        character(*), parameter :: empty = ' is null'
         text = string_at(message())
+        if (text(max(len(text) - len(empty), 0) + 1:) /= empty) return
+        text = text // ': it was never made, or it or a copy was destroyed or made anew; to ' // &
+               'spare the copies, empty a handle before you make it anew, as in lu = lusolve_lu()'
     end function
 
     ! Hands a status to the caller, or stops for a failure that the caller did not ask about.
@@ -52,10 +103,10 @@ contains
         type(*), intent(in) :: whole(..)
         integer, intent(in) :: root
         type(matrix_info) :: info
-        status = matrix_inquire(a%handle, info)
+        status = matrix_inquire(handle_of(a), info)
         if (status /= lusolve_ok .or. a%rank /= root) return
         if (rank(whole) <= 2 .and. all(extents(whole) >= [info%rows, info%cols])) return
-        status = matrix_refuse(a%handle, 'the array cannot hold the matrix' // c_null_char)
+        status = matrix_refuse(handle_of(a), 'the array cannot hold the matrix' // c_null_char)
     end function
 
     ! The rows and columns of an array. A vector is one column.

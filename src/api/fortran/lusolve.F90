@@ -4,6 +4,9 @@
 ! Rows, columns and pivots count from 1; ranks and grid coordinates count from 0, as in MPI.
 ! Each subroutine that can fail takes an optional `stat`. Without it, a failure prints its message
 ! and stops the program, with the status as the exit code.
+!
+! A subroutine that makes a handle first destroys what the variable holds, unless that was assigned
+! to another, as in `keep(i) = lu`. Other copies, in whole arrays and types, are then empty.
 
 #include "binding.inc"
 #include "handles.inc"
@@ -38,7 +41,8 @@ end module
 module lusolve
     use lusolve_constants
     use lusolve_binding, only: lusolve_distribution, lusolve_error_bounds
-    use lusolve_handles, only: lusolve_context, lusolve_matrix, lusolve_lu, lusolve_message
+    use lusolve_handles, only: lusolve_context, lusolve_matrix, lusolve_lu, lusolve_message, &
+                               assignment(=)
     use lusolve_contexts
     use lusolve_matrices
     use lusolve_factors

@@ -27,44 +27,52 @@ contains
 
     ! Collective. Zeros, in the back end's memory.
     subroutine create(a, context, type, rows, cols, distribution, stat)
-        type(lusolve_matrix), intent(out) :: a
+        type(lusolve_matrix), intent(inout) :: a
         type(lusolve_context), intent(in) :: context
         integer, intent(in) :: type, rows, cols
         type(lusolve_distribution), intent(in), optional :: distribution
         integer, intent(out), optional :: stat
+        type(c_ptr) :: made
+        call matrix_destroy(displaced(a))
+        call finish(matrix_create(handle_of(context), type, wide(rows), wide(cols), distribution, &
+                                  made), stat)
+        a%key = key_to(made)
         a%rank = context%rank
-        call finish(matrix_create(context%handle, type, wide(rows), wide(cols), distribution, &
-                                  a%handle), stat)
     end subroutine
 
     ! For memory that is no Fortran array, such as a device's.
     subroutine wrap_address(a, context, rows, cols, distribution, address, type, ld, location, stat)
-        type(lusolve_matrix), intent(out) :: a
+        type(lusolve_matrix), intent(inout) :: a
         type(lusolve_context), intent(in) :: context
         integer, intent(in) :: rows, cols, type, ld, location
         type(lusolve_distribution), intent(in) :: distribution
         type(c_ptr), intent(in) :: address
         integer, intent(out), optional :: stat
+        type(c_ptr) :: made
+        call matrix_destroy(displaced(a))
+        call finish(matrix_wrap(handle_of(context), type, wide(rows), wide(cols), distribution, &
+                                address, wide(ld), location, made), stat)
+        a%key = key_to(made)
         a%rank = context%rank
-        call finish(matrix_wrap(context%handle, type, wide(rows), wide(cols), distribution, &
-                                address, wide(ld), location, a%handle), stat)
     end subroutine
 
     ! The `rows` x `cols` entries of `a` from (`row`, `col`) on, in the same storage.
     subroutine lusolve_submatrix(part, a, row, col, rows, cols, stat)
-        type(lusolve_matrix), intent(out) :: part
+        type(lusolve_matrix), intent(inout) :: part
         type(lusolve_matrix), intent(in) :: a
         integer, intent(in) :: row, col, rows, cols
         integer, intent(out), optional :: stat
+        type(c_ptr) :: made
+        call matrix_destroy(displaced(part))
+        call finish(matrix_submatrix(handle_of(a), wide(row) - 1, wide(col) - 1, wide(rows), &
+                                     wide(cols), made), stat)
+        part%key = key_to(made)
         part%rank = a%rank
-        call finish(matrix_submatrix(a%handle, wide(row) - 1, wide(col) - 1, wide(rows), &
-                                     wide(cols), part%handle), stat)
     end subroutine
 
     subroutine destroy(a)
         type(lusolve_matrix), intent(inout) :: a
-        call matrix_destroy(a%handle)
-        a = lusolve_matrix()
+        call matrix_destroy(withdrawn(a))
     end subroutine
 
     subroutine inquire(a, type, rows, cols, distribution, location, address, ld, local_rows, &
@@ -76,7 +84,7 @@ contains
         integer, intent(out), optional :: stat
         type(matrix_info) :: info
 
-        call finish(matrix_inquire(a%handle, info), stat)
+        call finish(matrix_inquire(handle_of(a), info), stat)
         if (present(type)) type = info%type
         if (present(rows)) rows = int(info%rows)
         if (present(cols)) cols = int(info%cols)
@@ -92,7 +100,7 @@ contains
     subroutine lusolve_copy(from, to, stat)
         type(lusolve_matrix), intent(in) :: from, to
         integer, intent(out), optional :: stat
-        call finish(matrix_copy(from%handle, to%handle), stat)
+        call finish(matrix_copy(handle_of(from), handle_of(to)), stat)
     end subroutine
 
     ! These four give 0 for an index that this rank does not hold, or that is out of range.
@@ -127,6 +135,6 @@ contains
         integer, intent(in) :: from
         integer(c_int64_t) :: to
         mapped = 0
-        if (map(a%handle, wide(from) - 1, to) == lusolve_ok) mapped = int(to) + 1
+        if (map(handle_of(a), wide(from) - 1, to) == lusolve_ok) mapped = int(to) + 1
     end function
 end module
