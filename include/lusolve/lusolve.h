@@ -10,8 +10,8 @@
 /// all, or no communicator, is refused alone. All other functions are local.
 ///
 /// Indices count from 0, and arrays are column-major. A function that fails sets the handle that it
-/// would have made to NULL. Callbacks may run on another thread, and must call
-/// neither lusolve nor MPI.
+/// would have made to NULL. Callbacks run on the calling thread, must call neither lusolve nor MPI,
+/// and must each return within the timeout.
 
 #include <mpi.h>
 #include <stdint.h>
@@ -302,6 +302,15 @@ lusolve_status lusolve_lu_log_determinant(const lusolve_lu* lu,
 lusolve_status lusolve_check_solution(const lusolve_matrix* A, const lusolve_matrix* X,
                                       const lusolve_matrix* B, lusolve_op op,
                                       lusolve_accuracy* accuracy);
+
+// For the Fortran module alone
+
+/// Its variables hold keys to handles, since a copy of a variable may outlive the handle. The key
+/// 0, and one that has been withdrawn, stand for NULL. The caller destroys what it withdraws.
+int64_t lusolve_fortran_key(void* handle);
+void* lusolve_fortran_find(int64_t key);
+void lusolve_fortran_share(int64_t key);
+void* lusolve_fortran_withdraw(int64_t key, int even_if_shared);
 
 // NOLINTEND(modernize-use-using, performance-enum-size)
 #pragma GCC visibility pop
