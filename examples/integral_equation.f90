@@ -28,7 +28,7 @@ program integral_equation
     implicit none
     type(lusolve_context) :: context
     type(lusolve_matrix) :: a, x
-    type(lusolve_lu) :: lu
+    type(lusolve_solve_report) :: report
     real(real64) :: s(n), u(n), error
     integer :: i, provided, rank
 
@@ -41,11 +41,9 @@ program integral_equation
     call lusolve_create(x, context, lusolve_double, n, 1)
     call lusolve_fill(a, entry)
     call lusolve_scatter(x, exp(s) + (exp(s + 1) - 1) / (s + 1))
-    call lusolve_factor(lu, a, in_place=.true.)
-    call lusolve_solve(lu, x)
+    call lusolve_solve_system(a, x, report=report)
     call lusolve_gather(x, u)
 
-    call lusolve_destroy(lu)
     call lusolve_destroy(x)
     call lusolve_destroy(a)
     call lusolve_destroy(context)
@@ -53,7 +51,7 @@ program integral_equation
 
     if (rank == 0) then
         error = maxval(abs(u - exp(s)))
-        print '(a, es8.2)', 'error ', error
+        print '(a, es8.2, a, i0)', 'error ', error, ', digits of the discrete solution ', report%digits
         if (.not. error < 1e-5_real64) error stop 1
     end if
 end program

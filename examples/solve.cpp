@@ -22,15 +22,13 @@ bool solve(Index n) {
     lusolve::Matrix<double> X(context, n, 1);
     A.fill([](Index i, Index j) { return double(std::min(i, j) + 1); });
     X.scatter(b.data(), n);
-    const lusolve::Lu lu(A);
-    lu.solve(X);
+    const lusolve::SolveReport report = lusolve::solve(A, X);
     X.gather(x.data(), n);
-    const double rcond = lu.rcond();
     if (context.rank() != 0) return true;
 
     x.back() -= 1.0 / 3;
     const double error = std::abs(std::ranges::max(x, {}, [](double e) { return std::abs(e); }));
-    std::cout << "error " << error << ", rcond " << rcond << '\n';
+    std::cout << "error " << error << ", " << report.digits << " digits, rcond " << report.rcond << '\n';
     return error < 1e-9;
 }
 

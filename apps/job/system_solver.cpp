@@ -121,8 +121,10 @@ void SystemSolver<T>::scan(const Survey& of_a) {
     try {
         precheck(of_a, system_.name);
     } catch (const Error& error) {
-        if (error.status() == Status::singular) note_singularity();
-        throw;
+        if (error.status() != Status::singular) throw;
+        note_singularity();
+        if (!system_.A.value().holds_doubles || !holds_single(type_of<T>)) throw;
+        throw failure(Status::singular, "{}; if it is zero only in type {}, use double precision", error.what(), letter_of(type_of<T>));
     }
 }
 

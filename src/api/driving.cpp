@@ -25,6 +25,14 @@ void check_options(const FactorOptions& options, const MatrixState& A) {
     }
 }
 
+FactorOptions relayed(FactorOptions options, Team& team) {
+    if (!options.progress) return options;
+    options.progress = [&team, tell = std::move(options.progress)](double done) {
+        team.on_calling_thread([&] { tell(done); });
+    };
+    return options;
+}
+
 MemoryBudget budget_of(const ContextState& context) {
     Engine& engine = context.engine();
     if (!engine.computes()) return MemoryBudget(engine);

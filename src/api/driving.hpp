@@ -14,6 +14,9 @@ Signature with_options(Signature signature, const FactorOptions& options);
 /// Throws `invalid_input` unless they suit A.
 void check_options(const FactorOptions& options, const MatrixState& A);
 
+/// The options for a Solver, which tells `progress` from a body.
+FactorOptions relayed(FactorOptions options, Team& team);
+
 /// For bodies on all ranks, before any matrix is staged.
 MemoryBudget budget_of(const ContextState& context);
 

@@ -35,11 +35,10 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
         if (in_place) state->home_ = A;
         if (!engine.computes()) return;
         state->solver_.emplace(engine, state->staged_.template on_device<T>(), Custody::overwrite,
-                               options, without_a, budget);
+                               relayed(options, engine.team()), without_a, budget);
     });
     if (const auto refusal = state->change(operation, &Solver<T>::factor)) throw Error(*refusal);
-    if (state->solver_)
-        state->solver_->options.progress = nullptr;  // it need not outlive this call
+    if (state->solver_) state->solver_->options.progress = nullptr;  // it may end with this call
     state->begin_use();
     return state;
 }

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <thread>
 
 #include "api/contexts.hpp"
 #include "support/lapack.hpp"
@@ -180,7 +181,11 @@ TEST(Factors, GiveEveryRankTheWholeToolbox) {
         const Dense<double> inverse = lapack_solve(a, identity<double>(test_order));
         const Wrapped<double> A(context, a, {7, 3});
         double progress = 0;
-        const Lu lu(A.matrix, {.progress = [&](double fraction) { progress = fraction; }});
+        const auto note = [&, mine = std::this_thread::get_id()](double fraction) {
+            EXPECT_EQ(std::this_thread::get_id(), mine);
+            progress = fraction;
+        };
+        const Lu lu(A.matrix, {.progress = note});
         EXPECT_EQ(progress, context.computes() ? 1 : 0);
 
         const double ratio = lu.rcond() * one_norm_of(a) * one_norm_of(inverse);

@@ -109,9 +109,43 @@ static void test_solves(lusolve_type type, const lusolve_matrix* A, const lusolv
         OK(lusolve_matrix_copy(B, X));
         OK(lusolve_lu_solve(lu, X, ops[k]));
         EXPECT(near(entry_on_rank_3(X, type, k == 0 ? 2 : 3, 0), expected[k]));
+
+        lusolve_solve_report report = {0};
+        OK(lusolve_matrix_copy(B, X));
+        OK(lusolve_solve_system(A, X, ops[k], NULL, &report));
+        EXPECT(near(entry_on_rank_3(X, type, k == 0 ? 2 : 3, 0), expected[k]));
+        EXPECT(report.digits >= 6 && report.forward_error < 1e-6 && near(report.rcond, 1.0 / N));
     }
     lusolve_matrix_destroy(X);
     lusolve_matrix_destroy(B);
+}
+
+static int nearly_ones(lusolve_index i, lusolve_index j, void* value, void* data) {
+    *(double*)value = 1 / (*(double*)data + (double)(i + j));
+    return 0;
+}
+
+static void test_allowances(void) {
+    double offset = 300;
+    lusolve_matrix* A = new_matrix(LUSOLVE_DOUBLE, N);
+    lusolve_matrix* B = new_shift(LUSOLVE_DOUBLE);
+    lusolve_lu* lu = NULL;
+    lusolve_factor_options options = lusolve_factor_defaults();
+    OK(lusolve_matrix_fill(A, LUSOLVE_DOUBLE, nearly_ones, &offset));
+    FAILS(lusolve_solve_system(A, B, 'n', NULL, NULL), LUSOLVE_ILL_CONDITIONED, "singular to");
+    OK(lusolve_lu_factor(A, NULL, &lu));
+    FAILS(lusolve_lu_solve(lu, B, 'n'), LUSOLVE_ILL_CONDITIONED, "no right digit");
+    lusolve_lu_destroy(lu);
+
+    options.allow_ill_conditioned = 1;
+    OK(lusolve_solve_system(A, B, 'n', &options, NULL));
+    options.allow_ill_conditioned = 0;
+    options.no_safeguards = 1;
+    OK(lusolve_lu_factor(A, &options, &lu));
+    OK(lusolve_lu_solve(lu, B, 'n'));
+    lusolve_lu_destroy(lu);
+    lusolve_matrix_destroy(B);
+    lusolve_matrix_destroy(A);
 }
 
 static void test_toolbox(lusolve_type type) {
@@ -341,6 +375,7 @@ int main(int argc, char** argv) {
     for (const char* type = "sdcz"; *type != '\0'; ++type) test_toolbox(*type);
     test_wrapped_array();
     test_factor_options();
+    test_allowances();
     test_mistakes_on_one_rank();
     test_null_handles();
 

@@ -20,6 +20,7 @@ contains
         integer, intent(in) :: type
         type(lusolve_matrix) :: a, factors
         type(lusolve_lu) :: lu, adopted
+        type(lusolve_solve_report) :: report
         SCALAR :: whole(n + 2, n)
         integer, allocatable :: pivots(:)
         real(real64) :: rcond, log_abs, growth
@@ -42,6 +43,12 @@ contains
         call expect(abs(growth - 1) < 1e-5, 'pivot growth')
         call lusolve_factor(adopted, a, pivoting=lusolve_pivoting_none, stat=stat)
         call expect(stat == lusolve_singular, 'a zero pivot without pivoting')
+
+        call lusolve_fill(factors, shift)
+        call lusolve_solve_system(a, factors, report=report)
+        call lusolve_gather(factors, whole)
+        call expect(rank /= 0 .or. abs(whole(3, 3) - 1) + abs(whole(4, 3)) < 1e-5, 'the checked solve')
+        call expect(report%digits >= 6 .and. abs(report%rcond * n - 1) < 1e-5, 'its report')
 
         call lusolve_copy_factors(lu, factors)
         call lusolve_adopt(adopted, factors, merge(pivots, 0, rank == 1))

@@ -19,7 +19,9 @@ FactorOptions factor_options_from(const lusolve_factor_options* chosen) {
         .precision = one_of(chosen->precision, {Precision::native, Precision::mixed}, "precision"),
         .right_hand_sides = chosen->right_hand_sides,
         .pivoting = one_of(chosen->pivoting,
-                           {Pivoting::partial, Pivoting::tournament, Pivoting::none}, "pivoting")};
+                           {Pivoting::partial, Pivoting::tournament, Pivoting::none}, "pivoting"),
+.allow_ill_conditioned = chosen->allow_ill_conditioned != 0,
+.safeguards = chosen->no_safeguards == 0};
     if (chosen->progress != nullptr) {
         options.progress = [tell = chosen->progress, data = chosen->progress_data](double done) {
             tell(done, data);
@@ -61,6 +63,24 @@ lusolve_factor_options lusolve_factor_defaults() {
             .right_hand_sides = defaults.right_hand_sides};
 }
 
+lusolve_status lusolve_solve_system(const lusolve_matrix* A, lusolve_matrix* B, lusolve_op op,
+                             const lusolve_factor_options* options, lusolve_solve_report* report) {
+    return collective(ranks_of(A, B), [&] {
+        const SolveReport found = with_object(A, "A", [&]<class T>(const Matrix<T>& matrix) {
+            return solve(matrix, matrix_of<T>(B, "B"), op_from(op), factor_options_from(options));
+        });
+        if (report == nullptr) return;
+        *report = {.digits = found.digits,
+                   .forward_error = found.forward_error,
+                   .backward_error = found.backward_error,
+                   .residual = found.residual,
+                   .rcond = found.rcond,
+                   .pivot_growth = found.pivot_growth,
+                   .steps = found.steps,
+                   .precision = static_cast<int>(found.precision)};
+    });
+}
+
 lusolve_status lusolve_lu_factor(const lusolve_matrix* A, const lusolve_factor_options* options,
                                  lusolve_lu** lu) {
     return new_factors(A, lu, [&]<class T>(const Matrix<T>& matrix) {
@@ -77,13 +97,18 @@ lusolve_status lusolve_lu_factor_in_place(lusolve_matrix* A, const lusolve_facto
 
 lusolve_status lusolve_lu_adopt(const lusolve_matrix* factors, const lusolve_index* pivots,
                                 lusolve_index pivot_count, lusolve_lu** lu) {
+    return lusolve_lu_adopt_with(factors, pivots, pivot_count, nullptr, lu);
+}
+
+lusolve_status lusolve_lu_adopt_with(const lusolve_matrix* factors, const lusolve_index* pivots,
+                                lusolve_index pivot_count, const lusolve_factor_options* options, lusolve_lu** lu) {
     return new_factors(factors, lu, [&]<class T>(const Matrix<T>& matrix) {
         const Index needed = std::min(matrix.rows(), matrix.cols());
         if (pivot_count != needed || needed < 0) {
             refuse("there are {} pivots, but the factors need {}", pivot_count, needed);
         }
         if (pivots == nullptr && needed > 0) refuse("the pivots are null");
-        return Lu<T>::adopt(matrix, std::vector<Index>(pivots, pivots + needed));
+        return Lu<T>::adopt(matrix, std::vector<Index>(pivots, pivots + needed), factor_options_from(options));
     });
 }
 

@@ -5,7 +5,7 @@ module lusolve_constants
 
     integer, parameter :: lusolve_ok = 0, lusolve_invalid_input = 2, lusolve_singular = 3, &
                           lusolve_inaccurate = 4, lusolve_resource = 5, lusolve_rank_lost = 6, &
-                          lusolve_interrupted = 7
+                          lusolve_interrupted = 7, lusolve_ill_conditioned = 8
     integer, parameter :: lusolve_float = iachar('s'), lusolve_complex_float = iachar('c'), &
                           lusolve_double = iachar('d'), lusolve_complex_double = iachar('z')
     integer, parameter :: lusolve_backend_auto = 0, lusolve_backend_cuda = 1, lusolve_backend_cpu = 2
@@ -62,7 +62,16 @@ module lusolve_binding
         integer(c_int) :: precision
         integer(c_int64_t) :: right_hand_sides
         integer(c_int) :: pivoting
-        integer(c_int64_t) :: reserved(8)
+        integer(c_int64_t) :: allow_ill_conditioned, no_safeguards
+        integer(c_int64_t) :: reserved(6)
+    end type
+
+    type, bind(c) :: lusolve_solve_report
+        integer(c_int) :: digits = 0
+        real(c_double) :: forward_error = 0, backward_error = 0, residual = 0
+        real(c_double) :: rcond = 0, pivot_growth = 0
+        integer(c_int) :: steps = 0, precision = 0
+        integer(c_int64_t) :: reserved(8) = 0
     end type
 
     type, bind(c) :: lu_info
@@ -243,12 +252,21 @@ module lusolve_binding
             type(factor_options), intent(in) :: options
             type(c_ptr), intent(out) :: lu
         end function
-        integer(c_int) function lu_adopt(factors, pivots, count, lu) &
-                bind(c, name='lusolve_lu_adopt')
+        integer(c_int) function solve_system(a, b, op, options, report) &
+                bind(c, name='lusolve_solve_system')
+            import
+            type(c_ptr), value :: a, b
+            integer(c_int), value :: op
+            type(factor_options), intent(in) :: options
+            type(lusolve_solve_report), intent(inout) :: report
+        end function
+        integer(c_int) function lu_adopt(factors, pivots, count, options, lu) &
+                bind(c, name='lusolve_lu_adopt_with')
             import
             type(c_ptr), value :: factors
             integer(c_int64_t), intent(in) :: pivots(*)
             integer(c_int64_t), value :: count
+            type(factor_options), intent(in) :: options
             type(c_ptr), intent(out) :: lu
         end function
         integer(c_int) function lu_inquire(lu, info) bind(c, name='lusolve_lu_inquire')

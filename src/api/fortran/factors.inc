@@ -6,7 +6,7 @@ module lusolve_factors
     private
     public :: lusolve_factor, lusolve_adopt, lusolve_destroy, lusolve_inquire, &
               lusolve_copy_factors, lusolve_solve, lusolve_refine, lusolve_invert, lusolve_rcond, &
-              lusolve_pivot_growth, lusolve_log_determinant, lusolve_check
+              lusolve_pivot_growth, lusolve_log_determinant, lusolve_check, lusolve_solve_system
 
     integer, parameter, public :: lusolve_pivoting_partial = 0, lusolve_pivoting_tournament = 1, &
                                   lusolve_pivoting_none = 2
@@ -28,13 +28,33 @@ module lusolve_factors
 
 contains
 
+    ! Overwrites `b` with a solution that is right to at least three digits, or fails and leaves it.
+    subroutine lusolve_solve_system(a, b, trans, report, allow_ill_conditioned, mixed, pivoting, &
+                                    block, progress, stat)
+        type(lusolve_matrix), intent(in) :: a, b
+        character, intent(in), optional :: trans
+        type(lusolve_solve_report), intent(out), optional :: report
+        logical, intent(in), optional :: allow_ill_conditioned, mixed
+        integer, intent(in), optional :: pivoting, block
+        procedure(observer), optional :: progress
+        integer, intent(out), optional :: stat
+        type(factor_options) :: options
+        type(lusolve_solve_report) :: found
+
+        options = options_for(allow_ill_conditioned, .true., mixed, pivoting, block, progress)
+        call finish(solve_system(handle_of(a), handle_of(b), op_of(trans), options, found), stat)
+        if (present(report)) report = found
+    end subroutine
+
     ! Factors a copy of `a`, unless `in_place` is true.
     subroutine lusolve_factor(lu, a, in_place, precheck, measure_norm, equilibrate, &
-                              stop_at_zero_pivot, block, progress, mixed, stat, pivoting)
+                              stop_at_zero_pivot, block, progress, mixed, stat, pivoting, &
+                              allow_ill_conditioned, safeguards)
         type(lusolve_lu), intent(inout) :: lu
         type(lusolve_matrix), intent(in) :: a
         logical, intent(in), optional :: in_place, precheck, measure_norm, equilibrate
         logical, intent(in), optional :: stop_at_zero_pivot, mixed
+        logical, intent(in), optional :: allow_ill_conditioned, safeguards
         integer, intent(in), optional :: block, pivoting
         procedure(observer), optional :: progress
         integer, intent(out), optional :: stat
@@ -42,18 +62,11 @@ contains
         procedure(lu_factor), pointer :: factor
         type(c_ptr) :: made
 
-        options = factor_defaults()
+        options = options_for(allow_ill_conditioned, safeguards, mixed, pivoting, block, progress)
         call set_switch(options%precheck, precheck)
         call set_switch(options%measure_norm, measure_norm)
         call set_switch(options%equilibrate, equilibrate)
         call set_switch(options%stop_at_zero_pivot, stop_at_zero_pivot)
-        call set_switch(options%precision, mixed)
-        if (present(block)) options%block = block
-        if (present(pivoting)) options%pivoting = pivoting
-        if (present(progress)) then
-            options%progress = c_funloc(relay_progress)
-            options%progress_data = transfer(c_funloc(progress), c_null_ptr)
-        end if
         factor => lu_factor
         if (present(in_place)) then
             if (in_place) factor => lu_factor_in_place
@@ -62,6 +75,26 @@ contains
         call finish(factor(handle_of(a), options, made), stat)
         lu%key = key_to(made)
     end subroutine
+
+    type(factor_options) function options_for(allow_ill_conditioned, safeguards, mixed, pivoting, &
+                                              block, progress) result(options)
+        logical, intent(in), optional :: allow_ill_conditioned, safeguards, mixed
+        integer, intent(in), optional :: pivoting, block
+        procedure(observer), optional :: progress
+
+        options = factor_defaults()
+        if (present(allow_ill_conditioned)) then
+            options%allow_ill_conditioned = merge(1, 0, allow_ill_conditioned)
+        end if
+        if (present(safeguards)) options%no_safeguards = merge(0, 1, safeguards)
+        call set_switch(options%precision, mixed)
+        if (present(pivoting)) options%pivoting = pivoting
+        if (present(block)) options%block = block
+        if (present(progress)) then
+            options%progress = c_funloc(relay_progress)
+            options%progress_data = transfer(c_funloc(progress), c_null_ptr)
+        end if
+    end function
 
     subroutine relay_progress(fraction, data) bind(c, name='')
         real(c_double), value :: fraction
@@ -72,14 +105,16 @@ contains
     end subroutine
 
     ! Takes factors and pivots as GETRF leaves them. A rank may give 0 for a pivot that another gives.
-    subroutine lusolve_adopt(lu, factors, pivots, stat)
+    subroutine lusolve_adopt(lu, factors, pivots, stat, allow_ill_conditioned, safeguards)
         type(lusolve_lu), intent(inout) :: lu
         type(lusolve_matrix), intent(in) :: factors
         integer, intent(in) :: pivots(:)
         integer, intent(out), optional :: stat
+        logical, intent(in), optional :: allow_ill_conditioned, safeguards
         type(c_ptr) :: made
         call lu_destroy(displaced(lu))
-        call finish(lu_adopt(handle_of(factors), wide(pivots) - 1, wide(size(pivots)), made), stat)
+        call finish(lu_adopt(handle_of(factors), wide(pivots) - 1, wide(size(pivots)), &
+                             options_for(allow_ill_conditioned, safeguards), made), stat)
         lu%key = key_to(made)
     end subroutine
 

@@ -40,7 +40,7 @@ end module
 
 module lusolve
     use lusolve_constants
-    use lusolve_binding, only: lusolve_distribution, lusolve_error_bounds
+    use lusolve_binding, only: lusolve_distribution, lusolve_error_bounds, lusolve_solve_report
     use lusolve_handles, only: lusolve_context, lusolve_matrix, lusolve_lu, lusolve_message, &
                                assignment(=)
     use lusolve_contexts
