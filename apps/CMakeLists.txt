@@ -17,7 +17,7 @@ set_source_files_properties(cli/versions.cpp PROPERTIES
 lusolve_library(job
   SOURCES
     job/factoring_command.cpp job/factorization.cpp job/factorization_options.cpp
-    job/fingerprint.cpp job/system.cpp
+    job/fingerprint.cpp job/orders.cpp job/system.cpp
   USES lusolve_cli)
 
 lusolve_library(jobs

@@ -55,6 +55,7 @@ void FactoringCommand::run(Session& session) {
 Products FactoringCommand::work(Session& session, Report& report, const ServeOptions& serving) {
     Team& team = session.team();
     note_options(report, factorization_);
+    system_.use = use_of_a();
     const System system = describe_system(team, system_, serving.kept);
     const FactorizationOptions options = options_for(system, session.console());
     note_options(report, options);
@@ -67,7 +68,7 @@ Products FactoringCommand::work(Session& session, Report& report, const ServeOpt
         if (result_ == Result::factors) {
             products.factors = std::make_unique<FactorOutput>(team, output_);
         } else {
-            products.matrix = std::make_unique<MatrixOutput>(team, output_);
+            products.matrix = std::make_unique<MatrixOutput>(team, output_, system.order);
         }
     }
     const Hardware hardware(session, system.kept ? system.kept->hardware.options() : hardware_,
@@ -86,6 +87,13 @@ Products FactoringCommand::work(Session& session, Report& report, const ServeOpt
     warn_if_ill_conditioned(session.console(), report, system);
     report.message = fmt::format("{} {}", verb_, products.description);
     return products;
+}
+
+Use FactoringCommand::use_of_a() const {
+    if (result_ == Result::factors) return Use::factors;
+    if (result_ == Result::solution) return transposes() ? Use::transposed_solve : Use::other;
+    const bool is_plain = !output_.empty() && !MatrixPath(output_).names_dataset();
+    return is_plain ? Use::inverse_in_a_plain_file : Use::other;
 }
 
 /// Factors that exist were made as they were made, whatever is asked for now.

@@ -30,6 +30,10 @@ private:
     /// Why mixed factors of a double type will not do. Empty if they may.
     virtual std::string_view why_native() const { return ""; }
 
+    /// Whether it solves with the transpose or the conjugate transpose.
+    virtual bool transposes() const { return false; }
+
+    Use use_of_a() const;
     FactorizationOptions options_for(const System& system, Console& console) const;
     std::string summary(const Report& report, std::string_view description) const;
 

@@ -2,11 +2,15 @@
 
 #include "cli/console.hpp"
 #include "cli/values.hpp"
+#include "job/orders.hpp"
 
 namespace lusolve::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view advice_on_transposed_b =
+    "; its transpose would fit, so do not save B transposed, and check any --order";
 
 void require_usage(bool holds, std::string_view otherwise) {
     if (!holds) throw failure(Status::invalid_input, "{}; see 'lusolve --help'", otherwise);
@@ -31,6 +35,8 @@ void check_usage(const SystemOptions& options) {
                       "--shape is that of A, which must be square");
     }
     require_usage(options.rhs.empty() || !options.nrhs, "give either B or --nrhs, not both");
+    require_usage(options.orders.size() <= 2,
+                  "--order takes one order, or that of A and that of B");
 }
 
 /// The narrowest type that loses nothing of either.
@@ -50,6 +56,7 @@ public:
         if (options_.generate) add_generated_a(*options_.generate);
         if (!options_.matrix.empty()) add_a_from_file();
         if (options_.takes_rhs) add_b();
+        system_.order = settle_orders(options_, system_);
         system_.type = options_.type.value_or(found_type_.value_or(ScalarType::d));
         return std::move(system_);
     }
@@ -92,7 +99,7 @@ private:
     void add_a_from_file() {
         std::optional<RawShape> raw = raw_columns();
         if (raw) raw->cols = raw->rows;
-        const Source::File file = open(options_.matrix, raw);
+        const Source::File file = open(options_.matrix, raw, order_of_a(options_));
         const MatrixHeader& a = file->header();
         if (a.rows != a.cols) {
             throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but it must be square",
@@ -116,12 +123,13 @@ private:
     }
 
     void add_b_from_file() {
-        const Source::File file = open(options_.rhs, raw_columns());
+        const Source::File file = open(options_.rhs, raw_columns(), order_of_b(options_));
         const MatrixHeader& b = file->header();
         if (b.rows != system_.n) {
             throw failure(Status::invalid_input,
-                          "{}: the right-hand side is {}x{}, but it must have {} rows, as {} has",
-                          options_.rhs.string(), b.rows, b.cols, system_.n, system_.name);
+                          "{}: the right-hand side is {}x{}, but it must have {} rows, as {} has{}",
+                          options_.rhs.string(), b.rows, b.cols, system_.n, system_.name,
+                          b.is_dataset && b.cols == system_.n ? advice_on_transposed_b : "");
         }
         system_.B = {options_.rhs.string(), file, !holds_single(b.type)};
         system_.nrhs = b.cols;
@@ -135,8 +143,9 @@ private:
     }
 
     /// A file's type widens the system's, unless factors or --type have fixed that.
-    Source::File open(const fs::path& path, const std::optional<RawShape>& raw) {
-        auto file = std::make_shared<const MatrixInput>(team_, path, raw);
+    Source::File open(const fs::path& path, const std::optional<RawShape>& raw,
+                      std::optional<StorageOrder> order) {
+        auto file = std::make_shared<const MatrixInput>(team_, path, raw, order);
         const MatrixHeader& header = file->header();
         if (!system_.is_factored()) {
             found_type_ = common_type(found_type_.value_or(header.type), header.type);
@@ -173,6 +182,8 @@ void SystemOptions::declare(Options& declared) {
     declared.value("--type", "LETTER", type, read_type, "s, d, c or z (from the files, or d)");
     declared.value("--shape", "NxN", shape, read_shape,
                    "The shape of A, to read raw column-major files of --type");
+    declared.list("--order", "ORDER", orders, one_of(storage_orders),
+                  "How 2-D HDF5 datasets are stored: c (h5py) or fortran (MATLAB, Julia)");
     if (!takes_rhs) return;
     declared.input("--rhs", rhs, "B, in any of those formats (A times a vector of ones)");
     declared.as_operand("B");

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "cli/options.hpp"
 #include "comm/device_matrix.hpp"
@@ -16,9 +18,13 @@
 
 namespace lusolve::cli {
 
+/// The uses of A in which a user may be making up for a dataset that is read as its transpose.
+enum class Use : std::uint8_t { other, transposed_solve, factors, inverse_in_a_plain_file };
+
 /// The options that say which system to solve.
 struct SystemOptions {
     bool takes_rhs = false;  ///< The subcommand's to say, before `declare`.
+    Use use = Use::other;    ///< And this, before `describe_system`.
     std::filesystem::path matrix;
     std::filesystem::path rhs;
     std::filesystem::path factors;
@@ -28,6 +34,7 @@ struct SystemOptions {
     std::optional<Index> seed;
     std::optional<ScalarType> type;
     std::optional<std::array<Index, 2>> shape;
+    std::vector<StorageOrder> orders;  ///< None, one for both A and B, or one for each.
 
     void declare(Options& declared);
 };
@@ -66,7 +73,8 @@ struct System {
     Index n = 0;
     std::optional<Index> nrhs;  ///< Nothing for A alone.
     ScalarType type = ScalarType::d;
-    bool is_vector = true;  ///< Whether B, and so X, has one dimension.
+    bool is_vector = true;                 ///< Whether B, and so X, has one dimension.
+    StorageOrder order = StorageOrder::c;  ///< For a result that is a dataset.
 
     bool is_factored() const { return saved || kept; }
     bool has_original() const { return A || (kept && kept->has_original); }

@@ -50,6 +50,7 @@ Range span_of(const Axis& axis, Range locals) {
 void ChunkReader::for_each_tile(const Layout& layout, Range local_cols, Index,
                                 const TileVisitor& visit) const {
     for_each_block(*dataset_, [&](Range rows, Range cols) {
+        if (!row_major()) std::swap(rows, cols);
         const Range my_rows = layout.rows.local(rows);
         const Range my_cols{std::max(layout.cols.local(cols.begin), local_cols.begin),
                             std::min(layout.cols.local(cols.end), local_cols.end)};
@@ -61,19 +62,31 @@ template <class T>
 void ChunkReader::read(const Layout& layout, Range local_rows, Range local_cols,
                        View<T> tile) const {
     require_readable_as(file_, header(), type_of<T>);
+
+    // From here on, rows and columns are those that HDF5 shows.
+    Layout shown = layout;
+    if (!row_major()) {
+        std::swap(shown.rows, shown.cols);
+        std::swap(local_rows, local_cols);
+    }
+    const auto overflow_at = [&](Index row, Index col) {
+        if (!row_major()) std::swap(row, col);
+        return overflow_error(file_, row, col, type_of<T>);
+    };
+
     const NpyDtype dtype = dataset_->array.dtype;
-    const Range rows = span_of(layout.rows, local_rows);
-    const Range cols = span_of(layout.cols, local_cols);
+    const Range rows = span_of(shown.rows, local_rows);
+    const Range cols = span_of(shown.cols, local_cols);
     std::vector<std::byte> stored(rows.size() * cols.size() * dtype.size);
     dataset_->read(rows, cols, stored.data());
 
     for (Index i = 0; i < local_rows.size(); ++i) {
-        const Index row = layout.rows.global(local_rows.begin + i);
-        layout.cols.for_each_run(local_cols, [&](Range run, Index col) {
+        const Index row = shown.rows.global(local_rows.begin + i);
+        shown.cols.for_each_run(local_cols, [&](Range run, Index col) {
             const Index entry = (row - rows.begin) * cols.size() + (col - cols.begin);
             const Index decoded = decode(dtype, &stored[entry * dtype.size], run.size(),
                                          &tile(run.begin - local_cols.begin, i));
-            if (decoded < run.size()) throw overflow_error(file_, row, col + decoded, type_of<T>);
+            if (decoded < run.size()) throw overflow_at(row, col + decoded);
         });
     }
 }

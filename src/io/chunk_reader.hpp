@@ -14,16 +14,16 @@ namespace lusolve {
 /// goes chunk by chunk, and skips those of which this rank holds nothing.
 class ChunkReader {
 public:
-    /// `file` is that of the dataset, and holds its lock.
-    ChunkReader(InputFile file, std::unique_ptr<Dataset> dataset)
-        : file_(std::move(file)), dataset_(std::move(dataset)) {}
+    /// `file` is that of the dataset, and holds its lock. `header` is in the dataset's order.
+    ChunkReader(InputFile file, std::unique_ptr<Dataset> dataset, const MatrixHeader& header)
+        : file_(std::move(file)), dataset_(std::move(dataset)), header_(header) {}
 
-    const MatrixHeader& header() const { return dataset_->array.matrix; }
+    const MatrixHeader& header() const { return header_; }
     const InputFile& file() const { return file_; }
     std::span<const DatasetSource> sources() const { return dataset_->sources; }
 
     // As for `ArrayReader`, but `read` takes only these tiles.
-    bool row_major() const { return true; }
+    bool row_major() const { return header_.order != StorageOrder::fortran; }
     void for_each_tile(const Layout& layout, Range local_cols, Index entry_bytes,
                        const TileVisitor& visit) const;
     template <class T>
@@ -33,6 +33,7 @@ public:
 private:
     InputFile file_;
     std::unique_ptr<Dataset> dataset_;
+    MatrixHeader header_;
 };
 
 }  // namespace lusolve

@@ -40,6 +40,7 @@ public:
     /// Fills `entries` with a block, row by row, in `array.dtype`.
     virtual void read(Range rows, Range cols, std::byte* entries) const = 0;
 
+    /// As HDF5 shows it, whatever order its attributes state.
     StoredArray array;
 
     /// The file that it lies in. That is not the one in its path if an external link leads to it.
@@ -67,7 +68,7 @@ std::vector<MatrixPath> sources_of(const MatrixPath& path);
 void check_dataset_place(const MatrixPath& path);
 
 /// Makes room for a matrix in `copy`, which is a private copy of the file of `path`, or empty.
-/// Returns the offset at which the caller must write the entries, row by row.
+/// Returns the offset at which the caller must write the entries, in `matrix.order`.
 Index place_dataset(const MatrixPath& path, const std::filesystem::path& copy,
                     const MatrixHeader& matrix);
 

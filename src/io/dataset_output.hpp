@@ -18,7 +18,7 @@ public:
     /// Copies the file, if there is one. Calls `pulse`, which may throw, every few MiB.
     DatasetOutput(MatrixPath path, const MatrixHeader& matrix, std::function<void()> pulse);
 
-    /// Takes the entries, row by row, and is then finished.
+    /// Takes the entries, in the matrix's order, and is then finished.
     AtomicFile& file() { return *draft_.file; }
 
     /// If another run has replaced the file since it was copied, moves the dataset into a copy of

@@ -1,5 +1,6 @@
 #include "io/matrix_file.hpp"
 
+#include "io/dataset_order.hpp"
 #include "io/factor_header.hpp"
 #include "io/npy_header.hpp"
 #include "io/text.hpp"
@@ -15,7 +16,7 @@ void refuse_busy_sources(const Dataset& dataset) {
 
 /// HDF5 opens the file again by name, which another run may just have given to a new one. And a
 /// link may lead it to another file, which is then the one to hold.
-MatrixFile open_hdf5(InputFile file, const MatrixPath& path) {
+MatrixFile open_hdf5(InputFile file, const MatrixPath& path, std::optional<StorageOrder> order) {
     constexpr int max_attempts = 20;
     for (int attempt = 0; attempt < max_attempts; ++attempt) {
         file.keep_writers_out();
@@ -23,8 +24,9 @@ MatrixFile open_hdf5(InputFile file, const MatrixPath& path) {
         InputFile home(dataset->home);
         if (home.stamp() == file.stamp()) {
             refuse_busy_sources(*dataset);
-            if (dataset->is_plain) return ArrayReader(std::move(file), dataset->array);
-            return ChunkReader(std::move(file), std::move(dataset));
+            const StoredArray array = in_its_order(*dataset, file, path, order);
+            if (dataset->is_plain) return ArrayReader(std::move(file), array);
+            return ChunkReader(std::move(file), std::move(dataset), array.matrix);
         }
         file = std::move(home);
     }
@@ -50,14 +52,15 @@ bool describes_itself(const InputFile& file, std::string_view head) {
            lowercase(head).find("%matrixmarket") != std::string::npos;
 }
 
-MatrixFile open_by_format(const MatrixPath& path, const std::optional<RawShape>& raw) {
+MatrixFile open_by_format(const MatrixPath& path, const std::optional<RawShape>& raw,
+                          std::optional<StorageOrder> order) {
     InputFile file(path.file);
     const std::string head = file.head(512);
     if (head.starts_with(npy_magic) && !path.names_dataset()) {
         const StoredArray array = read_npy_header(file);
         return ArrayReader(std::move(file), array);
     }
-    if (path.names_dataset() || is_hdf5(file)) return open_hdf5(std::move(file), path);
+    if (path.names_dataset() || is_hdf5(file)) return open_hdf5(std::move(file), path, order);
     if (raw && !describes_itself(file, head)) {
         const StoredArray array = describe_raw(file, *raw);
         return ArrayReader(std::move(file), array);
@@ -67,8 +70,9 @@ MatrixFile open_by_format(const MatrixPath& path, const std::optional<RawShape>&
 
 }  // namespace
 
-MatrixFile open_matrix(const std::filesystem::path& path, const std::optional<RawShape>& raw) {
-    MatrixFile file = open_by_format(MatrixPath(path), raw);
+MatrixFile open_matrix(const std::filesystem::path& path, const std::optional<RawShape>& raw,
+                       std::optional<StorageOrder> order) {
+    MatrixFile file = open_by_format(MatrixPath(path), raw, order);
     const MatrixHeader& header = header_of(file);
     if (raw && raw->cols && (header.rows != raw->rows || header.cols != *raw->cols)) {
         throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but --shape is {}x{}",

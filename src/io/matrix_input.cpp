@@ -94,15 +94,17 @@ void read_into(Engine& engine, const MatrixMarketReader& reader, const Layout& w
 }  // namespace
 
 MatrixInput::MatrixInput(Team& team, const std::filesystem::path& path,
-                         const std::optional<RawShape>& raw)
+                         const std::optional<RawShape>& raw, std::optional<StorageOrder> order)
     : name_(path.string()),
       file_(team.call(Signature("opening a file").with("the path", name_),
-                      [&] { return open_watched(path, raw); })) {
+                      [&] { return open_watched(path, raw, order); })) {
     // Other runs may be adding datasets to an HDF5 file, so its length says nothing.
     const Index bytes = header().is_dataset ? 0 : file_of(file_).size();
     team.call(Signature(fmt::format("the header of {}", name_))
                   .with("the shape", fmt::format("{}x{}", header().rows, header().cols))
                   .with("the type", letter_of(header().type))
+                  .with("the order", header().order ? name_of(*header().order) : "none")
+                  .with("the writer", header().writer)
                   .with("the file's length", bytes),
               [&] { require_equal_copies(team, file_, name_); });
 }

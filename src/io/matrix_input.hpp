@@ -16,9 +16,9 @@ public:
     using Progress = std::function<void(double fraction_done)>;
 
     /// Collective. Reads the header. Ranks that do not share one file read theirs through, and must
-    /// find the same entries. `raw` is as for `open_matrix`.
+    /// find the same entries. `raw` and `order` are as for `open_matrix`.
     MatrixInput(Team& team, const std::filesystem::path& path,
-                const std::optional<RawShape>& raw = {});
+                const std::optional<RawShape>& raw = {}, std::optional<StorageOrder> order = {});
 
     const MatrixHeader& header() const { return header_of(file_); }
 

@@ -20,7 +20,7 @@ public:
     MatrixWriter(AtomicFile& file, FileFormat format, Index rows, Index cols, bool is_vector);
     ~MatrixWriter();
 
-    /// Takes the next entries, in pieces of any length: column by column, or for HDF5 row by row.
+    /// Takes the next entries, in pieces of any length: column by column, or in a dataset's order.
     void append(std::span<const T> entries);
 
     /// Hands the last bytes to the file, which the caller then finishes and commits.

@@ -77,7 +77,9 @@ StoredArray describe_raw(const InputFile& file, const RawShape& shape) {
         file.size() % (*record + 2 * marker_bytes) == 0) {
         throw file.error("{}", advice_on_markers);
     }
-    return {{shape.rows, cols, shape.type, !shape.cols && cols == 1}, dtype};
+    MatrixHeader matrix{shape.rows, cols, shape.type, !shape.cols && cols == 1};
+    if (shape.rows > 1 && cols > 1) matrix.order = StorageOrder::fortran;
+    return {matrix, dtype};
 }
 
 }  // namespace lusolve

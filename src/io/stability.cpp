@@ -44,9 +44,10 @@ void require_unchanged(const MatrixFile& file) {
 
 }  // namespace
 
-MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw) {
+MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw,
+                        std::optional<StorageOrder> order) {
     FileStamp::of(MatrixPath(path).file).wait_for_next_tick();  // for the header's sake
-    MatrixFile file = open_matrix(path, raw);
+    MatrixFile file = open_matrix(path, raw, order);
     for (const FileStamp& stamp : stamps_of(file)) stamp.wait_for_next_tick();
     return file;
 }

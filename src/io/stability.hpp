@@ -9,7 +9,8 @@
 namespace lusolve {
 
 /// As `open_matrix`, but returns only once any further write would show in the stamps.
-MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw);
+MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw,
+                        std::optional<StorageOrder> order);
 
 /// The same on all ranks that opened one version of one file.
 std::size_t version_of(const MatrixFile& file);

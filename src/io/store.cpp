@@ -36,8 +36,8 @@ std::vector<T> gather_block(Engine& engine, const DeviceMatrix<T>& X, Range rows
 
 }  // namespace
 
-MatrixOutput::MatrixOutput(Team& team, std::filesystem::path path)
-    : team_(team), path_(std::move(path)) {
+MatrixOutput::MatrixOutput(Team& team, std::filesystem::path path, StorageOrder order)
+    : team_(team), path_(std::move(path)), order_(order) {
     team.call(Signature("checking the output path").with("the path", path_.string()), [&] {
         format_ = output_format(path_);
         if (team.rank() != 0) return;
@@ -56,7 +56,8 @@ void MatrixOutput::write(Engine& engine, const DeviceMatrix<T>& X, bool is_vecto
         AtomicFile* file = nullptr;
         const bool is_dataset = format_ == FileFormat::hdf5;
         if (team_.rank() == 0 && is_dataset) {
-            const MatrixHeader header{X.rows(), X.cols(), type_of<T>, is_vector && X.cols() == 1};
+            const MatrixHeader header{X.rows(), X.cols(), type_of<T>, is_vector && X.cols() == 1,
+                                      true,     order_};
             written.dataset = std::make_unique<DatasetOutput>(
                 MatrixPath(path_), header, [&team = team_] { team.checkpoint(); });
             file = &written.dataset->file();
@@ -66,11 +67,12 @@ void MatrixOutput::write(Engine& engine, const DeviceMatrix<T>& X, bool is_vecto
         }
         std::optional<MatrixWriter<T>> writer;
         if (file != nullptr) writer.emplace(*file, format_, X.rows(), X.cols(), is_vector);
+        const bool by_rows = is_dataset && order_ == StorageOrder::c;
         const auto write_block = [&](Range rows, Range cols) {
-            const std::vector<T> block = gather_block(engine, X, rows, cols, is_dataset);
+            const std::vector<T> block = gather_block(engine, X, rows, cols, by_rows);
             if (writer) writer->append(block);
         };
-        if (is_dataset) {
+        if (by_rows) {
             for_each_tile<T>(X.cols(), X.rows(),
                              [&](Range cols, Range rows) { write_block(rows, cols); });
         } else {

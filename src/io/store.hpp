@@ -14,8 +14,9 @@ namespace lusolve {
 /// at a time, so it needs neither a shared file system nor room for the matrix.
 class MatrixOutput {
 public:
-    /// Collective. Refuses a path that cannot be written, or whose format is unknown.
-    MatrixOutput(Team& team, std::filesystem::path path);
+    /// Collective. Refuses a path that cannot be written, or whose format is unknown. `order` is
+    /// for a dataset.
+    MatrixOutput(Team& team, std::filesystem::path path, StorageOrder order = StorageOrder::c);
 
     /// Collective. Writes X to a hidden file, which a failure or the destructor removes.
     template <class T>
@@ -33,6 +34,7 @@ private:
 
     Team& team_;
     std::filesystem::path path_;
+    StorageOrder order_;
     FileFormat format_{};
     Written written_;
 };

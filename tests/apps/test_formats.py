@@ -24,7 +24,7 @@ class Datasets(ProgramTest):
             file["step 1/B"] = b
             file["step 1/X"] = [0]
         names = ["run.h5:/step 1/Å", "run.h5:/step 1/B", "-o", "run.h5:/step 1/X"]
-        self.assert_solved(self.solve(*names, "--block", 8, grid="2x2"))
+        self.assert_solved(self.solve(*names, "--order", "c", "--block", 8, grid="2x2"))
         with self.open() as file:
             x = file["step 1/X"][:]
             self.assertEqual((x.shape, x.dtype), (b.shape, b.dtype))
@@ -40,7 +40,8 @@ class Datasets(ProgramTest):
             with self.subTest(dtype):
                 with self.open("w") as file:
                     file["A"], file["b"] = a.astype(dtype), a[:, 4].astype(dtype)
-                self.assert_solved(self.solve("run.h5:/A", "run.h5:b", "-o", "x.hdf5:/new/x"))
+                names = ["run.h5:/A", "run.h5:b", "-o", "x.hdf5:/new/x"]
+                self.assert_solved(self.solve(*names, "--order", "c"))
                 with self.open(name="x.hdf5") as file:
                     self.assertEqual(file["new/x"].dtype, DTYPES[letter])
                     np.testing.assert_array_equal(file["new/x"], np.eye(6)[4])
@@ -48,7 +49,7 @@ class Datasets(ProgramTest):
     def test_a_file_with_a_user_block_is_known_as_hdf5(self):
         with self.open("w", "m.mat", userblock_size=2048) as file:
             file["A"] = np.eye(4)
-        self.assert_solved(self.solve("m.mat:/A"))
+        self.assert_solved(self.solve("m.mat:/A", "--order", "c"))
         for options in [], ["--shape", "4x4", "--type", "d"]:
             self.assert_failed(self.solve("m.mat", *options), "invalid_input", "has /A (4x4)")
 
@@ -79,7 +80,7 @@ class Datasets(ProgramTest):
             (["run.h5:/A", "--trace", "run.h5:/t"], "only a solution or an inverse"),
         ]:
             with self.subTest(phrase):
-                outcome = self.solve(*arguments)
+                outcome = self.solve(*arguments, "--order", "c")
                 self.assert_failed(outcome, "invalid_input", phrase)
                 self.assertNotIn("HDF5-DIAG", outcome.stderr)
         self.assertEqual((self.folder / "run.h5").read_bytes(), before)

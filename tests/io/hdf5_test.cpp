@@ -17,6 +17,7 @@ namespace {
 // As the product does, but ahead of these tests' own calls of HDF5.
 [[maybe_unused]] const herr_t no_clean_up_at_exit = H5dont_atexit();
 
+using enum StorageOrder;
 using hdf5::Id;
 using Extents = std::vector<hsize_t>;
 
@@ -82,9 +83,12 @@ protected:
             by_rows[k] = by_columns[k / n + k % n * m] = double(k % 2003);
         }
         fs::remove(file);
-        add("/A", {hsize_t(m), hsize_t(n)}, by_rows, stored_type, creation);
-        EXPECT_TRUE(read_part<double>(at("/A"), layout) == part_of(by_columns, layout))
+        const fs::path A = add("/A", {hsize_t(m), hsize_t(n)}, by_rows, stored_type, creation);
+        EXPECT_TRUE(read_part<double>(A, layout, {}, c) == part_of(by_columns, layout))
             << m << "x" << n;
+        const Layout turned{layout.cols, layout.rows};
+        EXPECT_TRUE(read_part<double>(A, turned, {}, fortran) == part_of(by_rows, turned))
+            << n << "x" << m << " in Fortran order";
     }
 
     DatasetOutput draft(std::string_view dataset, const Doubles& vector) const {
@@ -151,12 +155,13 @@ TEST_F(Datasets, OnlyPlainOnesBypassTheLibrary) {
     const Id with_user_block(H5Pcreate(H5P_FILE_CREATE));
     H5Pset_userblock(with_user_block, 512);
     H5Fclose(H5Fcreate(file.c_str(), H5F_ACC_EXCL, with_user_block, H5P_DEFAULT));
-    EXPECT_TRUE(std::holds_alternative<ArrayReader>(open_matrix(add("/A", {2, 2}, {1, 2, 3, 4}))));
-    EXPECT_EQ(read_whole<double>(at("/A")), (Doubles{1, 3, 2, 4}));
+    add("/A", {2, 2}, {1, 2, 3, 4});
+    EXPECT_TRUE(std::holds_alternative<ArrayReader>(open_matrix(at("/A"), {}, c)));
+    EXPECT_EQ(read_whole<double>(at("/A"), c), (Doubles{1, 3, 2, 4}));
 
     const fs::path other = std::exchange(file, folder / "links.h5");
     H5Lcreate_external(other.c_str(), "/A", open_to_change(), "/far", H5P_DEFAULT, H5P_DEFAULT);
-    EXPECT_EQ(read_whole<double>(at("/far")), (Doubles{1, 3, 2, 4}));
+    EXPECT_EQ(read_whole<double>(at("/far"), c), (Doubles{1, 3, 2, 4}));
 }
 
 TEST_F(Datasets, EntriesThatAreNotThereAreNotMadeUp) {
@@ -248,7 +253,9 @@ TEST_F(Datasets, MistakesAreNamedAndHdf5PrintsNothing) {
             fails_with(Status::invalid_input, "data.h5:/A" + list, [&] { open_matrix(file); }));
         EXPECT_TRUE(is_refused(at("/step/cube"), ": the dataset has 3 dimensions"));
         EXPECT_TRUE(fails_with(Status::invalid_input, "row 2, column 1 overflows",
-                               [&] { read_whole<float>(at("/A")); }));
+                               [&] { read_whole<float>(at("/A"), c); }));
+        EXPECT_TRUE(fails_with(Status::invalid_input, "row 1, column 2 overflows",
+                               [&] { read_whole<float>(at("/A"), fortran); }));
         fs::resize_file(file, fs::file_size(file) - 1);
         EXPECT_TRUE(is_refused(at("/A"), ": cannot read: truncated file"));
         file = file_with("some text", "text.h5");

@@ -22,7 +22,8 @@ void read_tiles(const Reader& reader, const Layout& layout, View<T> part) {
 /// One rank's entries of a file in any format, column by column.
 template <class T>
 std::vector<T> read_part(const std::filesystem::path& path, const Layout& layout,
-                         const std::optional<RawShape>& raw = {}) {
+                         const std::optional<RawShape>& raw = {},
+                         std::optional<StorageOrder> order = {}) {
     const Index rows = layout.rows.local_size();
     const Index cols = layout.cols.local_size();
     std::vector<T> entries(rows * cols, T{-77});  // the reader must overwrite them all
@@ -35,14 +36,15 @@ std::vector<T> read_part(const std::filesystem::path& path, const Layout& layout
             read_tiles(reader, layout, part);
         }
     };
-    std::visit(read, open_matrix(path, raw));
+    std::visit(read, open_matrix(path, raw, order));
     return entries;
 }
 
 template <class T>
-std::vector<T> read_whole(const std::filesystem::path& path) {
-    const MatrixHeader header = header_of(open_matrix(path));
-    return read_part<T>(path, Layout::whole(header.rows, header.cols));
+std::vector<T> read_whole(const std::filesystem::path& path,
+                          std::optional<StorageOrder> order = {}) {
+    const MatrixHeader header = header_of(open_matrix(path, {}, order));
+    return read_part<T>(path, Layout::whole(header.rows, header.cols), {}, order);
 }
 
 /// What `read_part` must give for a matrix with these entries, found the slow and obvious way.

@@ -14,12 +14,13 @@ namespace {
 class Transfers : public SharedFileTest {
 protected:
     template <class T>
-    void check_round_trip(const char* name, Index m, Index n, Index block) {
+    void check_round_trip(const char* name, Index m, Index n, Index block,
+                          StorageOrder order = StorageOrder::c) {
         on_each_grid([&](Engine& engine) {
             SCOPED_TRACE(fmt::format("{}: {}x{} in blocks of {}", name, m, n, block));
             const auto [P, Q] = engine.grid().shape;
             const Dense<T> A = random_matrix<T>(m, n, P + 10 * Q);
-            MatrixOutput output(engine.team(), shared / name);
+            MatrixOutput output(engine.team(), shared / name, order);
             output.write(engine, distribute(engine, A, block, P - 1, Q - 1));
             output.commit();
             if (engine.team().rank() == 0) {
@@ -66,6 +67,9 @@ TEST_F(Transfers, DatasetsKeepEveryBit) {
     check_round_trip<std::complex<float>>("x.h5:/group/c", 17, 23, 1);
     check_round_trip<double>("x.h5:/empty", 3, 0, 8);
     check_round_trip<Complex>("y.h5:/bands", 700, 400, 100);
+    check_round_trip<double>("x.h5:/d", 23, 17, 4, StorageOrder::fortran);
+    check_round_trip<double>("x.h5:/empty", 3, 0, 8, StorageOrder::fortran);
+    check_round_trip<Complex>("y.h5:/bands", 700, 400, 100, StorageOrder::fortran);
 }
 
 TEST_F(Transfers, RawFilesHoldNothingButTheColumns) {

@@ -17,6 +17,8 @@ public:
         options.list("--type", "TYPE", types_, read_type,
                      "Any of s, d, c and z (the file's, or d)");
         options.input("--matrix", matrix_, "Take A from this file, in place of generated ones");
+        options.list("--order", "ORDER", orders_, one_of(storage_orders),
+                     "How it is stored, if it is an HDF5 dataset: c or fortran");
         options.list("--nrhs", "K", rules_.nrhs, read_positive,
                      "The right-hand sides of each solve (1)");
         options.value("--generate", "KIND", kind_, one_of(generator_kinds),
@@ -64,7 +66,7 @@ private:
             throw Error(Status::invalid_input,
                         "--matrix takes neither -n nor --generate, and one --type at most");
         }
-        SystemOptions options{.matrix = matrix_};
+        SystemOptions options{.matrix = matrix_, .orders = orders_};
         if (!types_.empty()) options.type = types_.front();
         const System system = describe_system(team, options, nullptr);
         if (system.n == 0) throw failure(Status::invalid_input, "{} is empty", system.name);
@@ -91,6 +93,7 @@ private:
     std::vector<ScalarType> types_;
     std::optional<Generator::Kind> kind_;
     std::filesystem::path matrix_;
+    std::vector<StorageOrder> orders_;
     bench::Rules rules_;
     HardwareOptions hardware_;
     std::filesystem::path json_;

@@ -1,7 +1,9 @@
 #include "commands/serve/serve_command.hpp"
 
 #include "cli/hardware.hpp"
+#include "cli/values.hpp"
 #include "commands/serve/service.hpp"
+#include "io/matrix_header.hpp"
 #include "job/factorization_options.hpp"
 
 namespace lusolve::cli {
@@ -16,6 +18,8 @@ public:
         options.output("--journal", service_.journal,
                        "Record finished jobs, and skip those that earlier runs recorded");
         options.flag("--replay", service_.replay, "Print the reports of skipped jobs again");
+        options.list("--order", "ORDER", orders_, one_of(storage_orders),
+                     "How the requests' 2-D HDF5 datasets are stored: c or fortran");
         hardware_.declare(options);
         factorization_.declare(options);
     }
@@ -31,6 +35,7 @@ public:
 
 private:
     ServiceOptions service_;
+    std::vector<StorageOrder> orders_;
     HardwareOptions hardware_;
     FactorizationOptions factorization_;  ///< Only checked here. Requests inherit the texts.
 };

@@ -41,6 +41,8 @@ private:
         with_scalar(task.system.type, [&]<class T>(T) { solve<T>(task); });
     }
 
+    bool transposes() const override { return op_ != Op::none; }
+
     std::string_view why_native() const override {
         return refine_ ? "error bounds need native factors" : "";
     }

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "io/dataset.hpp"
+#include "io/hdf5/attributes.hpp"
 #include "io/hdf5/library.hpp"
 #include "io/hdf5/sources.hpp"
 #include "io/text.hpp"
@@ -162,6 +163,7 @@ public:
         const Library library(name_, "read");
         file_ = library.open(path.file, H5F_ACC_RDONLY);
         dataset_ = find_dataset(library, file_, path);
+        require_literal_numbers(library, dataset_);
         home = home_of(library, dataset_);
         sources = sources_of(library, dataset_);
         const Id stored_type = library.own(H5Dget_type(dataset_));
@@ -169,6 +171,7 @@ public:
         array = {shape_of(library, dataset_), numbers_.dtype};
         array.matrix.type = numbers_.dtype.natural_type();
         array.row_major = array.matrix.cols > 1;
+        read_order(library, dataset_, array.matrix);
 
         const Id creation = library.own(H5Dget_create_plist(dataset_));
         require_filters(library, creation);

@@ -1,4 +1,5 @@
 #include "io/dataset.hpp"
+#include "io/hdf5/attributes.hpp"
 #include "io/hdf5/library.hpp"
 
 namespace lusolve {
@@ -47,12 +48,15 @@ Index create_dataset(const Library& library, hid_t file, const std::string& name
     library.check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     library.check(H5Pset_obj_track_times(creation, false));
 
-    const std::array extents{hsize_t(matrix.rows), hsize_t(matrix.cols)};
+    const StorageOrder order = matrix.order.value_or(StorageOrder::c);
+    std::array extents{hsize_t(matrix.rows), hsize_t(matrix.cols)};
+    if (order == StorageOrder::fortran && !matrix.is_vector) std::swap(extents[0], extents[1]);
     const Id space =
         library.own(H5Screate_simple(matrix.is_vector ? 1 : 2, extents.data(), nullptr));
     const Id type = library.memory_type(NpyDtype::of(matrix.type));
     const Id dataset =
         library.own(H5Dcreate2(file, name.c_str(), type, space, linking, creation, H5P_DEFAULT));
+    write_order(library, dataset, order);
     return matrix.rows * matrix.cols == 0 ? 0 : library.check(Index(H5Dget_offset(dataset)));
 }
 
