@@ -155,6 +155,7 @@ void ArrayReader::read(const Layout& layout, Range local_rows, Range local_cols,
 }
 
 void ArrayReader::add_to(Checksum& checksum) const {
+    checksum.add(array_.dtype.descr() + (row_major() ? " by rows" : " by columns"));
     const Index bytes = header().rows * header().cols * array_.dtype.size;
     for_each_piece({0, bytes}, tile_bytes, [&](Range piece) {
         checksum.add(piece.size(), [&](std::span<std::byte> stored) {

@@ -37,7 +37,7 @@ public:
     template <class T>
     void read(const Layout& layout, Range local_rows, Range local_cols, View<T> tile) const;
 
-    /// Adds all the entries, as they are stored.
+    /// Adds all the entries as they are stored, and what gives those bytes their meaning.
     void add_to(Checksum& checksum) const;
 
 private:

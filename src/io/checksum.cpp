@@ -1,5 +1,7 @@
 #include "io/checksum.hpp"
 
+#include <algorithm>
+
 #include <zlib.h>
 
 namespace lusolve {
@@ -16,6 +18,12 @@ void Checksum::add(Index bytes, const std::function<void(std::span<std::byte>)>&
     if (bytes_since_pulse_ < MiB) return;
     bytes_since_pulse_ = 0;
     pulse_();
+}
+
+void Checksum::add(std::string_view text) {
+    add(std::ssize(text), [&](std::span<std::byte> bytes) {
+        std::ranges::copy(std::as_bytes(std::span(text)), bytes.begin());
+    });
 }
 
 }  // namespace lusolve

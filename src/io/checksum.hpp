@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,7 @@ public:
 
     /// Takes the next piece, which `read` fetches only if it is this reader's turn.
     void add(Index bytes, const std::function<void(std::span<std::byte>)>& read);
+    void add(std::string_view text);
 
     std::uint64_t share() const { return share_; }
 

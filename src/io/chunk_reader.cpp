@@ -92,6 +92,7 @@ void ChunkReader::read(const Layout& layout, Range local_rows, Range local_cols,
 }
 
 void ChunkReader::add_to(Checksum& checksum) const {
+    checksum.add(dataset_->array.dtype.descr());
     for_each_block(*dataset_, [&](Range rows, Range cols) {
         checksum.add(rows.size() * cols.size() * dataset_->array.dtype.size,
                      [&](std::span<std::byte> block) { dataset_->read(rows, cols, block.data()); });

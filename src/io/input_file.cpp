@@ -1,10 +1,15 @@
 #include "io/input_file.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <csignal>
+#include <cstdint>
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 namespace lusolve {
@@ -46,6 +51,22 @@ void InputFile::keep_writers_out() const {
 
 void InputFile::let_writers_in() const {
     ::flock(descriptor(), LOCK_UN);
+}
+
+/// A lease for reading is refused while there is a writer.
+bool InputFile::has_writer() const {
+    ::fcntl(descriptor(), F_SETSIG, SIGURG);  // one that comes meanwhile would kill us with SIGIO
+    if (::fcntl(descriptor(), F_SETLEASE, F_RDLCK) == 0) {
+        ::fcntl(descriptor(), F_SETLEASE, F_UNLCK);
+        return false;
+    }
+    struct statfs system {};
+    if (errno != EAGAIN || ::fstatfs(descriptor(), &system) != 0) return false;
+
+    // These also refuse any lease that their server has not granted.
+    constexpr std::array<std::uint32_t, 3> remote{NFS_SUPER_MAGIC, 0xFF534D42 /* CIFS */,
+                                                  0xFE534D42 /* SMB2 */};
+    return std::ranges::count(remote, std::uint32_t(system.f_type)) == 0;
 }
 
 std::string InputFile::head(Index count) const {

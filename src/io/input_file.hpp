@@ -34,6 +34,10 @@ public:
     void keep_writers_out() const;
     void let_writers_in() const;
 
+    /// Whether a process on this host has it open or mapped for writing. False if Linux will not
+    /// tell: for another user's file, and on a network file system.
+    bool has_writer() const;
+
     /// As it was when the file was opened.
     const FileStamp& stamp() const { return stamp_; }
 

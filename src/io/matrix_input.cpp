@@ -12,13 +12,11 @@ namespace {
 
 using Pulse = MatrixInput::Progress;
 
-/// The checksum of this rank's file, or 0 if all ranks share theirs. Those that share one divide
-/// the work. For a body.
+/// The checksum of this rank's file. Ranks that share one divide the work, and none starts before
+/// all have come. For a body.
 std::uint64_t checksum_of_copy(Team& team, const MatrixFile& file) {
     const std::vector<std::size_t> versions = all_gather(team, version_of(file));
     const auto is_mine = [&](std::size_t version) { return version == versions[team.rank()]; };
-    if (std::ranges::all_of(versions, is_mine)) return 0;
-
     Checksum checksum(std::ranges::count_if(std::span(versions).first(team.rank()), is_mine),
                       std::ranges::count_if(versions, is_mine), [&] { team.checkpoint(); });
     while_unchanged(
@@ -31,14 +29,27 @@ std::uint64_t checksum_of_copy(Team& team, const MatrixFile& file) {
     return sum;
 }
 
-void require_equal_copies(Team& team, const MatrixFile& file, const std::string& name) {
-    const std::vector<std::uint64_t> sums = all_gather(team, checksum_of_copy(team, file));
-    const auto other = std::ranges::find_if(sums, [&](auto sum) { return sum != sums.front(); });
-    if (other == sums.end()) return;
-    throw failure(Status::invalid_input,
-                  "{}: {} and {} find different entries in it; their copies differ, or it was "
-                  "replaced while they opened it",
-                  name, team.roster().name(0), team.roster().name(int(other - sums.begin())));
+/// The first rank whose value is not that of rank 0. For a body.
+std::optional<int> first_to_differ(Team& team, std::uint64_t mine) {
+    const std::vector<std::uint64_t> all = all_gather(team, mine);
+    const auto other = std::ranges::find_if(all, [&](auto value) { return value != all.front(); });
+    return other != all.end() ? std::optional(int(other - all.begin())) : std::nullopt;
+}
+
+/// Throws unless all ranks have opened the same matrix. Returns its checksum if stamps cannot be
+/// trusted to show a change: they miss a write that is under way, and most stores to a mapping.
+std::optional<std::uint64_t> agree_on_contents(Team& team, const MatrixFile& file,
+                                               const std::string& name) {
+    const bool has_writer = std::ranges::max(all_gather(team, int{file_of(file).has_writer()})) > 0;
+    if (!first_to_differ(team, version_of(file)) && !has_writer) return std::nullopt;
+    const std::uint64_t checksum = checksum_of_copy(team, file);
+    if (const std::optional<int> other = first_to_differ(team, checksum)) {
+        throw failure(Status::invalid_input,
+                      "{}: {} and {} find different contents in it; their copies differ, or it was "
+                      "replaced while they opened it",
+                      name, team.roster().name(0), team.roster().name(*other));
+    }
+    return has_writer ? std::optional(checksum) : std::nullopt;
 }
 
 /// Tile by tile: the device takes one in while the next is read.
@@ -106,7 +117,7 @@ MatrixInput::MatrixInput(Team& team, const std::filesystem::path& path,
                   .with("the order", header().order ? name_of(*header().order) : "none")
                   .with("the writer", header().writer)
                   .with("the file's length", bytes),
-              [&] { require_equal_copies(team, file_, name_); });
+              [&] { checksum_ = agree_on_contents(team, file_, name_); });
 }
 
 template <class T>
@@ -128,6 +139,11 @@ void MatrixInput::read_columns(Engine& engine, const Layout& whole, Range local_
         };
         engine.synchronize();
         while_unchanged(file_, [&] { std::visit(read, file_); });
+        if (!checksum_) return;
+        engine.synchronize();
+        if (checksum_ != checksum_of_copy(engine.team(), file_)) {
+            throw change_error(file_of(file_).name());
+        }
     });
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "comm/device_matrix.hpp"
@@ -16,7 +18,7 @@ public:
     using Progress = std::function<void(double fraction_done)>;
 
     /// Collective. Reads the header. Ranks that do not share one file read theirs through, and must
-    /// find the same entries. `raw` and `order` are as for `open_matrix`.
+    /// find the same contents. `raw` and `order` are as for `open_matrix`.
     MatrixInput(Team& team, const std::filesystem::path& path,
                 const std::optional<RawShape>& raw = {}, std::optional<StorageOrder> order = {});
 
@@ -38,6 +40,7 @@ public:
 private:
     std::string name_;
     MatrixFile file_;
+    std::optional<std::uint64_t> checksum_;  ///< Only if the file had a writer when it was opened.
 };
 
 }  // namespace lusolve

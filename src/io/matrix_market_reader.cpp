@@ -243,11 +243,7 @@ void MatrixMarketReader::read(const Layout& layout, Range local_cols, View<T> sl
 
 void MatrixMarketReader::add_to(Checksum& checksum) const {
     LineReader lines(file_);
-    while (const auto line = lines.next()) {
-        checksum.add(std::ssize(*line), [&](std::span<std::byte> bytes) {
-            std::ranges::copy(std::as_bytes(std::span(*line)), bytes.begin());
-        });
-    }
+    while (const auto line = lines.next()) checksum.add(*line);
 }
 
 #define INSTANTIATE(T) \

@@ -29,20 +29,21 @@ bool may_be_rewritten(const InputFile& file) {
 }
 
 void require_unchanged(const MatrixFile& file) {
-    const auto changed = [](const std::string& name) {
-        return failure(Status::invalid_input,
-                       "{}: the file changed while this run was using it; leave it alone until the "
-                       "run ends, or give the run a copy",
-                       name);
-    };
-    if (may_be_rewritten(file_of(file))) throw changed(file_of(file).name());
+    if (may_be_rewritten(file_of(file))) throw change_error(file_of(file).name());
     for (const DatasetSource& source : sources_in(file)) {
         const std::filesystem::path& name = source.path.file;
-        if (source.stamp && source.stamp != FileStamp::of(name)) throw changed(name);
+        if (source.stamp && source.stamp != FileStamp::of(name)) throw change_error(name);
     }
 }
 
 }  // namespace
+
+Error change_error(const std::string& name) {
+    return failure(Status::invalid_input,
+                   "{}: the file changed while this run was using it; leave it alone until the run "
+                   "ends, or give the run a copy",
+                   name);
+}
 
 MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw,
                         std::optional<StorageOrder> order) {

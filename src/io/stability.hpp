@@ -2,11 +2,14 @@
 
 #include <cstddef>
 #include <functional>
+#include <string>
 
 #include "io/matrix_file.hpp"
 
 /// Tells whether an open matrix is still the one that was opened, by the stamps of its files.
 namespace lusolve {
+
+Error change_error(const std::string& name);
 
 /// As `open_matrix`, but returns only once any further write would show in the stamps.
 MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw,
