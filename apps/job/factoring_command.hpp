@@ -32,6 +32,10 @@ private:
 
     virtual bool to_last_digit() const { return false; }
 
+    /// Whether it solves with the transpose or the conjugate transpose.
+    virtual bool transposes() const { return false; }
+
+    Use use_of_a() const;
     FactorizationOptions options_for(const System& system, Console& console) const;
     std::string summary(const Report& report, std::string_view description) const;
 

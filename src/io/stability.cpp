@@ -29,24 +29,26 @@ bool may_be_rewritten(const InputFile& file) {
 }
 
 void require_unchanged(const MatrixFile& file) {
-    const auto changed = [](const std::string& name) {
-        return failure(Status::invalid_input,
-                       "{}: the file changed while this run was using it; leave it alone until the "
-                       "run ends, or give the run a copy",
-                       name);
-    };
-    if (may_be_rewritten(file_of(file))) throw changed(file_of(file).name());
+    if (may_be_rewritten(file_of(file))) throw change_error(file_of(file).name());
     for (const DatasetSource& source : sources_in(file)) {
         const std::filesystem::path& name = source.path.file;
-        if (source.stamp && source.stamp != FileStamp::of(name)) throw changed(name);
+        if (source.stamp && source.stamp != FileStamp::of(name)) throw change_error(name);
     }
 }
 
 }  // namespace
 
-MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw) {
+Error change_error(const std::string& name) {
+    return failure(Status::invalid_input,
+                   "{}: the file changed while this run was using it; leave it alone until the run "
+                   "ends, or give the run a copy",
+                   name);
+}
+
+MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw,
+                        std::optional<StorageOrder> order) {
     FileStamp::of(MatrixPath(path).file).wait_for_next_tick();  // for the header's sake
-    MatrixFile file = open_matrix(path, raw);
+    MatrixFile file = open_matrix(path, raw, order);
     for (const FileStamp& stamp : stamps_of(file)) stamp.wait_for_next_tick();
     return file;
 }

@@ -34,6 +34,7 @@ private:
     }
 
     bool to_last_digit() const override { return refine_; }
+    bool transposes() const override { return op_ != Op::none; }
 
     template <class T>
     void solve(const Task& task) const {
