@@ -2,9 +2,9 @@ lusolve_library(comm
   SOURCES
     backend.cpp defaults.cpp device_matrix.cpp engine.cpp placement.cpp
     channel/mpi_channel.cpp
-    protocol/ballot.cpp protocol/control.cpp protocol/entry.cpp protocol/last_resort.cpp
-    protocol/liveness.cpp protocol/mailbox.cpp protocol/signature.cpp protocol/team.cpp
-    protocol/transport.cpp
+    protocol/ballot.cpp protocol/control.cpp protocol/entry.cpp protocol/finalize_barrier.cpp
+    protocol/last_resort.cpp protocol/liveness.cpp protocol/mailbox.cpp protocol/retirement.cpp
+    protocol/signature.cpp protocol/team.cpp protocol/transport.cpp
     redistribute/crew.cpp redistribute/redistributor.cpp redistribute/routes.cpp
     redistribute/shared_outbox.cpp redistribute/spread.cpp
   USES lusolve_device MPI::MPI_CXX Threads::Threads)

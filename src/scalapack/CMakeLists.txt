@@ -1,5 +1,5 @@
 add_library(lusolve_scalapack SHARED
-  agreement.cpp arguments.cpp blacs.cpp compute.cpp driver.cpp finalize_barrier.cpp messages.cpp pivots.cpp
+  agreement.cpp arguments.cpp blacs.cpp compute.cpp driver.cpp messages.cpp pivots.cpp
   policy.cpp routines.cpp session.cpp settings.cpp)
 add_library(lusolve::scalapack ALIAS lusolve_scalapack)
 target_link_libraries(lusolve_scalapack

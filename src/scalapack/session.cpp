@@ -39,7 +39,6 @@ Session::Session(const Grid& grid)
     : grid_(grid),
       settings_(read_settings()),
       policy_(grid.shape.rows * grid.shape.cols),
-      finalize_barrier_(grid.communicator()),
       cpu_(grid.communicator(), options_for(BackendKind::cpu)) {}
 
 ContextOptions Session::options_for(BackendKind backend) const {

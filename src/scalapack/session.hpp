@@ -4,7 +4,6 @@
 #include <string>
 
 #include "lusolve/context.hpp"
-#include "scalapack/finalize_barrier.hpp"
 #include "scalapack/policy.hpp"
 #include "scalapack/settings.hpp"
 
@@ -36,7 +35,6 @@ private:
     Grid grid_;
     Settings settings_;
     Policy policy_;
-    FinalizeBarrier finalize_barrier_;
     Context cpu_;
     std::optional<Context> gpus_;
     std::optional<std::string> why_no_gpus_;

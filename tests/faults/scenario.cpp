@@ -18,20 +18,32 @@ void tell(std::string_view event, int rank, std::string_view details = "") {
     static_cast<void>(std::fflush(stdout));
 }
 
+/// MPI_Finalize deletes the oldest attribute last, and so this one after the library's.
+void tell_when_past_the_barrier() {
+    const auto on_delete = [](MPI_Comm, int, void*, void*) {
+        tell("finalizing", world_rank());
+        return MPI_SUCCESS;
+    };
+    int key = MPI_KEYVAL_INVALID;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+}
+
 void play(const Job& job, double timeout, const Faults& faults) {
     const int rank = world_rank();
     if (rank == 0) job.write_inputs();
     Injector injector;
     injector.before_strike = [rank] { tell("struck", rank); };
-    injector.arm(faults);
     TeamOptions options{.timeout = timeout};
+    sleepy_barrier();
+    Team(MPI_COMM_WORLD, options).close();  // nothing can hold back a rank that never had a team
+    injector.arm(faults);
     if (std::ranges::count(faults, Site::report, &Fault::site) > 0) {
         options.before_abort = [&](const Error& diagnosis) {
             fmt::print(stderr, "lusolve: {}\n", diagnosis.what());
             injector.pass(Site::report);
         };
     }
-    sleepy_barrier();
     try {
         job.run_from_scratch(options, injector);
         tell("ended", rank, "ok");
@@ -61,8 +73,8 @@ int main(int argc, char** argv) try {
     const char* threads = std::getenv("LUSOLVE_TEST_THREADS");
     const bool single = threads != nullptr && std::string_view(threads) == "single";
     int provided = 0;
-    setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
     MPI_Init_thread(&argc, &argv, single ? MPI_THREAD_SINGLE : MPI_THREAD_FUNNELED, &provided);
+    tell_when_past_the_barrier();
     set_up_world();
     play(job, timeout, faults);
     int finalized = 0;

@@ -31,6 +31,8 @@ def aborts(scenario, run, timeout):
         yield f"the exit code is {run.exit_code}"
     if len(run.diagnoses()) != 1 or not re.search(scenario.says, run.diagnoses()[0]):
         yield f"there is not exactly one diagnosis, with '{scenario.says}'"
+    if run.events("finalizing"):
+        yield "a rank was so far inside MPI_Finalize that mpirun might have hung"
     yield from within(timeout + 10, run, run.finished)
 
 
@@ -50,6 +52,16 @@ def returns(scenario, run, _timeout):
         yield f"the ranks that stayed did not all end with one '{scenario.says}'"
     else:
         yield from within(5, run, max(time for _, time, _ in ends))
+
+
+def lets_go(_scenario, run, timeout):
+    """MPI_Finalize holds the ranks for a while, but neither for ever nor by ending the job."""
+    if run.exit_code != 0:
+        yield f"the exit code is {run.exit_code}"
+    left_at = {rank: time for rank, time, _ in run.events("left")}
+    held = [time - left_at[rank] for rank, time, _ in run.events("finalizing") if rank in left_at]
+    if len(held) != RANKS - 1 or any(abs(seconds - 2 * timeout - 10) > 2 for seconds in held):
+        yield f"the ranks were held for {held} s"
 
 
 def within(seconds, run, end):
@@ -96,9 +108,22 @@ def corners(points, timeout):
         return fault(kind, site, rank, points[site, rank] - back, seconds)
 
     stop_two = [fault("stop", "gap", rank, 5) for rank in (0, 2)]
+    others_leave = [last("leave", "gap", rank) for rank in (1, 2, 3)]
     return [
         Scenario(
-            "rank 3 finalizes, and never calls", [fault("finalize", "gap", 3, 0)], aborts, absent(3)
+            "rank 0 works on long after the others have come to MPI_Finalize",
+            [last("delay", "gap", 0, 2 * timeout + 15), *others_leave],
+            lets_go,
+            may_finish=True,
+        ),
+        Scenario(
+            "rank 1 is stopped, while rank 3 is in MPI_Finalize",
+            [fault("stop", "gap", 1, 5), fault("finalize", "gap", 3, 5)],
+            aborts,
+            silent(1),
+        ),
+        Scenario(
+            "rank 3 finalizes, and never joins", [fault("finalize", "gap", 3, 0)], aborts, absent(3)
         ),
         Scenario(
             "rank 0 finalizes before the output has its name",

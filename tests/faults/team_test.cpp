@@ -114,6 +114,29 @@ TEST(Team, RefusesCallsAfterClosing) {
                 }).is(Status::invalid_input, {"a late call", "had left"}));
 }
 
+TEST(Team, FreesItsCommunicatorHoweverFarApartTheRanksLeave) {
+    Team(MPI_COMM_WORLD).close();  // the first communicator of these ranks is kept
+    static int freed = 0;
+    const auto on_delete = [](MPI_Comm, int, void*, void*) {
+        ++freed;
+        return MPI_SUCCESS;
+    };
+    int key = MPI_KEYVAL_INVALID;
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, on_delete, &key, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_WORLD, key, nullptr);
+    Team team(MPI_COMM_WORLD);
+    MPI_Comm_delete_attr(MPI_COMM_WORLD, key);
+    MPI_Comm_free_keyval(&key);
+    freed = 0;
+
+    if (world_rank() != 1) team.depart();
+    sleepy_barrier();
+    EXPECT_EQ(freed, 0);
+    team.depart();
+    Team(MPI_COMM_WORLD).close();
+    EXPECT_EQ(freed, 1);
+}
+
 TEST(Team, SignalStopsAnIrrevocableCallBeforeItBeginsOrNotAtAll) {
     std::atomic<int> signal = 0;
     Team team(MPI_COMM_WORLD, {.signal = &signal});

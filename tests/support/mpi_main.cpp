@@ -23,7 +23,6 @@ class FailurePrinter : public testing::EmptyTestEventListener {
 }  // namespace
 
 int main(int argc, char** argv) try {
-    setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
     const char* threads = std::getenv("LUSOLVE_TEST_THREADS");
     const bool single = threads != nullptr && std::string_view(threads) == "single";
     int provided = 0;

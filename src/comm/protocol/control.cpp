@@ -5,15 +5,16 @@
 #include "comm/protocol/entry.hpp"
 #include "comm/protocol/last_resort.hpp"
 #include "comm/protocol/mpi_check.hpp"
+#include "comm/protocol/retirement.hpp"
 
 namespace lusolve {
 
 Control::Control(MPI_Comm comm, TeamOptions options)
     : options_(std::move(options)),
-      comm_(duplicate_or_abort(comm, options_)),
-      rank_(rank_in(comm_)),
-      size_(ranks_in(comm_)),
-      mailbox_(std::make_unique<Mailbox>(comm_)),
+      comm_(own(duplicate_or_abort(comm, options_))),
+      rank_(rank_in(*comm_)),
+      size_(ranks_in(*comm_)),
+      mailbox_(std::make_shared<Mailbox>(*comm_)),
       ballot_(size_),
       liveness_(size_, options_.timeout) {}
 
@@ -56,7 +57,7 @@ std::vector<int> Control::unsettled() const {
 
 void Control::take(int sender, Note note) {
     if (note.head.kind == Note::Kind::doom) {
-        abort_job(comm_, options_, failure(Status::rank_lost, "{}", note.text),
+        abort_job(*comm_, options_, failure(Status::rank_lost, "{}", note.text),
                   narrow(note.head.count));
     }
     if (note.head.kind == Note::Kind::heartbeat) {
@@ -129,7 +130,7 @@ void Control::give_up(const Error& diagnosis, int reporter) noexcept {
     } catch (...) {
         reporter = rank_;  // nobody else will hear of it
     }
-    abort_job(comm_, options_, diagnosis, reporter);
+    abort_job(*comm_, options_, diagnosis, reporter);
 }
 
 std::vector<int> Control::remaining() const {
@@ -141,11 +142,9 @@ std::vector<int> Control::remaining() const {
 }
 
 void Control::release() {
-    if (is_quiet()) {
-        MPI_Comm_free(&comm_);
-    } else if (!mailbox_->is_idle()) {
-        [[maybe_unused]] const Mailbox* const still_used_by_mpi = mailbox_.release();
-    }
+    retire(comm_, mailbox_, remaining());
+    mailbox_.reset();  // only now: `give_up` needs them if that fails
+    comm_.reset();
 }
 
 }  // namespace lusolve

@@ -12,6 +12,7 @@
 #include "comm/protocol/liveness.hpp"
 #include "comm/protocol/mailbox.hpp"
 #include "comm/protocol/pacing.hpp"
+#include "comm/protocol/shared_comm.hpp"
 #include "comm/protocol/team_options.hpp"
 
 namespace lusolve {
@@ -22,7 +23,8 @@ class Control {
 public:
     Control(MPI_Comm comm, TeamOptions options);
 
-    MPI_Comm comm() const { return comm_; }
+    MPI_Comm comm() const { return *comm_; }
+    const SharedComm& shared_comm() const { return comm_; }
     int rank() const { return rank_; }
     int size() const { return size_; }
     const TeamOptions& options() const { return options_; }
@@ -60,8 +62,7 @@ public:
     /// Whether no note is or will be on its way, to or from this rank.
     bool is_quiet() const { return remaining().empty() && mailbox_->is_idle(); }
 
-    /// Frees the communicator if it is quiet. If not, leaks it: MPI would hand a late message to
-    /// the next communicator that got its number.
+    /// Gives the communicator up. It is freed once it is quiet.
     void release();
 
 private:
@@ -71,11 +72,11 @@ private:
     void report_long_wait(const std::vector<int>& awaited);
 
     TeamOptions options_;
-    MPI_Comm comm_;
+    SharedComm comm_;
     int rank_;
     int size_;
     Roster roster_;
-    std::unique_ptr<Mailbox> mailbox_;
+    std::shared_ptr<Mailbox> mailbox_;
     Ballot ballot_;
     Liveness liveness_;
     Stopwatch clock_;

@@ -41,8 +41,9 @@ inline int ranks_in(MPI_Comm comm) {
     return size;
 }
 
-/// The two kinds of message on a team's private communicator.
+/// The kinds of message on a team's private communicator.
 constexpr int control_tag = 1;
 constexpr int data_tag = 2;
+constexpr int finalize_tag = 3;
 
 }  // namespace lusolve

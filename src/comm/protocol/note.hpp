@@ -21,7 +21,8 @@ struct Note {
     };
 
     struct Header {
-        /// In `done`, `failed` and `stopped`: the data messages sent so far to the recipient.
+        /// In `done`, `failed` and `stopped`: the data messages sent so far to the recipient. In a
+        /// team's first `enter`: 1 if the sender's `FinalizeBarrier` needs the communicator.
         Index count = 0;
         Kind kind = Kind::heartbeat;
         Status status = Status::ok;

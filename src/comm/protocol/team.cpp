@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 
+#include "comm/protocol/finalize_barrier.hpp"
 #include "comm/protocol/mpi_check.hpp"
 
 namespace lusolve {
@@ -64,13 +65,7 @@ Team::Team(MPI_Comm comm, TeamOptions options)
         int level = MPI_THREAD_SINGLE;
         check_mpi(MPI_Query_thread(&level));
         threaded_ = level >= MPI_THREAD_FUNNELED && size() > 1;
-
-        control_.begin_call("start-up");
-        vote({{.kind = Note::Kind::enter}, host_name()});
-        std::vector<std::string> hosts;
-        for (const Note& note : await_round()) hosts.push_back(note.text);
-        control_.set_hosts(std::move(hosts));
-        phase_ = Phase::outside;
+        meet();
 
         // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF.
         const auto on_delete = [](MPI_Comm, int, void* team, void*) {
@@ -82,6 +77,24 @@ Team::Team(MPI_Comm comm, TeamOptions options)
             MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &finalize_key_, nullptr));
         check_mpi(MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key_, this));
     });
+}
+
+/// The first round. The barrier is put to the vote, since threads may make teams in any order.
+void Team::meet() {
+    FinalizeBarrier& barrier = FinalizeBarrier::of_this_process();
+    const Index need = barrier.needs(control_.comm()) ? 1 : 0;
+    control_.begin_call("start-up");
+    control_.vote({{.kind = Note::Kind::enter}, host_name()}, [=](int) { return need; });
+    phase_ = Phase::voting;
+    std::vector<std::string> hosts;
+    Index needs = 0;
+    for (const Note& note : await_round()) {
+        hosts.push_back(note.text);
+        needs += note.head.count;
+    }
+    control_.set_hosts(std::move(hosts));
+    if (needs > 0) barrier.include(control_.shared_comm());
+    phase_ = Phase::outside;
 }
 
 Team::~Team() {
@@ -240,6 +253,7 @@ void Team::leave(bool patiently) noexcept {
             return control_.is_quiet() || (!patiently && waited.seconds() > goodbye_seconds);
         });
         control_.release();
+        FinalizeBarrier::of_this_process().outlast(timeout());
     });
     phase_ = Phase::gone;
 }

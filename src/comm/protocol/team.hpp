@@ -125,6 +125,7 @@ public:
 private:
     enum class Manner : std::uint8_t { usual, despite_signals, resting };
 
+    void meet();
     void run(const Signature& signature, const std::function<void()>& body,
              Manner manner = Manner::usual);
     void run_body(const std::function<void()>& body);
