@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <mpi.h>
 
@@ -111,6 +112,10 @@ public:
     /// The size of this rank's array for a matrix that is to be wrapped (NUMROC).
     Index local_rows(Index rows, const Distribution& distribution) const;
     Index local_cols(Index cols, const Distribution& distribution) const;
+
+    /// Collective. Every rank's `values`, by rank; all give as many. For the ranks to reach one
+    /// decision between calls, without an MPI collective that would hang if one of them is lost.
+    std::vector<std::vector<Index>> all_gather(const std::vector<Index>& values);
 
     /// From now on, collective functions wait for what is queued on this cudaStream_t of `gpu()`,
     /// and not on the default stream. Their own work is always complete when they return.

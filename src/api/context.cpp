@@ -3,6 +3,7 @@
 #include "api/matrix_state.hpp"
 #include "comm/callers_gpu.hpp"
 #include "comm/defaults.hpp"
+#include "comm/protocol/gather.hpp"
 
 namespace lusolve {
 namespace detail {
@@ -190,6 +191,12 @@ Index Context::local_rows(Index rows, const Distribution& distribution) const {
 Index Context::local_cols(Index cols, const Distribution& distribution) const {
     const ProcessGrid& grid = Access::state(*this)->arrangement().grid;
     return detail::checked_layout(grid, 0, cols, distribution).cols.local_size();
+}
+
+std::vector<std::vector<Index>> Context::all_gather(const std::vector<Index>& values) {
+    Team& team = Access::state(*this)->team();
+    return team.call(Signature("gathering values").with("their number", values.size()),
+                     [&] { return lusolve::all_gather(team, all_ranks(team), values); });
 }
 
 void Context::set_stream(void* stream) {

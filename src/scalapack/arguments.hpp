@@ -20,6 +20,8 @@ struct GlobalArgument {
     int objection;  ///< If they do not.
 };
 
+constexpr std::size_t most_global_arguments = 25;
+
 /// Their number depends only on the routine.
 std::vector<GlobalArgument> global_arguments(const Call& call);
 

@@ -117,6 +117,16 @@ TEST(Contexts, RefuseWrongOptionsOnAllRanks) {
     EXPECT_TRUE(throws(invalid, "intracommunicator", [] { Context{MPI_COMM_NULL}; }));
 }
 
+TEST(Contexts, GatherValuesOnAllRanks) {
+    on_fan_in([](Context& context) {
+        const Index rank = context.rank();
+        const std::vector<Index> uneven(rank == 2 ? 3 : 2);
+        EXPECT_TRUE(throws(invalid, "but '3' on rank 2", [&] { context.all_gather(uneven); }));
+        EXPECT_EQ(context.all_gather({rank, -rank}),
+                  (std::vector<std::vector<Index>>{{0, 0}, {1, -1}, {2, -2}, {3, -3}}));
+    });
+}
+
 TEST(Contexts, StopTogetherAndGoOn) {
     std::atomic<int> stop = 0;
     ContextOptions options = cheap_options();
