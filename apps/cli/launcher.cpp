@@ -9,24 +9,37 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "cli/launch.hpp"
+
 // NOLINTBEGIN(concurrency-mt-unsafe): all of this runs before MPI or lusolve starts a thread
 namespace lusolve::cli {
+namespace {
+
+/// Null unless a launcher tells it.
+const char* rank_text() {
+    for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
+        if (const char* text = std::getenv(name)) return text;
+    }
+    return nullptr;
+}
+
+}  // namespace
 
 void prepare_mpi_environment() {
-    // Otherwise an abort while some rank is in MPI_Finalize can hang or crash mpirun.
+    // A watchdog may end the job from inside MPI_Finalize, whose fence can then hang mpirun.
     setenv("OMPI_MCA_async_mpi_finalize", "1", 0);
     // A plain `lusolve` spawns nothing, so it needs no daemon beside it.
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    // Nor a session folder. All such runs of a user would share one, which each removes as it ends,
+    // even while another is making it.
+    if (rank_text() == nullptr && !find_launch(own_environment)) {
+        setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+    }
 }
 
 int launcher_rank() {
     int rank = 0;
-    for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
-        if (const char* text = std::getenv(name)) {
-            std::from_chars(text, text + std::strlen(text), rank);
-            break;
-        }
-    }
+    if (const char* text = rank_text()) std::from_chars(text, text + std::strlen(text), rank);
     return rank;
 }
 

@@ -39,7 +39,8 @@ void Session::start() {
     if (leads_srun_without_pmix(own_environment)) {
         console_.alert("srun offers no PMIx; if MPI fails to start, use srun --mpi=pmix or mpirun");
     }
-    guarded("MPI did not start; check that every rank runs lusolve and can reach the others", [] {
+    guarded("MPI did not start; check that every rank runs lusolve and can reach the others", [&] {
+        settings_.remove_older_report();
         int provided = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     });

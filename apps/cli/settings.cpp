@@ -1,5 +1,9 @@
 #include "cli/settings.hpp"
 
+#include <fstream>
+
+#include <nlohmann/json.hpp>
+
 #include "cli/config.hpp"
 #include "cli/values.hpp"
 
@@ -10,6 +14,19 @@ void apply(const Option& option) try {
     if (option.text) option.set(*option.text);
 } catch (const Error& error) {
     throw failure(error.status(), "{}: {}", option.origin, error.what());
+}
+
+/// For a rank that has yet to start MPI. Without it, the others can only have reported its loss.
+bool is_from_an_older_run(const std::filesystem::path& report) try {
+    return std::filesystem::is_regular_file(report) &&
+           nlohmann::json::parse(std::ifstream(report)).at("status") != "rank_lost";
+} catch (const std::exception&) {
+    return false;  // it is no report
+}
+
+void remove_behind_links(const std::filesystem::path& path) {
+    std::error_code there_is_none;
+    std::filesystem::remove(std::filesystem::canonical(path, there_is_none), there_is_none);
 }
 
 }  // namespace
@@ -45,12 +62,19 @@ void Settings::agree(Team& team, const Signature& signature) const {
     team.call(options_.sign(signature), [] {});
 }
 
+void Settings::remove_older_report() const try {
+    if (!is_from_an_older_run(report_)) return;
+    options_.check_output(report_);
+    // Once more: the check may have taken so long that the others have given up.
+    if (is_from_an_older_run(report_)) remove_behind_links(report_);
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): `clear_the_way` tells all ranks
+}
+
 void Settings::clear_the_way(Team& team) const {
     team.call(Signature("checking the outputs"), [&] {
         if (team.rank() != 0) return;
         options_.check_outputs();
-        std::error_code there_is_none;
-        std::filesystem::remove(std::filesystem::canonical(report_, there_is_none), there_is_none);
+        remove_behind_links(report_);
     });
 }
 

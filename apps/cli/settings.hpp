@@ -37,8 +37,11 @@ public:
     /// Collective. Throws the first mistake of any rank, or where the ranks' options differ.
     void agree(Team& team, const Signature& signature) const;
 
-    /// Collective. Checks the outputs' paths, and removes an older report: a run that is killed
-    /// writes none, and must not leave an older "ok" to speak for it.
+    /// On every rank, before MPI starts. A run that is killed writes no report, and must not leave
+    /// an older "ok" to speak for it.
+    void remove_older_report() const;
+
+    /// Collective. Checks the outputs' paths, and removes whatever is in the report's place.
     void clear_the_way(Team& team) const;
 
     /// The finished report file, still hidden. Null if none was asked for.

@@ -52,6 +52,46 @@ class Disagreement(ProgramTest):
             )
 
 
+class StartUp(ProgramTest):
+    OLDER_REPORT = '{"status": "ok"}'
+    BROKEN_MPI = "export OMPI_MCA_pml=absent"
+
+    def solve_after_a_success(self, **how):
+        logs = self.new_logs()
+        (logs / "report.json").write_text(self.OLDER_REPORT)
+        return self.start_solve(*generated(4), "--timeout", 1, logs=logs, **how).finish()
+
+    def test_a_death_in_mpi_init_leaves_no_older_report(self):
+        rank_0_never_starts = "[[ $rank == 0 ]] && exec sleep 100"
+        for ranks, prelude in [(None, ""), (2, rank_0_never_starts)]:
+            outcome = self.solve_after_a_success(
+                ranks=ranks, prelude=f"{prelude}\n{self.BROKEN_MPI}"
+            )
+            self.assertNotEqual(outcome.code, 0)
+            self.assertIsNone(outcome.report)
+
+    def test_only_a_report_is_removed_and_only_if_it_is_no_input(self):
+        for text, arguments in [(self.OLDER_REPORT, ["file.json"]), ("notes", generated(4))]:
+            (self.folder / "file.json").write_text(text)
+            outcome = self.solve(*arguments, "--report", "file.json", prelude=self.BROKEN_MPI)
+            self.assertNotEqual(outcome.code, 0)
+            self.assertEqual(self.files(), ["file.json"])
+
+    def test_a_late_rank_leaves_the_report_of_its_loss(self):
+        """Rank 1 starts once rank 0 has given up, and the launcher hears of neither till it dies."""
+        prelude = f"""
+            if [[ $rank == 0 ]]; then "$@"; touch gave-up; exec sleep 100; fi
+            until [[ -e gave-up ]]; do sleep 0.05; done
+            {self.BROKEN_MPI}"""
+        outcome = self.solve_after_a_success(ranks=2, prelude=prelude)
+        self.assertEqual(outcome.report["status"], "rank_lost")
+
+    def test_a_run_without_a_launcher_needs_no_session_folder(self):
+        prelude = "export OMPI_MCA_orte_tmpdir_base=/dev/null/absent"
+        outcome = self.solve_after_a_success(prelude=prelude)
+        self.assertEqual((outcome.code, outcome.report["n"]), (0, 4), outcome.stderr)
+
+
 class RunningJob(ProgramTest):
     def start_factoring(self, *arguments, **how):
         job = self.start_solve(*LONG, *arguments, grid="2x2", **how)
