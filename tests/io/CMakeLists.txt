@@ -8,7 +8,7 @@ endif()
 add_test(NAME formats_test COMMAND formats_test)
 set_tests_properties(formats_test PROPERTIES TIMEOUT 120)
 
-add_executable(transfer_test factor_file_test.cpp transfer_test.cpp)
+add_executable(transfer_test changing_input_test.cpp factor_file_test.cpp transfer_test.cpp)
 target_compile_definitions(transfer_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(transfer_test PRIVATE lusolve_io lusolve_test_main)
 lusolve_mpi_test(transfer_test RANKS 6 COMMAND transfer_test)
