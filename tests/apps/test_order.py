@@ -32,9 +32,9 @@ class Order(ServeTest):
         path, mark = self.folder / f"{writer}.h5", USER_BLOCKS.get(writer, b"")
         with h5py.File(path, "w", userblock_size=512 if mark else 0) as file:
             for name, array in arrays.items():
-                if writer == "matlab":  # which has no 1-D arrays
-                    array = array.reshape(len(array), -1)
                 stored = np.ascontiguousarray(array if writer == "h5py" else array.T)
+                if writer == "matlab":  # which has no 1-D arrays
+                    stored = np.atleast_2d(stored)
                 if np.iscomplexobj(stored):
                     stored = stored.view([(part, "f8") for part in PAIRS[writer]])
                 dataset = file.create_dataset(name, data=stored, **storage or {})
