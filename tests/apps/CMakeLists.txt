@@ -11,8 +11,8 @@ set(environment
   LUSOLVE_SANITIZE=${LUSOLVE_SANITIZE}
   LUSOLVE_STUCK_FINALIZE=$<TARGET_FILE:stuck_finalize>)
 
-foreach(suite solve accuracy sweep toolbox mixed bench bad_input options output failures memory public_files
-    formats factor serve journal pivoting plan)
+foreach(suite solve accuracy sweep toolbox mixed bench bad_input options output failures memory
+    public_files formats order changing_input factor serve journal pivoting plan)
   add_test(NAME program.${suite}
     COMMAND ${LUSOLVE_PYTHON} -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
