@@ -189,6 +189,13 @@ class Kept(ServeTest):
         reports = self.serve([step for step, _ in steps], "--memory", "28M", status="resource")
         self.assertEqual([r["status"] for r in reports], [status for _, status in steps])
 
+    def test_a_request_that_is_commented_out_does_nothing(self):
+        factor = {**SMALL, "op": "factor", "name": "f"}
+        line = json.dumps(factor)
+        comments = [f"#{line}", f" \t# {line}", f"// {line}", "#" + line * 2000, "#"]
+        reports = self.serve([f"\ufeff# {line}", factor, *comments, {"factors": "f", "id": "#"}])
+        self.assertEqual([(r["line"], r["status"]) for r in reports], [(2, "ok"), (8, "ok")])
+
     def test_no_job_takes_an_older_file_for_one_that_a_job_failed_to_make(self):
         a, b = self.put("A.npy", np.eye(8)), self.put("B.npy", np.ones(8))
         singular = {"generate": "zero-row", "n": 8}

@@ -50,9 +50,12 @@ JobList::JobList(const std::filesystem::path& path) {
 std::string JobList::next(const Pulse& pulse) {
     for (std::string line; take_line(line, pulse);) {
         ++line_number_;
+        std::string_view text = line;
+        if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+        text = trim(text);
+        if (text.starts_with('#') || text.starts_with("//")) continue;
         if (line.size() > max_line_bytes) return line;
-        if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-        if (!trim(line).empty()) return std::string(trim(line));
+        if (!text.empty()) return std::string(text);
     }
     return "";
 }

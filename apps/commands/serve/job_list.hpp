@@ -27,8 +27,8 @@ public:
     /// An empty path, or "-", is stdin. A FIFO need not have a writer yet.
     explicit JobList(const std::filesystem::path& path);
 
-    /// The next line that is not blank, trimmed. Empty at the end. A line past the limit comes as
-    /// soon as it is, cut off a byte later.
+    /// The next line that is neither blank nor a comment, trimmed. Empty at the end. A line past
+    /// the limit comes as soon as it is, cut off a byte later.
     std::string next(const Pulse& pulse);
 
     /// Of the line that `next` last gave, from 1.
