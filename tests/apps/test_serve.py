@@ -186,6 +186,11 @@ class Kept(ServeTest):
                 (garbled, "invalid_input"),
                 ({"factors": "g"}, "invalid_input"),
             ]
+        for name in "left wing", "é":
+            factor = {**SMALL, "op": "factor", "name": name}
+            garbled = json.dumps(factor).replace(",", "")
+            steps += [(factor, "ok"), (garbled, "invalid_input")]
+            steps += [({"factors": name}, "invalid_input")]
         reports = self.serve([step for step, _ in steps], "--memory", "28M", status="resource")
         self.assertEqual([r["status"] for r in reports], [status for _, status in steps])
 

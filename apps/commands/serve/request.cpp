@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 
 #include <nlohmann/json.hpp>
@@ -20,15 +19,10 @@ std::string option_text(const SortedJson& value) {
     return value.is_number_float() ? fmt::format("{}", value.get<double>()) : value.dump();
 }
 
-/// Whether `word` stands in `text` with no letter or digit next to it.
-bool has_word(std::string_view text, std::string_view word) {
-    const auto joins = [&](std::size_t at) {
-        return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
-    };
-    for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-        if (!joins(at - 1) && !joins(at + word.size())) return true;
-    }
-    return false;
+/// A piece of a line as JSON would read it between quotes, or else as it stands.
+std::string unescaped(std::string_view piece) {
+    const SortedJson text = SortedJson::parse(fmt::format(R"("{}")", piece), nullptr, false);
+    return text.is_string() ? text.get<std::string>() : std::string(piece);
 }
 
 /// Takes each key as the parser meets it, so that a line that breaks off still has its id.
@@ -85,16 +79,18 @@ private:
 
 }  // namespace
 
-bool Request::may_have_meant(const std::string& kept) const {
-    if (!mistake) {  // then the key may be misspelt
-        const auto gives_it = [&](const auto& option) {
-            return option.first != "factors" && option.second == kept;
-        };
-        return is("factor") && name.empty() && std::ranges::any_of(options, gives_it);
+std::vector<std::string> Request::words() const {
+    constexpr std::string_view punctuation = "{}[]:,= \t";
+    const char quote = text.find('"') == std::string::npos ? '\'' : '"';
+    std::vector<std::string> found;
+    for (std::size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
+        while (end < text.size() && text[end] != quote) end += text[end] == '\\' ? 2 : 1;
+        std::string_view piece = std::string_view(text).substr(begin, end - begin);
+        piece = piece.substr(0, piece.find_last_not_of(punctuation) + 1);
+        if (piece.empty()) continue;
+        found.push_back(unescaped(piece.substr(piece.find_first_not_of(punctuation))));
     }
-    if (!has_word(text, "name")) return is("factor");  // it may break off before the name
-    const std::string in_ascii = SortedJson(kept).dump(-1, ' ', true);
-    return has_word(text, kept) || has_word(text, in_ascii);
+    return found;
 }
 
 bool Request::is_echo() const {

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/report.hpp"
 
@@ -24,8 +25,9 @@ struct Request {
 
     bool is(std::string_view op) const { return label.op == op; }
 
-    /// Whether this request, which was refused, may have been meant to keep factors as `kept`.
-    bool may_have_meant(const std::string& kept) const;
+    /// What stands between the line's quotes, without the punctuation around it: the keys and the
+    /// values, as well as a malformed line shows them.
+    std::vector<std::string> words() const;
 
     /// Whether the line is a report or a warning of the service itself.
     bool is_echo() const;

@@ -101,7 +101,7 @@ std::optional<Request> Service::await_request() {
 
 void Service::serve(const Request& request) {
     // Even if the job fails or its op is garbled: later ones must not take old factors for the new.
-    if (!request.is("release")) names_.erase(request.name);
+    if (!request.is("release")) names_.free(request.name);
 
     Job job(session_, request);
     JournalEntry entry{.job = identity_of(job, request)};
@@ -125,34 +125,32 @@ void Service::serve(const Request& request) {
     }
     note_result(request, entry);
     if (request.is("release")) {
-        names_.erase(request.name);
+        names_.free(request.name);
     } else if (!request.name.empty()) {
-        names_[request.name] = {request, entry.fingerprint, job.kept()};
+        names_.keep({request, entry.fingerprint, job.kept()});
     }
 }
 
 /// A job is another job if its named factors are others, or another run of a job wrote its files.
-std::string Service::identity_of(const Job& job, const Request& request) const {
+std::string Service::identity_of(const Job& job, const Request& request) {
     std::string identity = fmt::format(R"({{"request":{})", request.canonical);
-    if (const auto named = names_.find(factors_in(request)); named != names_.end()) {
-        identity +=
-            fmt::format(R"(,"factors":{},"fingerprint":{})", named->second.request.canonical,
-                        json_string(named->second.fingerprint));
+    if (const Named* named = names_.find(factors_in(request))) {
+        identity += fmt::format(R"(,"factors":{},"fingerprint":{})", named->request.canonical,
+                                json_string(named->fingerprint));
     }
     return identity + lineage_.marks(files_for(job, request), job.output()) + '}';
 }
 
-Lineage::Files Service::files_for(const Job& job, const Request& request) const {
+Lineage::Files Service::files_for(const Job& job, const Request& request) {
     Lineage::Files files = job.inputs();
-    if (names_.contains(factors_in(request))) files.erase("--factors");
+    if (names_.find(factors_in(request)) != nullptr) files.erase("--factors");
     return files;
 }
 
 /// Keeps later jobs from what has the names that this one was to fill, unless it read that itself.
 void Service::note_failure(const Job& job, const Request& request, const JournalEntry& entry) {
     if (entry.status == Status::invalid_input) {
-        std::erase_if(names_,
-                      [&](const auto& named) { return request.may_have_meant(named.first); });
+        for (const std::string& name : names_.meant_by(request)) names_.free(name);
     }
     if (team_.rank() != 0) return;
     const Lineage::Path name = request.is("factor") ? request.name : "";
@@ -169,14 +167,18 @@ void Service::note_result(const Request& request, const JournalEntry& entry) {
         lineage_.note_written(result, {title_of(request.label), journal_ ? entry.mark() : 0,
                                        journal_ && journal_->is_overwritten(entry)});
     }
-    const auto next_hiding_name = [&] {
-        for (const auto& [name, named] : names_) {
-            if (MatrixPath(name).resolved() == result) return name;
+    if (request.is("factor")) free_names_hiding({entry.result});
+}
+
+void Service::free_names_hiding(const std::vector<std::filesystem::path>& files) {
+    const auto next_name = [&] {
+        for (const std::filesystem::path& file : files) {
+            if (std::string name = names_.hiding(file); !name.empty()) return name;
         }
         return std::string();
     };
-    if (!request.is("factor")) return;
-    while (names_.erase(from_first("looking for factors", next_hiding_name)) > 0) {
+    for (std::string name; !(name = from_first("looking for factors", next_name)).empty();) {
+        names_.free(name);
     }
 }
 
@@ -241,8 +243,8 @@ void Service::answer(const JournalEntry& entry) {
 std::shared_ptr<const KeptFactors> Service::factors_for(const Request& request) {
     const std::string name = factors_in(request);
     if (name.empty()) return nullptr;
-    const auto named = names_.find(name);
-    if (named == names_.end()) {
+    Named* const named = names_.find(name);
+    if (named == nullptr) {
         const std::string file = from_first("looking for factors", [&] {
             std::error_code unknown;  // which opening it will explain
             return std::filesystem::exists(name, unknown) || unknown ? name : "";
@@ -256,8 +258,8 @@ std::shared_ptr<const KeptFactors> Service::factors_for(const Request& request) 
         throw failure(Status::invalid_input,
                       "factors: {} are kept already; factor takes only a file", excerpt(name));
     }
-    if (!named->second.factors) factor_again(named->second);
-    return named->second.factors;
+    if (!named->factors) factor_again(*named);
+    return named->factors;
 }
 
 /// An earlier run's factors went with it. Only a job that needs them brings them back.
@@ -287,9 +289,9 @@ void Service::factor_again(Named& named) {
 }
 
 /// Whether a request's factors could not be made again, which is no fault of its own.
-bool Service::lacks_factors(const Request& request) const {
-    const auto named = names_.find(factors_in(request));
-    return named != names_.end() && named->second.lost && !request.is("release");
+bool Service::lacks_factors(const Request& request) {
+    const Named* named = names_.find(factors_in(request));
+    return named != nullptr && named->lost && !request.is("release");
 }
 
 void Service::on_first(std::string_view activity, const std::function<void()>& body) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include "commands/serve/job.hpp"
 #include "commands/serve/job_list.hpp"
 #include "commands/serve/journal.hpp"
+#include "commands/serve/kept_names.hpp"
 #include "commands/serve/lineage.hpp"
 
 namespace lusolve::cli {
@@ -27,22 +27,15 @@ public:
     void run();
 
 private:
-    /// Factors that have a name.
-    struct Named {
-        Request request;
-        std::string fingerprint;
-        std::shared_ptr<const KeptFactors> factors;  ///< Null if only an earlier run made them.
-        std::optional<Error> lost;                   ///< Why they cannot be made again.
-    };
-
     std::optional<Request> await_request();
     void serve(const Request& request);
-    std::string identity_of(const Job& job, const Request& request) const;
+    std::string identity_of(const Job& job, const Request& request);
 
     /// The files that a job reads: kept factors are none.
-    Lineage::Files files_for(const Job& job, const Request& request) const;
+    Lineage::Files files_for(const Job& job, const Request& request);
     void note_failure(const Job& job, const Request& request, const JournalEntry& entry);
     void note_result(const Request& request, const JournalEntry& entry);
+    void free_names_hiding(const std::vector<std::filesystem::path>& files);
 
     std::optional<JournalEntry> recall(const std::string& job);
     void perform(Job& job, const Request& request, JournalEntry& entry);
@@ -53,7 +46,7 @@ private:
     /// The kept factors that a request works with, or null.
     std::shared_ptr<const KeptFactors> factors_for(const Request& request);
     void factor_again(Named& named);
-    bool lacks_factors(const Request& request) const;
+    bool lacks_factors(const Request& request);
 
     /// Deaf to signals.
     void on_first(std::string_view activity, const std::function<void()>& body);
@@ -66,7 +59,7 @@ private:
     const ServiceOptions& options_;
     std::optional<JobList> list_;
     std::optional<Journal> journal_;
-    std::map<std::string, Named> names_;
+    KeptNames names_;
     Lineage lineage_;  ///< Empty but on rank 0.
 
     Index jobs_ = 0;
