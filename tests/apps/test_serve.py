@@ -223,6 +223,28 @@ class Kept(ServeTest):
         self.put("x.npy", np.ones(8, "f4"))
         self.assertEqual(client.ask(reader)[0]["status"], "ok")
 
+    def test_nor_one_that_a_garbled_request_was_to_replace(self):
+        save = {**SMALL, "op": "factor", "output": "F.lu"}
+        keep = {**SMALL, "op": "factor", "name": "F.lu"}
+        reader = {"factors": "F.lu", "nrhs": 1}
+        cases = [
+            ([save], {**save, "op": "fcator"}),
+            ([save], {**SMALL, "op": "factor", "ouput": "F.lu"}),
+            ([save], json.dumps(save).replace(",", "")),
+            ([save], str(save)),
+            ([save, keep], {**keep, "op": "fcator"}),
+            ([save, keep], json.dumps(keep).replace(",", "")),
+            ([save, keep], json.dumps(keep)[:-4]),
+            ([save, keep], {**save, "output": "./F.lu", "blok": 1}),
+        ]
+        for made, garbled in cases:
+            with self.subTest(garbled):
+                reports = self.serve([*made, garbled, reader, *made, reader], status="invalid_input")
+                self.assertIn("failed to make it", reports[len(made) + 1]["message"])
+                self.assertEqual(reports[-1]["status"], "ok")
+        reports = self.serve([save, {"fcators": "F.lu"}, reader], status="invalid_input")
+        self.assertEqual(reports[-1]["status"], "ok")
+
     def test_saved_factors_are_kept_without_a(self):
         a, b = self.random((20, 20)), self.random(20)
         use = {"factors": "f", "rhs": self.put("B.npy", b), "output": "X.npy"}

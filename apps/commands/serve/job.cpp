@@ -99,6 +99,12 @@ void Job::report_failure() const {
     settings_.report_failure(report_, session_.console());
 }
 
+std::map<std::string, std::filesystem::path> Job::inputs() const {
+    auto files = settings_.options().inputs();  // with the values of unknown keys
+    std::erase_if(files, [](const auto& file) { return !file.first.starts_with("--"); });
+    return files;
+}
+
 bool Job::reads(const std::filesystem::path& file) const {
     return std::ranges::any_of(inputs(), [&](const auto& input) {
         return MatrixPath(input.second).resolved() == MatrixPath(file).resolved();

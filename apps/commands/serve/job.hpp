@@ -34,9 +34,7 @@ public:
     const std::shared_ptr<const KeptFactors>& kept() const { return products_.kept; }
 
     /// The files that it reads, by their options' names.
-    std::map<std::string, std::filesystem::path> inputs() const {
-        return settings_.options().inputs();
-    }
+    std::map<std::string, std::filesystem::path> inputs() const;
 
     bool reads(const std::filesystem::path& file) const;
 

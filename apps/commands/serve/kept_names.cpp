@@ -51,13 +51,13 @@ std::vector<std::string> KeptNames::meant_by(const Request& request) const {
             if (lacks_its_name && key != "factors" && by_name_.contains(text))
                 names.push_back(text);
         }
+    } else if (lacks_its_name && !(has_word(request.text, "name") && request.text.ends_with('}'))) {
+        for (const auto& [name, entry] : by_name_) names.push_back(name);  // it may break off
     } else if (has_word(request.text, "name")) {
         names = standing_in(request.text);
         for (const std::string& word : request.words()) {
             if (by_name_.contains(word)) names.push_back(word);
         }
-    } else if (request.is("factor")) {  // it may break off before the name
-        for (const auto& [name, entry] : by_name_) names.push_back(name);
     }
     return names;
 }

@@ -93,6 +93,19 @@ std::vector<std::string> Request::words() const {
     return found;
 }
 
+std::vector<std::filesystem::path> Request::outputs_meant() const {
+    const std::vector<std::string> all = words();
+    std::vector<std::filesystem::path> outputs;
+    for (std::size_t next = 1; next < all.size(); ++next) {
+        const std::string key = lowercase(all[next - 1]);
+        const auto begins = [&](const char* letters) { return key.starts_with(letters); };
+        if (key == "o" || std::ranges::any_of(std::array{"ou", "ot", "-o", "--o"}, begins)) {
+            outputs.emplace_back(all[next]);
+        }
+    }
+    return outputs;
+}
+
 bool Request::is_echo() const {
     if (!text.starts_with('{')) return text.find("lusolve: warning: ") != std::string::npos;
     return std::ranges::all_of(std::array{"line", "status", "message", "rcond_is_rough"},

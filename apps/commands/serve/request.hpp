@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <set>
@@ -28,6 +29,9 @@ struct Request {
     /// What stands between the line's quotes, without the punctuation around it: the keys and the
     /// values, as well as a malformed line shows them.
     std::vector<std::string> words() const;
+
+    /// Of a request that was refused: the words that follow anything like the key `output`.
+    std::vector<std::filesystem::path> outputs_meant() const;
 
     /// Whether the line is a report or a warning of the service itself.
     bool is_echo() const;

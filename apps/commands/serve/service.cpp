@@ -149,14 +149,20 @@ Lineage::Files Service::files_for(const Job& job, const Request& request) {
 
 /// Keeps later jobs from what has the names that this one was to fill, unless it read that itself.
 void Service::note_failure(const Job& job, const Request& request, const JournalEntry& entry) {
+    std::vector<std::filesystem::path> files;
     if (entry.status == Status::invalid_input) {
-        for (const std::string& name : names_.meant_by(request)) names_.free(name);
+        files = request.outputs_meant();
+        for (const std::string& name : names_.meant_by(request)) {
+            names_.free(name);
+            files.emplace_back(name);
+        }
     }
+    files.push_back(job.output());
+    if (!request.is("release")) files.emplace_back(request.name);
+    std::erase_if(files, [&](const auto& file) { return file.empty() || job.reads(file); });
+    free_names_hiding(files);
     if (team_.rank() != 0) return;
-    const Lineage::Path name = request.is("factor") ? request.name : "";
-    for (const Lineage::Path& file : {job.output(), name}) {
-        if (!file.empty() && !job.reads(file)) lineage_.note_failed(file, title_of(request.label));
-    }
+    for (const auto& file : files) lineage_.note_failed(file, title_of(request.label));
 }
 
 /// Ties later jobs to this one, and frees the names that would hide its file from them.
