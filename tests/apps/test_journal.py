@@ -43,7 +43,8 @@ class Resuming(JournalTest):
         first = self.serve(requests, *JOURNAL, status="singular")
         self.assertEqual([report["id"] for report in first], ["a", "s", None, *"bbc"])
         stamp = self.stamp("a.npy")
-        self.assertEqual(self.serve(requests, *JOURNAL, "--replay", status="singular"), first)
+        replayed = self.serve(requests, *JOURNAL, "--replay", status="singular")
+        self.assertEqual(replayed, [report | {"replayed": True} for report in first])
         self.assertEqual(self.journalled(), first)
 
         respaced = json.dumps(a, sort_keys=True, separators=(" , ", " : "))
@@ -93,6 +94,21 @@ class Resuming(JournalTest):
         self.assertEqual(self.resume(begun, status="singular"), [])
         self.assertIn("in an earlier run", self.outcome.errors[0])
         self.assertEqual(self.resume([*solves("a"), reader]), ["r"])
+
+    def test_a_client_gets_one_reply_to_each_request(self):
+        a, b, c = solves(*"abc")
+        self.resume([a, b])
+        self.journal.write_bytes(self.journal.read_bytes()[:-1])  # as if b were not yet reported
+        client = self.connect(*JOURNAL, ranks=2)
+        replies = [client.ask(request)[0] for request in (c, a, b)]
+        self.assertEqual(
+            [(reply["id"], reply["line"], reply.get("replayed")) for reply in replies],
+            [("c", 1, None), ("a", 2, True), ("b", 3, True)],
+        )
+        client.close()
+        self.assertEqual(reports_in(client.job.finish().stdout), replies)
+        outcome = self.start_serve(*JOURNAL, prelude="exec <jobs.jsonl").finish()
+        self.assertEqual([report["replayed"] for report in reports_in(outcome.stdout)], [True] * 2)
 
     def test_a_signal_stops_a_job_which_then_runs_again(self):
         long = {"id": "long", "generate": "random", "n": 2000, "block": 1, "output": "long.npy"}

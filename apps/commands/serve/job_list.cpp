@@ -40,6 +40,7 @@ JobList::JobList(const std::filesystem::path& path) {
     if (!descriptor_.is_open()) {
         throw failure(Status::invalid_input, "{}: cannot open: {}", name_, describe_errno(errno));
     }
+    is_file_ = !is_stdin && std::filesystem::is_regular_file(path);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
         if (!same_regular_file(descriptor_.get(), stream)) continue;
         throw failure(Status::invalid_input, "{}: {} goes to the job list; send it elsewhere",

@@ -27,6 +27,9 @@ public:
     /// An empty path, or "-", is stdin. A FIFO need not have a writer yet.
     explicit JobList(const std::filesystem::path& path);
 
+    /// Whether the list was named, and is a regular file. If not, its writer may await each report.
+    bool is_file() const { return is_file_; }
+
     /// The next line that is neither blank nor a comment, trimmed. Empty at the end. A line past
     /// the limit comes as soon as it is, cut off a byte later.
     std::string next(const Pulse& pulse);
@@ -41,6 +44,7 @@ private:
 
     std::string name_;
     Descriptor descriptor_;
+    bool is_file_ = false;
     std::string pending_;
     bool in_overlong_line_ = false;
     bool at_end_ = false;

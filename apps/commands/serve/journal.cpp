@@ -64,6 +64,13 @@ std::string JournalEntry::message() const {
     return OrderedJson::parse(report).value("message", "");
 }
 
+std::string JournalEntry::replay(std::optional<Index> line) const {
+    OrderedJson marked = OrderedJson::parse(report);
+    if (line) marked["line"] = *line;
+    marked["replayed"] = true;
+    return marked.dump();
+}
+
 std::size_t JournalEntry::mark() const {
     return hash_of(OrderedJson::parse(report).dump());
 }

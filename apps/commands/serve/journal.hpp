@@ -28,6 +28,9 @@ struct JournalEntry {
     std::string line() const;
     std::string message() const;
 
+    /// The report, marked as an earlier run's, and with the request's line in this run if given.
+    std::string replay(std::optional<Index> line = {}) const;
+
     /// Tells this run of the job from any other: a hash of the report, with its times.
     std::size_t mark() const;
 

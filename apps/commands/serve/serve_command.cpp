@@ -15,7 +15,8 @@ public:
         options.as_operand("JOBS");
         options.output("--journal", service_.journal,
                        "Record finished jobs, and skip those that earlier runs recorded");
-        options.flag("--replay", service_.replay, "Print the reports of skipped jobs again");
+        options.flag("--replay", service_.replay,
+                     "Report skipped jobs even if JOBS is a regular file");
         hardware_.declare(options);
         factorization_.declare(options);
     }

@@ -53,7 +53,7 @@ Service::Service(Session& session, const ServiceOptions& options)
     });
     on_first("settling the journal", [&] {
         if (!journal_ || !journal_->in_doubt()) return;
-        if (!options.replay) session_.console().print(journal_->in_doubt()->report + '\n');
+        if (!replays()) session_.console().print(journal_->in_doubt()->replay() + '\n');
         journal_->confirm();
     });
 }
@@ -109,7 +109,9 @@ void Service::serve(const Request& request) {
     if (earlier) {
         entry = *earlier;
         ++skipped_;
-        if (options_.replay) session_.print(entry.report + '\n');
+        on_first("printing a report", [&] {
+            if (replays()) session_.console().print(entry.replay(request.label.line) + '\n');
+        });
     } else {
         perform(job, request, entry);
     }
@@ -298,6 +300,10 @@ void Service::factor_again(Named& named) {
 bool Service::lacks_factors(const Request& request) {
     const Named* named = names_.find(factors_in(request));
     return named != nullptr && named->lost && !request.is("release");
+}
+
+bool Service::replays() const {
+    return options_.replay || !list_.value().is_file();
 }
 
 void Service::on_first(std::string_view activity, const std::function<void()>& body) {

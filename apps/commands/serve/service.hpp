@@ -48,6 +48,9 @@ private:
     void factor_again(Named& named);
     bool lacks_factors(const Request& request);
 
+    /// On rank 0. Whether skipped jobs are reported.
+    bool replays() const;
+
     /// Deaf to signals.
     void on_first(std::string_view activity, const std::function<void()>& body);
 
