@@ -39,16 +39,16 @@ class JournalTest(ServeTest):
 class Resuming(JournalTest):
     def test_a_finished_list_runs_nothing_and_an_edited_one_what_is_new(self):
         a, b, c, d = solves(*"abcd")
-        requests = [a, {"id": "s", "generate": "zero-row", "n": 4}, "{é", b, b, c]
+        requests = [a, {"id": "s", "generate": "zero-row", "n": 4}, b, b, c]
         first = self.serve(requests, *JOURNAL, status="singular")
-        self.assertEqual([report["id"] for report in first], ["a", "s", None, *"bbc"])
+        self.assertEqual([report["id"] for report in first], list("asbbc"))
         stamp = self.stamp("a.npy")
         replayed = self.serve(requests, *JOURNAL, "--replay", status="singular")
         self.assertEqual(replayed, [report | {"replayed": True} for report in first])
         self.assertEqual(self.journalled(), first)
 
         respaced = json.dumps(a, sort_keys=True, separators=(" , ", " : "))
-        edited = [d, b, {**c, "n": 9}, *requests[1:3], b, respaced, b]
+        edited = [d, b, {**c, "n": 9}, requests[1], b, respaced, b]
         self.assertEqual(self.resume(edited, status="singular"), ["d", "c", "b"])
         self.assertIn("row 3 is all zeros", self.outcome.errors[0])
         self.assertEqual(self.stamp("a.npy"), stamp)
@@ -91,9 +91,23 @@ class Resuming(JournalTest):
         begun = [*solves("a"), {**solves("a")[0], "generate": "zero-row"}, reader]
         reports = self.serve(begun, *JOURNAL, status="singular")
         self.assertEqual(statuses(reports)[-1], ("r", "invalid_input"))
-        self.assertEqual(self.resume(begun, status="singular"), [])
+        self.assertEqual(self.resume(begun, status="singular"), ["r"])
         self.assertIn("in an earlier run", self.outcome.errors[0])
         self.assertEqual(self.resume([*solves("a"), reader]), ["r"])
+
+    def test_a_job_that_was_refused_is_tried_again(self):
+        requests = [
+            {"id": "file", "matrix": "A.npy"},
+            {"id": "config", "config": "c.toml"},
+            {"id": "folder", **SMALL, "output": "folder/x.npy"},
+            {"id": "ranks", **SMALL, "grid": "2x1"},
+        ]
+        reports = self.serve(requests, *JOURNAL, status="invalid_input")
+        self.assertEqual({report["status"] for report in reports}, {"invalid_input"})
+        self.put("A.npy", np.eye(8))
+        self.put("c.toml", "matrix = 'A.npy'")
+        (self.folder / "folder").mkdir()
+        self.assertEqual(self.resume(requests, ranks=2), ["file", "config", "folder", "ranks"])
 
     def test_a_client_gets_one_reply_to_each_request(self):
         a, b, c = solves(*"abc")
@@ -122,7 +136,7 @@ class Resuming(JournalTest):
         self.assertEqual((outcome.code, last), (7, ("long", "interrupted")))
         self.assertEqual(self.files(), ["a.npy", "journal"])
         ids = self.resume(["bad", *solves("a"), long], "--memory", "1M", status="invalid_input")
-        self.assertEqual(ids, ["long"])
+        self.assertEqual(ids, [None, "long"])
 
 
 class KeptFactors(JournalTest):

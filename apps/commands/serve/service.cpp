@@ -14,9 +14,11 @@ bool ends_the_service(Status status) {
     return status == Status::interrupted || status == Status::rank_lost;
 }
 
-/// Whether a job would end so on any machine. If not, a resumed run tries it again.
+/// Whether a job's entries alone make it end so. If not, a resumed run tries it again: a file, a
+/// folder, a permission or memory that was lacking may be there by then.
 bool is_final(Status status) {
-    return status != Status::resource && !ends_the_service(status);
+    return status != Status::resource && status != Status::invalid_input &&
+           !ends_the_service(status);
 }
 
 /// The name of the factors that a request uses or releases, or the path of their file.
@@ -235,7 +237,7 @@ void Service::propose(Job& job, const Request& request, JournalEntry& entry) {
     entry.result = job.result();
     if (options_.journal.empty()) return;
     on_first("writing the journal", [&] {
-        if (!is_final(entry.status) || lacks_factors(request)) return journal_.value().withdraw();
+        if (!is_final(entry.status)) return journal_.value().withdraw();
         entry.output = job.last_output();
         journal_.value().propose(entry);
     });
@@ -289,17 +291,11 @@ void Service::factor_again(Named& named) {
     } catch (const Error& error) {
         if (ends_the_service(error.status())) throw;
         named.lost =
-            failure(error.status(),
+            failure(is_final(error.status()) ? Status::invalid_input : error.status(),
                     "the factors {}, which an earlier run made on {}, cannot be made again: {}",
                     excerpt(request.name), title_of(request.label), error.what());
         throw Error(*named.lost);
     }
-}
-
-/// Whether a request's factors could not be made again, which is no fault of its own.
-bool Service::lacks_factors(const Request& request) {
-    const Named* named = names_.find(factors_in(request));
-    return named != nullptr && named->lost && !request.is("release");
 }
 
 bool Service::replays() const {

@@ -46,7 +46,6 @@ private:
     /// The kept factors that a request works with, or null.
     std::shared_ptr<const KeptFactors> factors_for(const Request& request);
     void factor_again(Named& named);
-    bool lacks_factors(const Request& request);
 
     /// On rank 0. Whether skipped jobs are reported.
     bool replays() const;
