@@ -43,7 +43,7 @@ std::unique_ptr<Dataset> open_dataset(const MatrixPath& path);
 /// Whether both lead to one object, through whatever links. False if either leads nowhere.
 bool same_dataset(const MatrixPath& a, const MatrixPath& b);
 
-/// The datasets and files that may hold the entries of a virtual or an external dataset.
+/// The datasets and files that may hold the entries of a virtual, external or linked dataset.
 std::vector<MatrixPath> sources_of(const MatrixPath& path);
 
 /// Throws unless a dataset can be put at `path` at no loss but that of an older dataset there.

@@ -8,6 +8,7 @@ from job import BACKEND
 from program_test import EXIT_CODES, ProgramTest, scaled_residual
 
 SMALL = {"generate": "random", "n": 8}
+JOURNAL = ["--journal", "journal"]
 
 
 def lines_of(requests):
@@ -79,3 +80,20 @@ class ServeTest(ProgramTest):
 
     def assert_solves(self, a, output, b):
         self.assertLess(scaled_residual(a, np.load(self.folder / output), b), 16)
+
+
+class JournalTest(ServeTest):
+    def setUp(self):
+        super().setUp()
+        self.journal = self.folder / "journal"
+
+    def resume(self, requests, *arguments, **how):
+        """The ids that a run reports."""
+        return [report["id"] for report in self.serve(requests, *JOURNAL, *arguments, **how)]
+
+    def journalled(self, name="journal"):
+        return [entry["report"] for entry in reports_in((self.folder / name).read_text())[1:]]
+
+    def stamp(self, name):
+        status = (self.folder / name).stat()
+        return status.st_ino, status.st_mtime_ns

@@ -9,31 +9,13 @@ import unittest
 
 import numpy as np
 from program_test import HAS_HDF5
-from serve_test import SMALL, ServeTest, lines_of, reports_in, statuses
+from serve_test import JOURNAL, SMALL, JournalTest, lines_of, reports_in, statuses
 
 KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "2"))
-JOURNAL = ["--journal", "journal"]
 
 
 def solves(*ids):
     return [{"id": id, **SMALL, "output": f"{id}.npy"} for id in ids]
-
-
-class JournalTest(ServeTest):
-    def setUp(self):
-        super().setUp()
-        self.journal = self.folder / "journal"
-
-    def resume(self, requests, *arguments, **how):
-        """The ids that a run reports."""
-        return [report["id"] for report in self.serve(requests, *JOURNAL, *arguments, **how)]
-
-    def journalled(self, name="journal"):
-        return [entry["report"] for entry in reports_in((self.folder / name).read_text())[1:]]
-
-    def stamp(self, name):
-        status = (self.folder / name).stat()
-        return status.st_ino, status.st_mtime_ns
 
 
 class Resuming(JournalTest):
@@ -66,9 +48,9 @@ class Resuming(JournalTest):
         self.assertEqual(self.resume([factor, *rest]), list("fxyg"))
         self.assert_solves(a, "x.npy", b)
 
-        late = {**rest[0], "id": "late"}
-        self.assertEqual(self.resume([factor, late, *rest], status="invalid_input"), ["late"])
-        self.assertIn("has been replaced by another job", self.outcome.errors[0])
+        late = {**rest[0], "id": "late", "output": "late.npy"}
+        self.assertEqual(self.resume([factor, late, *rest], ranks=2), ["late", "g"])
+        self.assert_solves(a, "late.npy", b)
 
         factor["matrix"] = self.put("A2.npy", a.T)
         self.assertEqual(self.resume([factor, *rest]), list("fxyg"))
@@ -82,9 +64,8 @@ class Resuming(JournalTest):
         self.assertEqual(self.resume([big, small]), [])
         self.assertEqual(len(np.load(self.folder / "x.npy")), 8)
 
-        self.assertEqual(self.resume([big], status="invalid_input"), [])
-        self.assertIn("has been replaced by another job", self.outcome.errors[0])
-        self.assertEqual(self.resume([{**big, "id": "again"}]), ["again"])
+        self.assertEqual(self.resume([big]), [300])
+        self.assertEqual(len(np.load(self.folder / "x.npy")), 300)
 
     def test_a_job_that_lacked_its_input_runs_once_that_is_mended(self):
         reader = {"id": "r", "matrix": self.put("I.npy", np.eye(8)), "rhs": "a.npy"}
@@ -164,35 +145,37 @@ class KeptFactors(JournalTest):
         self.assertEqual(statuses(reports), [("r", "ok"), ("d", "invalid_input")])
         self.assertNotIn("again", self.outcome.stderr)
 
-    def test_a_changed_matrix_is_not_taken_for_the_old_one(self):
+    def test_their_jobs_run_again_if_their_matrix_or_their_options_change(self):
+        factor = {**self.factor, "config": self.put("c.toml", "")}
+        requests = [factor, *self.uses("a")]
+        self.resume(requests)
+        self.put("A.npy", self.a.T)
+        self.assertEqual(self.resume(requests), ["f", "a"])
+        self.assert_solves(self.a.T, "a.npy", self.b)
+        self.put("c.toml", "precision = 'mixed'")
+        self.assertEqual(self.resume(requests), ["f", "a"])
+        self.put("A.npy", np.ascontiguousarray(self.a.T))  # the same entries in other bytes
+        self.assertEqual(self.resume(requests, "--grid", "2x2", "--block", 3, ranks=4), ["f"])
+
+    def test_a_matrix_that_changes_after_its_job_was_skipped_is_not_taken_for_the_old_one(self):
         signs, last_bit = self.a.copy(), self.a.copy()
         signs[3:5, 7] *= -1
         last_bit[-1, -1] = np.nextafter(last_bit[-1, -1], 2)
         changes = {"signs.npy": signs, "bit.npy": last_bit, "transposed.npy": self.a.T}
-        factors = [{**self.factor, "matrix": self.put(name, self.a)} for name in changes]
-        factors.append({"op": "factor", "factors": "A.lu", "name": "f"})
         save = {"op": "factor", "matrix": "A.npy", "output": "A.lu"}
-        pivoted = {**save, "matrix": self.put("P.npy", self.a[::-1]), "output": "P.lu"}
-        begun = [save, pivoted, *(r for factor in factors for r in (factor, *self.uses("a")))]
-        self.resume(begun)
+        self.serve([save, {**save, "matrix": self.put("P.npy", self.a[::-1]), "output": "P.lu"}])
+        factors = [{"op": "factor", "matrix": self.put(name, self.a)} for name in changes]
+        factors.append({"op": "factor", "factors": "A.lu"})
+        factors = [{**factor, "name": f"f{k}"} for k, factor in enumerate(factors)]
+        self.resume(factors)
 
-        requests = [save, *(r for factor in factors for r in (factor, *self.uses(*"ab")))]
-        requests += self.uses("c")
+        client = self.connect(*JOURNAL)
+        client.ask(*factors)
         for name, changed in changes.items():
             self.put(name, changed)
-        saved = (self.folder / "A.lu").read_bytes()
         os.replace(self.folder / "P.lu", self.folder / "A.lu")  # only the pivots differ
-        reports = self.serve(requests, *JOURNAL, status="invalid_input")
-        self.assertEqual(["has changed" in report["message"] for report in reports], [True] * 5)
-
-        for name in changes:
-            self.put(name, np.asfortranarray(self.a))
-        self.put("A.lu", saved)
-        self.put("A.npy", 2 * self.a)
-        requests += [{**factors[0], "matrix": "A.npy"}, *self.uses("a")]
-        ids = self.resume(requests, "--grid", "2x2", "--block", 3, ranks=4)
-        self.assertEqual(ids, list("bbbbcfa"))
-        self.assert_solves(2 * self.a, "a.npy", self.b)
+        reports = client.ask(*({"factors": f["name"], "rhs": "B.npy"} for f in factors))
+        self.assertEqual(["has changed" in report["message"] for report in reports], [True] * 4)
 
 
 class Damage(JournalTest):
@@ -232,6 +215,18 @@ class Damage(JournalTest):
         np.testing.assert_allclose(np.load(output), 1)
         self.assertEqual(statuses(self.journalled()), [("a", "ok")])
 
+    def test_a_kill_before_the_state_of_a_named_output_is_noted(self):
+        for output in ["a.npy", *(["a.h5:/a"] if HAS_HDF5 else [])]:
+            requests = [{"id": "a", **SMALL, "output": output}]
+            self.resume(requests)
+            whole = self.journal.read_text()
+            *begun, last, _ = whole.split("\n")
+            for digits in json.loads(last)["outputs"][output]:
+                last = last.replace(digits, "0" * 16)
+            self.journal.write_text("\n".join([*begun, last]))
+            self.assertEqual([r["replayed"] for r in self.serve(requests, *JOURNAL)], [True])
+            self.assertEqual(self.journal.read_text(), whole)
+
     @unittest.skipUnless(HAS_HDF5, "this build has no HDF5")
     def test_a_kill_before_a_dataset_is_named_in_a_file_that_another_run_then_writes(self):
         job = {"id": "a", **SMALL, "output": "out.h5:/a"}
@@ -240,6 +235,7 @@ class Damage(JournalTest):
         os.replace(self.folder / "other.h5", self.folder / "out.h5")
         reader = {"id": "b", "matrix": self.put("I.npy", np.eye(8)), "rhs": "out.h5:/a"}
         self.assertEqual(self.resume([job, reader]), ["a", "b"])
+        self.assertNotIn("replayed", self.outcome.stdout)
 
     def test_what_is_no_sound_journal_or_is_in_use_is_left_alone(self):
         holder = self.connect(*JOURNAL)

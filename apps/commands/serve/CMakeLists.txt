@@ -1,5 +1,5 @@
 lusolve_library(serve
   SOURCES
-    job.cpp job_list.cpp journal.cpp kept_names.cpp lineage.cpp request.cpp serve_command.cpp
-    service.cpp
+    file_state.cpp job.cpp job_list.cpp journal.cpp journal_entry.cpp kept_names.cpp lineage.cpp
+    outline.cpp request.cpp resumption.cpp serve_command.cpp service.cpp
   USES lusolve_jobs)

@@ -1,5 +1,8 @@
 #include "commands/serve/job.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "commands/factor/factor_command.hpp"
 #include "commands/invert/invert_command.hpp"
 #include "commands/solve/solve_command.hpp"
@@ -8,6 +11,9 @@
 
 namespace lusolve::cli {
 namespace {
+
+/// These change no more of a result than its rounding, and may differ from run to run.
+constexpr std::array machine_options{"backend", "grid", "block", "memory", "timeout"};
 
 std::unique_ptr<FactoringCommand> command_for(const Request& request) {
     if (request.is("solve")) return make_solve();
@@ -35,7 +41,6 @@ void check_op_and_name(const Request& request, bool has_command) {
 Job::Job(Session& session, const Request& request)
     : session_(session),
       request_(request),
-      outer_timeout_(session.team().timeout()),
       report_{.ranks = session.report().ranks, .versions = session.report().versions},
       command_(command_for(request)) {
     if (command_) command_->declare(settings_.options());
@@ -44,7 +49,7 @@ Job::Job(Session& session, const Request& request)
 }
 
 Job::~Job() {
-    session_.team().set_timeout(outer_timeout_);
+    if (outer_timeout_) session_.team().set_timeout(*outer_timeout_);
 }
 
 /// Known keys take effect despite unknown ones, so that `report` gets the failure. A request that
@@ -67,6 +72,7 @@ void Job::give_texts() {
 
 void Job::agree() {
     settings_.agree(session_.team(), Signature("a request"));
+    outer_timeout_ = session_.team().timeout();
     session_.team().set_timeout(settings_.timeout());
 }
 
@@ -79,6 +85,11 @@ void Job::work(const ServeOptions& serving) {
     team.call(Signature("writing the report"), [&] {
         if (team.rank() == 0) report_file_ = settings_.draft_report(report_);
     });
+}
+
+void Job::write_again(const ServeOptions& serving) {
+    products_ = command_->work(session_, report_, serving);
+    commit();
 }
 
 void Job::commit() {
@@ -97,6 +108,27 @@ void Job::fail(const Error& error) {
 
 void Job::report_failure() const {
     settings_.report_failure(report_, session_.console());
+}
+
+std::map<std::string, std::string> Job::options() {
+    std::map<std::string, std::string> texts;
+    for (const Option& option : settings_.options().all()) {
+        if (!option.text || std::ranges::count(machine_options, option.key()) > 0) continue;
+        const bool is_off = option.value_name.empty() && option.text == "false";
+        if (!is_off) texts[option.key()] = *option.text;
+    }
+    return texts;
+}
+
+std::vector<std::filesystem::path> Job::outputs() {
+    const auto read = inputs();
+    std::vector<std::filesystem::path> files;
+    for (const Option& option : settings_.options().all()) {
+        if (!option.text || option.value_name != "FILE" || read.contains(option.name())) continue;
+        if (report_.status == Status::ok || option.key() == "report")
+            files.emplace_back(*option.text);
+    }
+    return files;
 }
 
 std::map<std::string, std::filesystem::path> Job::inputs() const {

@@ -21,6 +21,9 @@ public:
     /// Collective. Computes, and leaves the files hidden.
     void work(const ServeOptions& serving);
 
+    /// Collective. `work` and `commit`, for a job whose report an earlier run gave.
+    void write_again(const ServeOptions& serving);
+
     /// Collective, and deaf to signals. Puts the files under their names.
     void commit();
 
@@ -33,10 +36,16 @@ public:
     Report& report() { return report_; }
     const std::shared_ptr<const KeptFactors>& kept() const { return products_.kept; }
 
+    /// The texts of the options that say what to compute, rather than where or how fast, by key.
+    std::map<std::string, std::string> options();
+
     /// The files that it reads, by their options' names.
     std::map<std::string, std::filesystem::path> inputs() const;
 
     bool reads(const std::filesystem::path& file) const;
+
+    /// All files that it is to write; after `fail`, only its report.
+    std::vector<std::filesystem::path> outputs();
 
     /// Where it is to write its matrix or its factors, or an empty path.
     std::filesystem::path output() const { return command_ ? command_->output() : ""; }
@@ -52,7 +61,7 @@ private:
 
     Session& session_;
     const Request& request_;
-    double outer_timeout_;
+    std::optional<double> outer_timeout_;  ///< From `agree` on.
     Stopwatch clock_;
     Report report_;
     std::unique_ptr<FactoringCommand> command_;  ///< Null for a release, or an unknown op.

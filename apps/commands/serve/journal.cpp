@@ -4,22 +4,18 @@
 #include <fstream>
 
 #include <fcntl.h>
-#include <nlohmann/json.hpp>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "comm/protocol/pacing.hpp"
 #include "commands/serve/job_list.hpp"
 #include "io/matrix_path.hpp"
-#include "io/report.hpp"
 #include "io/text.hpp"
 
 namespace lusolve::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using OrderedJson = nlohmann::ordered_json;
 
 constexpr std::string_view journal_header = R"({"lusolve_journal":1})";
 
@@ -38,60 +34,20 @@ void sync_folder_of(const fs::path& file) {
     if (descriptor.is_open()) ::fsync(descriptor.get());
 }
 
-/// A dataset has no stamp, and its file's may be another run's doing, so its job runs again.
+/// A bare entry has no stamp of an older dataset, so its job runs again.
 bool was_finished(const JournalEntry& entry) {
+    if (entry.output.empty()) return true;
+    if (entry.is_bare && MatrixPath(entry.output).names_dataset()) return false;
     const std::string stamp = stamp_of(entry.output);
-    return entry.output.empty() || (!stamp.empty() && stamp != entry.older);
+    return !stamp.empty() && stamp != entry.older;
 }
 
 }  // namespace
 
-std::string stamp_of(const fs::path& path) {
-    struct stat status {};
-    if (::stat(path.c_str(), &status) != 0) return "";
-    return fmt::format("{}@{}.{:09}", status.st_size, status.st_mtim.tv_sec,
-                       status.st_mtim.tv_nsec);
-}
-
-std::string JournalEntry::line() const {
-    return fmt::format(
-        R"({{"job":{},"fingerprint":{},"output":{},"older":{},"result":{},"code":{},"report":{}}})",
-        job, json_string(fingerprint), json_string(output), json_string(older), json_string(result),
-        static_cast<int>(status), report);
-}
-
-std::string JournalEntry::message() const {
-    return OrderedJson::parse(report).value("message", "");
-}
-
-std::string JournalEntry::replay(std::optional<Index> line) const {
-    OrderedJson marked = OrderedJson::parse(report);
-    if (line) marked["line"] = *line;
-    marked["replayed"] = true;
-    return marked.dump();
-}
-
-std::size_t JournalEntry::mark() const {
-    return hash_of(OrderedJson::parse(report).dump());
-}
-
-std::optional<JournalEntry> JournalEntry::from(std::string_view line) try {
-    const OrderedJson found = OrderedJson::parse(line);
-    JournalEntry entry{found.at("job").dump(),
-                       found.at("fingerprint"),
-                       found.at("output"),
-                       found.at("older"),
-                       static_cast<Status>(found.at("code").get<std::uint8_t>()),
-                       found.at("report").dump(),
-                       found.value("result", "")};
-    if (name_of(entry.status) == "unknown" || !found["report"].at("message").is_string()) return {};
-    return entry;
-} catch (const OrderedJson::exception&) {
-    return {};
-}
-
-Journal::Journal(const fs::path& path)
-    : path_(path), descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+Journal::Journal(const fs::path& path, FileStates& files)
+    : path_(path),
+      files_(files),
+      descriptor_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
     if (!descriptor_.is_open()) {
         throw failure(Status::invalid_input, "{}: cannot open: {}", path.string(),
                       describe_errno(errno));
@@ -130,71 +86,99 @@ void Journal::read_entries() {
     size_ = static_cast<Index>(start + journal_header.size());
     file.clear();
     file.seekg(size_);
+    std::map<std::size_t, Range*> by_mark;
     for (Index number = 1; std::getline(file, line); ++number) {
         const Range place{size_, size_ + std::ssize(line)};
         const bool is_confirmed = !file.eof();
-        const auto entry = JournalEntry::from(line);
+        auto entry = JournalEntry::from(line);
         if (!is_confirmed && !(entry && was_finished(*entry))) break;
         if (!entry && !trim(line).empty()) {
             throw failure(Status::invalid_input,
                           "{}:{}: the entry is damaged; delete the line to run its job again",
                           path_.string(), number);
         }
-        if (entry) {
-            by_hash_.emplace(hash_of(entry->job), place);
-            note_result(*entry);
-        }
         size_ = place.end;
         if (is_confirmed) {
             confirmed_ = ++size_;
         } else {
-            in_doubt_ = entry;
+            proposal_ = entry.value();
+            complete();
+            entry = in_doubt_ = proposal_;
         }
+        if (entry) index(*entry, place, by_mark);
     }
     if (file.bad() || !file.is_open()) {
         throw failure(Status::resource, "{}: cannot read", path_.string());
     }
 }
 
-std::string Journal::take(const std::string& job) {
+/// An entry that replaces another takes its turn among those of the same job.
+void Journal::index(const JournalEntry& entry, Range place,
+                    std::map<std::size_t, Range*>& by_mark) {
+    const auto replaced = by_mark.extract(entry.replaces);
+    Range& turn =
+        replaced ? *replaced.mapped() : by_hash_.emplace(hash_of(entry.job), place)->second;
+    turn = place;
+    by_mark[entry.mark()] = &turn;
+
+    if (entry.bare_until != 0) bare_until_ = entry.bare_until;
+    if (entry.is_bare && bare_until_ == 0) bare_until_ = time_of(path_);
+    if (entry.result.empty()) return;
+    Write write{place.begin, entry.request()};
+    if (entry.outputs.contains(entry.result)) write.state = entry.outputs.at(entry.result);
+    last_writes_.insert_or_assign(MatrixPath(entry.result).resolved(), write);
+}
+
+std::optional<JournalEntry> Journal::take(const std::string& job) {
     for (auto [next, last] = by_hash_.equal_range(hash_of(job)); next != last; ++next) {
         const Range place = next->second;
         std::string line(place.size(), '\0');
         require(::pread(descriptor_.get(), line.data(), line.size(), place.begin) >= 0);
-        const auto entry = JournalEntry::from(line);
+        auto entry = JournalEntry::from(line);
         if (!entry || entry->job != job) continue;
         by_hash_.erase(next);
-        return line;
+        entry->place = place.begin;
+        return entry;
     }
-    return "";
+    return std::nullopt;
 }
 
-void Journal::note_result(const JournalEntry& entry) {
-    if (!entry.result.empty()) last_marks_[MatrixPath(entry.result).resolved()] = entry.mark();
-}
-
-bool Journal::is_overwritten(const JournalEntry& entry) const {
-    const auto last = last_marks_.find(MatrixPath(entry.result).resolved());
-    return last != last_marks_.end() && last->second != entry.mark();
+const Journal::Write* Journal::last_write(const fs::path& file) const {
+    const auto found = last_writes_.find(MatrixPath(file).resolved());
+    return found == last_writes_.end() ? nullptr : &found->second;
 }
 
 void Journal::propose(JournalEntry entry) {
     entry.older = stamp_of(entry.output);
-    if (size_ > confirmed_) withdraw();
+    entry.bare_until = bare_until_;
+    withdraw();
     append(entry.line());
     require(::fdatasync(descriptor_.get()) == 0 || errno == EINVAL);  // or cannot sync
     proposal_ = std::move(entry);
 }
 
 void Journal::withdraw() {
-    require(::ftruncate(descriptor_.get(), confirmed_) == 0);
+    if (size_ > confirmed_) require(::ftruncate(descriptor_.get(), confirmed_) == 0);
     size_ = confirmed_;
+}
+
+/// Only digits change, so this needs no room, and a write that is torn leaves a sound line.
+void Journal::complete() {
+    if (size_ == confirmed_) return;
+    bool was_complete = true;
+    for (auto& [file, state] : proposal_.outputs) {
+        if (state.checksum != 0) continue;
+        state = files_.of_output(file);
+        was_complete = false;
+    }
+    if (was_complete) return;
+    size_ = confirmed_;
+    append(proposal_.line());
 }
 
 void Journal::confirm() {
     if (size_ == confirmed_) return;
     if (!proposal_.output.empty()) sync_folder_of(MatrixPath(proposal_.output).file);
-    note_result(proposal_);
     append("\n");
     confirmed_ = size_;
 }

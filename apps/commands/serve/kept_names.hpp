@@ -15,6 +15,7 @@ namespace lusolve::cli {
 /// Factors that have a name.
 struct Named {
     Request request;
+    std::map<std::string, std::string> options;  ///< As `Job::options`.
     std::string fingerprint;
     std::shared_ptr<const KeptFactors> factors;  ///< Null if only an earlier run made them.
     std::optional<Error> lost;                   ///< Why they cannot be made again.

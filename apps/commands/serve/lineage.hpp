@@ -2,7 +2,11 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
+
+#include "commands/serve/journal_entry.hpp"
+#include "commands/serve/request.hpp"
 
 namespace lusolve::cli {
 
@@ -13,33 +17,40 @@ public:
     using Path = std::filesystem::path;
     using Files = std::map<std::string, Path>;  ///< By their options' names.
 
-    struct Writer {
-        std::string title;
-        std::size_t mark = 0;         ///< Of its journal entry; 0 without a journal.
-        bool is_overwritten = false;  ///< By a job that an earlier run did after it.
+    /// A job that was skipped although its result is not there, since a later one replaces that.
+    struct Debt {
+        Request request;
+        JournalEntry entry;
     };
 
-    void note_written(const Path& file, Writer writer);
+    /// `mark` is that of the job's entry, or 0 without a journal.
+    void note_written(const Path& file, std::size_t mark, std::unique_ptr<Debt> debt = nullptr);
     void note_failed(const Path& file, std::string title);
 
-    /// JSON members, each after a comma. They change once a job that wrote an input, or wrote the
-    /// output before, has run again.
-    std::string marks(const Files& inputs, const Path& output) const;
+    /// Whether a job of the list has written the file, or failed to.
+    bool knows(const Path& file) const;
 
-    /// Throws `invalid_input` unless each input is as the list's earlier jobs should have left it.
-    void require_intact(const Files& inputs) const;
+    /// Null unless the file must be written again before a job reads it.
+    const Debt* debt_of(const Path& file) const;
 
-    /// At the end of the list. A message for a file that holds another result than that of the
-    /// last job to write it, or an empty one.
-    std::string overwritten_result() const;
+    /// JSON members, each after a comma. They change once a job that wrote an input has run again.
+    std::string marks(const Files& inputs) const;
+
+    /// Throws `invalid_input` if an input is older than a job that failed to make it.
+    void require_made(const Files& inputs) const;
 
 private:
+    struct Writer {
+        std::size_t mark;
+        std::unique_ptr<Debt> debt;
+    };
+
     struct Failure {
         std::string title;
         std::string stamp;  ///< Of the older file. Whoever replaces that has mended the failure.
     };
 
-    // By resolved path.
+    // By resolved path. No file is in both.
     std::map<std::string, Writer> writers_;
     std::map<std::string, Failure> failures_;
 };

@@ -1,10 +1,11 @@
 #include "commands/serve/service.hpp"
 
+#include <ranges>
+
 #include <poll.h>
 #include <unistd.h>
 
 #include "comm/protocol/gather.hpp"
-#include "io/matrix_path.hpp"
 #include "io/text.hpp"
 
 namespace lusolve::cli {
@@ -36,6 +37,19 @@ std::string title_of(const RequestLabel& label) {
     return fmt::format("line {}{}", label.line, label.id == "null" ? "" : " (id " + label.id + ")");
 }
 
+JournalEntry::Files unknown_states(const auto& paths) {
+    JournalEntry::Files files;
+    for (const std::filesystem::path& path : paths) files[path] = {};
+    return files;
+}
+
+/// Why a job lacks what an earlier run made for it. That is no fault of its own, so not final.
+Error not_made_again(std::string_view what, const RequestLabel& maker, const Error& cause) {
+    return failure(is_final(cause.status()) ? Status::invalid_input : cause.status(),
+                   "{}, which an earlier run made on {}, cannot be made again: {}", what,
+                   title_of(maker), cause.what());
+}
+
 /// Outside any call, which might no longer be possible. The cause must not be lost over it.
 void give_last_report(Console& console, Job& job, const Request& request) try {
     job.report_failure();
@@ -47,11 +61,19 @@ void give_last_report(Console& console, Job& job, const Request& request) try {
 }  // namespace
 
 Service::Service(Session& session, const ServiceOptions& options)
-    : session_(session), team_(session.team()), options_(options) {
+    : session_(session),
+      team_(session.team()),
+      options_(options),
+      pulse_([this] { team_.checkpoint(); }),
+      files_(pulse_) {
     team_.call(Signature("opening the job list"), [&] {
         if (team_.rank() != 0) return;
-        list_.emplace(options.jobs);
-        if (!options.journal.empty()) journal_.emplace(options.journal);
+        const JobList& list = list_.emplace(options.jobs);
+        if (options.journal.empty()) return;
+        Journal& journal = journal_.emplace(options.journal, files_);
+        std::optional<Outline> outline;
+        if (list.is_file() && journal.has_entries()) outline.emplace(session, options.jobs, pulse_);
+        resumption_.emplace(journal, files_, lineage_, std::move(outline));
     });
     on_first("settling the journal", [&] {
         if (!journal_ || !journal_->in_doubt()) return;
@@ -64,12 +86,6 @@ void Service::run() {
     session_.console().note("ready for requests");
     while (const auto request = await_request()) serve(*request);
 
-    const std::string overwritten =
-        from_first("checking the results", [&] { return lineage_.overwritten_result(); });
-    if (!overwritten.empty()) {
-        if (!first_failure_) throw Error(Status::invalid_input, overwritten);
-        session_.console().warn(overwritten);
-    }
     std::string tally = count_of(jobs_, "job");
     if (skipped_ > 0) tally += fmt::format(" ({} in earlier runs)", skipped_);
     if (first_failure_) {
@@ -83,10 +99,9 @@ void Service::run() {
 std::optional<Request> Service::await_request() {
     std::string line;
     team_.rest(Signature("the wait for a request"), [&] {
-        const Pulse pulse = [&] { team_.checkpoint(); };
-        line = list_.value().next(pulse);
+        line = list_.value().next(pulse_);
         // A reader that lags holds the service up here, where a signal can end it.
-        if (!line.empty()) await_descriptor(STDOUT_FILENO, POLLOUT, pulse);
+        if (!line.empty()) await_descriptor(STDOUT_FILENO, POLLOUT, pulse_);
     });
     line = from_first("sharing a request", [&] { return line; });
     if (line.empty()) return std::nullopt;
@@ -106,8 +121,8 @@ void Service::serve(const Request& request) {
     if (!request.is("release")) names_.free(request.name);
 
     Job job(session_, request);
-    JournalEntry entry{.job = identity_of(job, request)};
-    const auto earlier = recall(entry.job);
+    JournalEntry entry = entry_for(job, request);
+    const auto earlier = recall(entry, request);
     if (earlier) {
         entry = *earlier;
         ++skipped_;
@@ -123,26 +138,34 @@ void Service::serve(const Request& request) {
         note_failure(job, request, entry);
         if (failures_++ > 0) return;
         first_failure_ =
-            failure(entry.status, "{}: {}{}", title_of(request.label), entry.message(),
+            failure(entry.status, "{}: {}{}", title_of(request.label), entry.reported("message"),
                     earlier ? " (in an earlier run; a new id makes it run again)" : "");
         return;
     }
-    note_result(request, entry);
+    note_result(request, entry, earlier.has_value());
     if (request.is("release")) {
         names_.free(request.name);
     } else if (!request.name.empty()) {
-        names_.keep({request, entry.fingerprint, job.kept()});
+        names_.keep({request, job.options(), entry.fingerprint, job.kept()});
     }
 }
 
 /// A job is another job if its named factors are others, or another run of a job wrote its files.
-std::string Service::identity_of(const Job& job, const Request& request) {
-    std::string identity = fmt::format(R"({{"request":{})", request.canonical);
+/// Its config counts by the options that it gives.
+JournalEntry Service::entry_for(Job& job, const Request& request) {
+    JournalEntry entry{.job = fmt::format(R"({{"request":{})", request.canonical),
+                       .options = job.options(),
+                       .outputs = unknown_states(job.outputs())};
     if (const Named* named = names_.find(factors_in(request))) {
-        identity += fmt::format(R"(,"factors":{},"fingerprint":{})", named->request.canonical,
-                                json_string(named->fingerprint));
+        entry.job += fmt::format(R"(,"factors":{},"fingerprint":{})", named->request.canonical,
+                                 json_string(named->fingerprint));
+        for (const auto& [key, text] : named->options) entry.options["factors." + key] = text;
     }
-    return identity + lineage_.marks(files_for(job, request), job.output()) + '}';
+    Lineage::Files inputs = files_for(job, request);
+    entry.job += lineage_.marks(inputs) + '}';
+    inputs.erase("--config");
+    entry.inputs = unknown_states(std::views::values(inputs));
+    return entry;
 }
 
 Lineage::Files Service::files_for(const Job& job, const Request& request) {
@@ -165,18 +188,21 @@ void Service::note_failure(const Job& job, const Request& request, const Journal
     if (!request.is("release")) files.emplace_back(request.name);
     std::erase_if(files, [&](const auto& file) { return file.empty() || job.reads(file); });
     free_names_hiding(files);
-    if (team_.rank() != 0) return;
-    for (const auto& file : files) lineage_.note_failed(file, title_of(request.label));
+    on_first("noting a failure", [&] {
+        for (const auto& file : files) lineage_.note_failed(file, title_of(request.label));
+    });
 }
 
 /// Ties later jobs to this one, and frees the names that would hide its file from them.
-void Service::note_result(const Request& request, const JournalEntry& entry) {
+void Service::note_result(const Request& request, const JournalEntry& entry, bool was_skipped) {
     if (entry.result.empty()) return;
-    const std::string result = MatrixPath(entry.result).resolved();
-    if (team_.rank() == 0) {
-        lineage_.note_written(result, {title_of(request.label), journal_ ? entry.mark() : 0,
-                                       journal_ && journal_->is_overwritten(entry)});
-    }
+    on_first("noting a result", [&] {
+        std::unique_ptr<Lineage::Debt> debt;
+        if (was_skipped && !resumption_.value().is_in_place(entry, entry.result)) {
+            debt = std::make_unique<Lineage::Debt>(Lineage::Debt{request, entry});
+        }
+        lineage_.note_written(entry.result, journal_ ? entry.mark() : 0, std::move(debt));
+    });
     if (request.is("factor")) free_names_hiding({entry.result});
 }
 
@@ -192,17 +218,24 @@ void Service::free_names_hiding(const std::vector<std::filesystem::path>& files)
     }
 }
 
-std::optional<JournalEntry> Service::recall(const std::string& job) {
+std::optional<JournalEntry> Service::recall(const JournalEntry& wanted, const Request& request) {
     if (options_.journal.empty()) return std::nullopt;
-    const std::string line =
-        from_first("reading the journal", [&] { return journal_.value().take(job); });
-    return line.empty() ? std::nullopt : JournalEntry::from(line);
+    std::optional<JournalEntry> earlier;
+    const std::string line = from_first("reading the journal", [&] {
+        earlier = resumption_.value().recall(wanted, request.label.line);
+        return earlier ? earlier->line() : "";
+    });
+    return earlier || line.empty() ? earlier : JournalEntry::from(line);
 }
 
 void Service::perform(Job& job, const Request& request, JournalEntry& entry) {
     const bool has_worked = attempt(job, request, [&] {
         job.agree();
-        on_first("checking the inputs", [&] { lineage_.require_intact(files_for(job, request)); });
+        restore_inputs(job, request);
+        team_.call(Signature("checking the inputs"), [&] {
+            lineage_.require_made(files_for(job, request));
+            if (resumption_) resumption_->begin(entry);
+        });
         const auto kept = factors_for(request);
         if (request.is("release")) {
             job.report().message = fmt::format("released '{}'", request.name);
@@ -239,12 +272,14 @@ void Service::propose(Job& job, const Request& request, JournalEntry& entry) {
     on_first("writing the journal", [&] {
         if (!is_final(entry.status)) return journal_.value().withdraw();
         entry.output = job.last_output();
+        entry.outputs = unknown_states(job.outputs());
         journal_.value().propose(entry);
     });
 }
 
 void Service::answer(const JournalEntry& entry) {
     on_first("printing a report", [&] {
+        if (journal_) journal_->complete();
         session_.console().print(entry.report + '\n');
         if (journal_) journal_->confirm();
     });
@@ -281,6 +316,7 @@ void Service::factor_again(Named& named) {
     try {
         Job job(session_, request);
         job.agree();
+        restore_inputs(job, request);
         job.work({.keep_as = request.name, .takes_fingerprint = true, .writes = false});
         if (fingerprint_of(*job.kept()) != named.fingerprint) {
             throw Error(
@@ -290,12 +326,45 @@ void Service::factor_again(Named& named) {
         named.factors = job.kept();
     } catch (const Error& error) {
         if (ends_the_service(error.status())) throw;
-        named.lost =
-            failure(is_final(error.status()) ? Status::invalid_input : error.status(),
-                    "the factors {}, which an earlier run made on {}, cannot be made again: {}",
-                    excerpt(request.name), title_of(request.label), error.what());
+        named.lost = not_made_again("the factors " + excerpt(request.name), request.label, error);
         throw Error(*named.lost);
     }
+}
+
+/// Writes those files again that a skipped job had made for this one, and a later job replaced.
+void Service::restore_inputs(const Job& job, const Request& request) {
+    if (options_.journal.empty()) return;
+    for (const auto& input : files_for(job, request)) {
+        Index line = 0;
+        const std::string maker = from_first("looking for an input", [&] {
+            const Lineage::Debt* debt = lineage_.debt_of(input.second);
+            if (debt == nullptr) return std::string();
+            line = debt->request.label.line;
+            return debt->request.text;
+        });
+        if (!maker.empty()) write_again(input.second, parse_request(maker, line));
+    }
+}
+
+void Service::write_again(const std::filesystem::path& file, const Request& request) try {
+    session_.console().note(fmt::format("making {} again, as an earlier run did", file.string()));
+    Job job(session_, request);
+    job.agree();
+    team_.call(Signature("checking the inputs"), [&] {
+        if (!resumption_) return;
+        if (resumption_->would_repeat(lineage_.debt_of(file)->entry, entry_for(job, request)))
+            return;
+        throw Error(
+            Status::invalid_input,
+            "its own inputs have changed; give that request a new id, or start a new journal");
+    });
+    restore_inputs(job, request);
+    job.write_again({.kept = factors_for(request)});
+    on_first("noting a result",
+             [&] { lineage_.note_written(file, lineage_.debt_of(file)->entry.mark()); });
+} catch (const Error& error) {
+    if (ends_the_service(error.status())) throw;
+    throw not_made_again(file.string(), request.label, error);
 }
 
 bool Service::replays() const {

@@ -7,6 +7,7 @@
 #include "commands/serve/journal.hpp"
 #include "commands/serve/kept_names.hpp"
 #include "commands/serve/lineage.hpp"
+#include "commands/serve/resumption.hpp"
 
 namespace lusolve::cli {
 
@@ -29,15 +30,17 @@ public:
 private:
     std::optional<Request> await_request();
     void serve(const Request& request);
-    std::string identity_of(const Job& job, const Request& request);
+
+    /// As far as it is known before the job runs.
+    JournalEntry entry_for(Job& job, const Request& request);
 
     /// The files that a job reads: kept factors are none.
     Lineage::Files files_for(const Job& job, const Request& request);
     void note_failure(const Job& job, const Request& request, const JournalEntry& entry);
-    void note_result(const Request& request, const JournalEntry& entry);
+    void note_result(const Request& request, const JournalEntry& entry, bool was_skipped);
     void free_names_hiding(const std::vector<std::filesystem::path>& files);
 
-    std::optional<JournalEntry> recall(const std::string& job);
+    std::optional<JournalEntry> recall(const JournalEntry& wanted, const Request& request);
     void perform(Job& job, const Request& request, JournalEntry& entry);
     bool attempt(Job& job, const Request& request, const std::function<void()>& step);
     void propose(Job& job, const Request& request, JournalEntry& entry);
@@ -46,6 +49,8 @@ private:
     /// The kept factors that a request works with, or null.
     std::shared_ptr<const KeptFactors> factors_for(const Request& request);
     void factor_again(Named& named);
+    void restore_inputs(const Job& job, const Request& request);
+    void write_again(const std::filesystem::path& file, const Request& request);
 
     /// On rank 0. Whether skipped jobs are reported.
     bool replays() const;
@@ -59,10 +64,15 @@ private:
     Session& session_;
     Team& team_;
     const ServiceOptions& options_;
+    Pulse pulse_;
+    KeptNames names_;
+
+    // Empty but on rank 0.
+    FileStates files_;
+    Lineage lineage_;
     std::optional<JobList> list_;
     std::optional<Journal> journal_;
-    KeptNames names_;
-    Lineage lineage_;  ///< Empty but on rank 0.
+    std::optional<Resumption> resumption_;
 
     Index jobs_ = 0;
     Index skipped_ = 0;

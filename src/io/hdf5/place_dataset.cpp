@@ -58,6 +58,10 @@ std::vector<MatrixPath> direct_sources(const Library& library, const MatrixPath&
         found.emplace_back(file + within);
         found.emplace_back((home.parent_path() / file).string() + within);
     };
+    if (home != path.file) {  // an external link led there
+        found.emplace_back(home.string() + ":" +
+                           name_from(library, std::bind_front(H5Iget_name, hid_t{dataset})));
+    }
     for (int k = 0; k < H5Pget_external_count(creation); ++k) {
         add(name_from(library,
                       [&](char* name, std::size_t size) {

@@ -1,0 +1,162 @@
+#include "commands/serve/file_state.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "io/dataset.hpp"
+
+namespace lusolve::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The coarsest clock that a file system has.
+constexpr double seconds_a_tick = 2;
+
+std::optional<struct stat> status_of(const fs::path& file) {
+    struct stat status {};
+    return ::stat(file.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+}
+
+std::int64_t nanoseconds(const timespec& time) {
+    return time.tv_sec * std::nano::den + time.tv_nsec;
+}
+
+double seconds_since(const timespec& time) {
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    return std::chrono::duration<double>(now - std::chrono::nanoseconds(nanoseconds(time))).count();
+}
+
+class Checksum {
+public:
+    void add(std::span<const std::byte> bytes) {
+        crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+        length_ += bytes.size();
+    }
+
+    /// Never 0.
+    std::uint64_t value() const { return (2 * length_ + 1) << 32U | crc_; }
+
+private:
+    std::uint64_t crc_ = 0;
+    std::uint64_t length_ = 0;
+};
+
+std::uint64_t checksum_of(const InputFile& file, const Pulse& pulse) {
+    Checksum sum;
+    std::vector<std::byte> bytes;
+    for_each_piece({0, file.size()}, MiB, [&](Range piece) {
+        bytes.resize(piece.size());
+        file.read(piece.begin, bytes);
+        sum.add(bytes);
+        pulse();
+    });
+    return sum.value();
+}
+
+/// Reads whole chunks, so that each is decompressed once.
+std::uint64_t checksum_of(const Dataset& dataset, const Pulse& pulse) {
+    constexpr Index max_chunks_a_read = 1024;
+    const MatrixHeader& matrix = dataset.array.matrix;
+    const NpyDtype& dtype = dataset.array.dtype;
+    const Index chunk_bytes = dataset.chunk[0] * dataset.chunk[1] * dtype.size;
+    const Index chunks = std::clamp<Index>(MiB / chunk_bytes, 1, max_chunks_a_read);
+
+    Checksum sum;
+    const std::array<Index, 5> form{matrix.rows, matrix.cols, dtype.kind, dtype.size,
+                                    dataset.array.row_major ? 1 : 0};
+    sum.add(std::as_bytes(std::span(form)));
+    std::vector<std::byte> bytes;
+    for_each_piece({0, matrix.rows}, chunks * dataset.chunk[0], [&](Range rows) {
+        for_each_piece({0, matrix.cols}, dataset.chunk[1], [&](Range cols) {
+            bytes.resize(rows.size() * cols.size() * dtype.size);
+            dataset.read(rows, cols, bytes.data());
+            sum.add(bytes);
+            pulse();
+        });
+    });
+    return sum.value();
+}
+
+std::uint64_t checksum_at(const MatrixPath& path, const Pulse& pulse) try {
+    const InputFile file(path.file);  // which refuses a pipe, where HDF5 would wait
+    return path.names_dataset() ? checksum_of(*open_dataset(path), pulse)
+                                : checksum_of(file, pulse);
+} catch (const Error&) {
+    return 0;  // the job that reads it will say why
+}
+
+/// Of all files that may hold the contents. Unknown if one changed less than `least_age` ago.
+std::uint64_t metadata_at(const MatrixPath& path, double least_age) try {
+    std::vector<MatrixPath> holders;
+    if (path.names_dataset()) holders = sources_of(path);
+    holders.push_back(path);
+    std::string text;
+    for (const MatrixPath& holder : holders) {
+        const auto status = status_of(holder.file);
+        if (!status) continue;
+        if (seconds_since(status->st_ctim) < least_age) return 0;
+        text += fmt::format("{} {} {} {};", status->st_ino, status->st_size,
+                            nanoseconds(status->st_mtim), nanoseconds(status->st_ctim));
+    }
+    return text.empty() ? 0 : std::hash<std::string>()(text);
+} catch (const Error&) {
+    return 0;
+}
+
+constexpr double any_age = -std::numeric_limits<double>::infinity();
+
+}  // namespace
+
+std::string stamp_of(const fs::path& file) {
+    if (const MatrixPath path(file); path.names_dataset()) {
+        const std::uint64_t checksum = checksum_at(path, [] {});
+        return checksum == 0 ? "" : fmt::format("{:016x}", checksum);
+    }
+    const auto status = status_of(file);
+    if (!status) return "";
+    return fmt::format("{}@{}.{:09}", status->st_size, status->st_mtim.tv_sec,
+                       status->st_mtim.tv_nsec);
+}
+
+std::int64_t time_of(const fs::path& file) {
+    const auto status = status_of(MatrixPath(file).file);
+    return status ? std::max<std::int64_t>(nanoseconds(status->st_mtim), 1) : 0;
+}
+
+FileState FileStates::of_input(const fs::path& file) {
+    return find(file, seconds_a_tick);
+}
+
+FileState FileStates::of_output(const fs::path& file) {
+    known_.erase(file);
+    return find(file, any_age);
+}
+
+bool FileStates::is_in(const fs::path& file, FileState state) {
+    if (state.checksum == 0) return false;
+    if (state.metadata != 0 && state.metadata == metadata_at(MatrixPath(file), any_age)) {
+        known_[file] = state;
+        return true;
+    }
+    return of_input(file).checksum == state.checksum;
+}
+
+FileState FileStates::find(const fs::path& file, double least_age) {
+    const MatrixPath path(file);
+    FileState& known = known_[file];
+    if (known.checksum != 0 && known.metadata != 0 &&
+        known.metadata == metadata_at(path, any_age)) {
+        return known;
+    }
+    const std::uint64_t metadata = metadata_at(path, least_age);  // first, in case of a writer
+    return known = {checksum_at(path, pulse_), metadata};
+}
+
+}  // namespace lusolve::cli
