@@ -376,3 +376,20 @@ class Endurance(ServeTest):
         client.close()
         self.assertEqual(client.job.finish().code, 3)
         self.assert_solves(a, "X.npy", b)
+
+    def test_a_job_costs_no_more_for_the_factors_that_are_kept_and_saved(self):
+        """In processor time. The names are deep paths, which makes a walk through them show."""
+        folder = Path(*"d" * 60)
+        (self.folder / folder).mkdir(parents=True)
+        client = self.connect("--journal", "journal")
+        clock = Path(f"/proc/{client.job.pid(0)}/stat")
+        ticks = []
+        for first in range(0, 400, 50):
+            batch = [
+                {**SMALL, "op": "factor", "name": f"{folder}/{k}", "output": f"{k}.lu"}
+                for k in range(first, first + 50)
+            ]
+            self.assertEqual({report["status"] for report in client.ask(*batch)}, {"ok"})
+            ticks.append(sum(map(int, clock.read_text().split()[13:15])))
+        costs = np.diff(ticks)
+        self.assertLess(min(costs[-2:]), 2 * costs[0] + 5, costs)
