@@ -14,8 +14,9 @@ THOROUGH = "LUSOLVE_TEST_THOROUGH" in os.environ
 
 
 class Tournament(ProgramTest):
-    def compare_with_partial(self, grid, systems):
-        """All solves share a launch. Backward errors below epsilon count as epsilon."""
+    def assert_residuals_under_twice_partials(self, grid, systems):
+        """All solves share a launch. Partial pivoting's backward error counts as at least epsilon,
+        since ratios below that are noise."""
         rules = ("partial", "tournament")
         common = {"op": "solve", "backend": BACKEND, "grid": grid}
         requests = [common | system | {"pivot": rule} for system in systems for rule in rules]
@@ -31,7 +32,7 @@ class Tournament(ProgramTest):
         ]
         worst = int(np.argmax(ratios))
         print(f"\n{grid}: at most {ratios[worst]:.2f} times partial's, for {systems[worst]}")
-        self.assertLess(ratios[worst], 10, systems[worst])
+        self.assertLess(ratios[worst], 2, systems[worst])
 
     def grids(self):
         if BACKEND == "cuda":
@@ -45,7 +46,7 @@ class Tournament(ProgramTest):
             for letter in "sdcz"
         ]
         for grid in self.grids():
-            self.compare_with_partial(grid, systems)
+            self.assert_residuals_under_twice_partials(grid, systems)
 
     @unittest.skipUnless(DATA, "the public matrices are not there")
     def test_public_systems(self):
@@ -62,7 +63,7 @@ class Tournament(ProgramTest):
                 matrix = str(DATA / entry["file"])
                 systems.append({"matrix": matrix, "rhs": rhs, "block": n // blocks + 1})
         for grid in self.grids():
-            self.compare_with_partial(grid, systems)
+            self.assert_residuals_under_twice_partials(grid, systems)
 
     def test_saved_factors_keep_their_rule_and_growth(self):
         options = ["--pivot", "tournament", "--block", 16, "-o", "A.lu"]

@@ -60,7 +60,8 @@ class Plan(ProgramTest):
         shared = plan["transfers"]["share panel"]
         self.assertLess(shared["hidden"], 0.01 * shared["seconds"])
 
-    def test_sixteen_ranks_move_the_bytes_that_it_predicts(self):
+    def test_the_traffic_of_each_of_sixteen_ranks_is_within_two_percent_of_the_plan(self):
+        """It is not exact, since the plan's pivots are random."""
         if BACKEND != "cpu":
             self.skipTest("sixteen ranks are too many for one GPU")
         for rule in ("partial", "tournament") if THOROUGH else ("partial",):
@@ -69,7 +70,7 @@ class Plan(ProgramTest):
             moved = self.solve(*generated(1024), *options, grid="4x4").report["traffic"]["factor"]
             for count in ("bytes_sent", "bytes_received", "collectives"):
                 print(rule, count, abs(np.divide(planned[count], moved[count]) - 1).max())
-                np.testing.assert_allclose(planned[count], moved[count], rtol=0.1, err_msg=count)
+                np.testing.assert_allclose(planned[count], moved[count], rtol=0.02, err_msg=count)
 
     def test_the_largest_order_fits_and_the_next_does_not(self):
         machine = self.ideal()
