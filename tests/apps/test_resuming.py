@@ -154,7 +154,7 @@ class FilesThatJobsShare(SystemTest):
         for requests, options, phrase in [
             (steps, ["--precision", "mixed"], lost),
             ([{**steps[0], "id": "new"}, *steps[1:]], [], lost),
-            ([*steps[:2], middle, *steps[2:]], [], "on line 2 (id \"back\"), cannot be made again"),
+            ([*steps[:2], middle, *steps[2:]], [], 'on line 2 (id "back"), cannot be made again'),
         ]:
             self.resume(requests, *options, status="invalid_input")
             self.assertIn(phrase, self.outcome.errors[0])

@@ -239,7 +239,9 @@ class Kept(ServeTest):
         ]
         for made, garbled in cases:
             with self.subTest(garbled):
-                reports = self.serve([*made, garbled, reader, *made, reader], status="invalid_input")
+                reports = self.serve(
+                    [*made, garbled, reader, *made, reader], status="invalid_input"
+                )
                 self.assertIn("failed to make it", reports[len(made) + 1]["message"])
                 self.assertEqual(reports[-1]["status"], "ok")
         reports = self.serve([save, {"fcators": "F.lu"}, reader], status="invalid_input")
