@@ -186,8 +186,20 @@ class Kept(ServeTest):
                 (garbled, "invalid_input"),
                 ({"factors": "g"}, "invalid_input"),
             ]
+        for name in "left wing", "é":
+            factor = {**SMALL, "op": "factor", "name": name}
+            garbled = json.dumps(factor).replace(",", "")
+            steps += [(factor, "ok"), (garbled, "invalid_input")]
+            steps += [({"factors": name}, "invalid_input")]
         reports = self.serve([step for step, _ in steps], "--memory", "28M", status="resource")
         self.assertEqual([r["status"] for r in reports], [status for _, status in steps])
+
+    def test_a_request_that_is_commented_out_does_nothing(self):
+        factor = {**SMALL, "op": "factor", "name": "f"}
+        line = json.dumps(factor)
+        comments = [f"#{line}", f" \t# {line}", f"// {line}", "#" + line * 2000, "#"]
+        reports = self.serve([f"\ufeff# {line}", factor, *comments, {"factors": "f", "id": "#"}])
+        self.assertEqual([(r["line"], r["status"]) for r in reports], [(2, "ok"), (8, "ok")])
 
     def test_no_job_takes_an_older_file_for_one_that_a_job_failed_to_make(self):
         a, b = self.put("A.npy", np.eye(8)), self.put("B.npy", np.ones(8))
@@ -210,6 +222,30 @@ class Kept(ServeTest):
         self.assertEqual(client.ask(failure, reader)[1]["status"], "invalid_input")
         self.put("x.npy", np.ones(8, "f4"))
         self.assertEqual(client.ask(reader)[0]["status"], "ok")
+
+    def test_nor_one_that_a_garbled_request_was_to_replace(self):
+        save = {**SMALL, "op": "factor", "output": "F.lu"}
+        keep = {**SMALL, "op": "factor", "name": "F.lu"}
+        reader = {"factors": "F.lu", "nrhs": 1}
+        cases = [
+            ([save], {**save, "op": "fcator"}),
+            ([save], {**SMALL, "op": "factor", "ouput": "F.lu"}),
+            ([save], json.dumps(save).replace(",", "")),
+            ([save], str(save)),
+            ([save, keep], {**keep, "op": "fcator"}),
+            ([save, keep], json.dumps(keep).replace(",", "")),
+            ([save, keep], json.dumps(keep)[:-4]),
+            ([save, keep], {**save, "output": "./F.lu", "blok": 1}),
+        ]
+        for made, garbled in cases:
+            with self.subTest(garbled):
+                reports = self.serve(
+                    [*made, garbled, reader, *made, reader], status="invalid_input"
+                )
+                self.assertIn("failed to make it", reports[len(made) + 1]["message"])
+                self.assertEqual(reports[-1]["status"], "ok")
+        reports = self.serve([save, {"fcators": "F.lu"}, reader], status="invalid_input")
+        self.assertEqual(reports[-1]["status"], "ok")
 
     def test_saved_factors_are_kept_without_a(self):
         a, b = self.random((20, 20)), self.random(20)
@@ -342,3 +378,20 @@ class Endurance(ServeTest):
         client.close()
         self.assertEqual(client.job.finish().code, 3)
         self.assert_solves(a, "X.npy", b)
+
+    def test_a_job_costs_no_more_for_the_factors_that_are_kept_and_saved(self):
+        """In processor time. The names are deep paths, which makes a walk through them show."""
+        folder = Path(*"d" * 60)
+        (self.folder / folder).mkdir(parents=True)
+        client = self.connect("--journal", "journal")
+        clock = Path(f"/proc/{client.job.pid(0)}/stat")
+        ticks = []
+        for first in range(0, 400, 50):
+            batch = [
+                {**SMALL, "op": "factor", "name": f"{folder}/{k}", "output": f"{k}.lu"}
+                for k in range(first, first + 50)
+            ]
+            self.assertEqual({report["status"] for report in client.ask(*batch)}, {"ok"})
+            ticks.append(sum(map(int, clock.read_text().split()[13:15])))
+        costs = np.diff(ticks)
+        self.assertLess(min(costs[-2:]), 2 * costs[0] + 5, costs)

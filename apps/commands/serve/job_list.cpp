@@ -40,6 +40,7 @@ JobList::JobList(const std::filesystem::path& path) {
     if (!descriptor_.is_open()) {
         throw failure(Status::invalid_input, "{}: cannot open: {}", name_, describe_errno(errno));
     }
+    is_file_ = !is_stdin && std::filesystem::is_regular_file(path);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
         if (!same_regular_file(descriptor_.get(), stream)) continue;
         throw failure(Status::invalid_input, "{}: {} goes to the job list; send it elsewhere",
@@ -50,9 +51,12 @@ JobList::JobList(const std::filesystem::path& path) {
 std::string JobList::next(const Pulse& pulse) {
     for (std::string line; take_line(line, pulse);) {
         ++line_number_;
+        std::string_view text = line;
+        if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+        text = trim(text);
+        if (text.starts_with('#') || text.starts_with("//")) continue;
         if (line.size() > max_line_bytes) return line;
-        if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-        if (!trim(line).empty()) return std::string(trim(line));
+        if (!text.empty()) return std::string(text);
     }
     return "";
 }

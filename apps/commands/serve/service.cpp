@@ -1,10 +1,11 @@
 #include "commands/serve/service.hpp"
 
+#include <ranges>
+
 #include <poll.h>
 #include <unistd.h>
 
 #include "comm/protocol/gather.hpp"
-#include "io/matrix_path.hpp"
 #include "io/text.hpp"
 
 namespace lusolve::cli {
@@ -14,9 +15,11 @@ bool ends_the_service(Status status) {
     return status == Status::interrupted || status == Status::rank_lost;
 }
 
-/// Whether a job would end so on any machine. If not, a resumed run tries it again.
+/// Whether a job's entries alone make it end so. If not, a resumed run tries it again: a file, a
+/// folder, a permission or memory that was lacking may be there by then.
 bool is_final(Status status) {
-    return status != Status::resource && !ends_the_service(status);
+    return status != Status::resource && status != Status::invalid_input &&
+           !ends_the_service(status);
 }
 
 /// The name of the factors that a request uses or releases, or the path of their file.
@@ -34,6 +37,19 @@ std::string title_of(const RequestLabel& label) {
     return fmt::format("line {}{}", label.line, label.id == "null" ? "" : " (id " + label.id + ")");
 }
 
+JournalEntry::Files unknown_states(const auto& paths) {
+    JournalEntry::Files files;
+    for (const std::filesystem::path& path : paths) files[path] = {};
+    return files;
+}
+
+/// Why a job lacks what an earlier run made for it. That is no fault of its own, so not final.
+Error not_made_again(std::string_view what, const RequestLabel& maker, const Error& cause) {
+    return failure(is_final(cause.status()) ? Status::invalid_input : cause.status(),
+                   "{}, which an earlier run made on {}, cannot be made again: {}", what,
+                   title_of(maker), cause.what());
+}
+
 /// Outside any call, which might no longer be possible. The cause must not be lost over it.
 void give_last_report(Console& console, Job& job, const Request& request) try {
     job.report_failure();
@@ -45,15 +61,23 @@ void give_last_report(Console& console, Job& job, const Request& request) try {
 }  // namespace
 
 Service::Service(Session& session, const ServiceOptions& options)
-    : session_(session), team_(session.team()), options_(options) {
+    : session_(session),
+      team_(session.team()),
+      options_(options),
+      pulse_([this] { team_.checkpoint(); }),
+      files_(pulse_) {
     team_.call(Signature("opening the job list"), [&] {
         if (team_.rank() != 0) return;
-        list_.emplace(options.jobs);
-        if (!options.journal.empty()) journal_.emplace(options.journal);
+        const JobList& list = list_.emplace(options.jobs);
+        if (options.journal.empty()) return;
+        Journal& journal = journal_.emplace(options.journal, files_);
+        std::optional<Outline> outline;
+        if (list.is_file() && journal.has_entries()) outline.emplace(session, options.jobs, pulse_);
+        resumption_.emplace(journal, files_, lineage_, std::move(outline));
     });
     on_first("settling the journal", [&] {
         if (!journal_ || !journal_->in_doubt()) return;
-        if (!options.replay) session_.console().print(journal_->in_doubt()->report + '\n');
+        if (!replays()) session_.console().print(journal_->in_doubt()->replay() + '\n');
         journal_->confirm();
     });
 }
@@ -62,12 +86,6 @@ void Service::run() {
     session_.console().note("ready for requests");
     while (const auto request = await_request()) serve(*request);
 
-    const std::string overwritten =
-        from_first("checking the results", [&] { return lineage_.overwritten_result(); });
-    if (!overwritten.empty()) {
-        if (!first_failure_) throw Error(Status::invalid_input, overwritten);
-        session_.console().warn(overwritten);
-    }
     std::string tally = count_of(jobs_, "job");
     if (skipped_ > 0) tally += fmt::format(" ({} in earlier runs)", skipped_);
     if (first_failure_) {
@@ -81,10 +99,9 @@ void Service::run() {
 std::optional<Request> Service::await_request() {
     std::string line;
     team_.rest(Signature("the wait for a request"), [&] {
-        const Pulse pulse = [&] { team_.checkpoint(); };
-        line = list_.value().next(pulse);
+        line = list_.value().next(pulse_);
         // A reader that lags holds the service up here, where a signal can end it.
-        if (!line.empty()) await_descriptor(STDOUT_FILENO, POLLOUT, pulse);
+        if (!line.empty()) await_descriptor(STDOUT_FILENO, POLLOUT, pulse_);
     });
     line = from_first("sharing a request", [&] { return line; });
     if (line.empty()) return std::nullopt;
@@ -101,15 +118,17 @@ std::optional<Request> Service::await_request() {
 
 void Service::serve(const Request& request) {
     // Even if the job fails or its op is garbled: later ones must not take old factors for the new.
-    if (!request.is("release")) names_.erase(request.name);
+    if (!request.is("release")) names_.free(request.name);
 
     Job job(session_, request);
-    JournalEntry entry{.job = identity_of(job, request)};
-    const auto earlier = recall(entry.job);
+    JournalEntry entry = entry_for(job, request);
+    const auto earlier = recall(entry, request);
     if (earlier) {
         entry = *earlier;
         ++skipped_;
-        if (options_.replay) session_.print(entry.report + '\n');
+        on_first("printing a report", [&] {
+            if (replays()) session_.console().print(entry.replay(request.label.line) + '\n');
+        });
     } else {
         perform(job, request, entry);
     }
@@ -119,78 +138,104 @@ void Service::serve(const Request& request) {
         note_failure(job, request, entry);
         if (failures_++ > 0) return;
         first_failure_ =
-            failure(entry.status, "{}: {}{}", title_of(request.label), entry.message(),
+            failure(entry.status, "{}: {}{}", title_of(request.label), entry.reported("message"),
                     earlier ? " (in an earlier run; a new id makes it run again)" : "");
         return;
     }
-    note_result(request, entry);
+    note_result(request, entry, earlier.has_value());
     if (request.is("release")) {
-        names_.erase(request.name);
+        names_.free(request.name);
     } else if (!request.name.empty()) {
-        names_[request.name] = {request, entry.fingerprint, job.kept()};
+        names_.keep({request, job.options(), entry.fingerprint, job.kept()});
     }
 }
 
 /// A job is another job if its named factors are others, or another run of a job wrote its files.
-std::string Service::identity_of(const Job& job, const Request& request) const {
-    std::string identity = fmt::format(R"({{"request":{})", request.canonical);
-    if (const auto named = names_.find(factors_in(request)); named != names_.end()) {
-        identity +=
-            fmt::format(R"(,"factors":{},"fingerprint":{})", named->second.request.canonical,
-                        json_string(named->second.fingerprint));
+/// Its config counts by the options that it gives.
+JournalEntry Service::entry_for(Job& job, const Request& request) {
+    JournalEntry entry{.job = fmt::format(R"({{"request":{})", request.canonical),
+                       .options = job.options(),
+                       .outputs = unknown_states(job.outputs())};
+    if (const Named* named = names_.find(factors_in(request))) {
+        entry.job += fmt::format(R"(,"factors":{},"fingerprint":{})", named->request.canonical,
+                                 json_string(named->fingerprint));
+        for (const auto& [key, text] : named->options) entry.options["factors." + key] = text;
     }
-    return identity + lineage_.marks(files_for(job, request), job.output()) + '}';
+    Lineage::Files inputs = files_for(job, request);
+    entry.job += lineage_.marks(inputs) + '}';
+    inputs.erase("--config");
+    entry.inputs = unknown_states(std::views::values(inputs));
+    return entry;
 }
 
-Lineage::Files Service::files_for(const Job& job, const Request& request) const {
+Lineage::Files Service::files_for(const Job& job, const Request& request) {
     Lineage::Files files = job.inputs();
-    if (names_.contains(factors_in(request))) files.erase("--factors");
+    if (names_.find(factors_in(request)) != nullptr) files.erase("--factors");
     return files;
 }
 
 /// Keeps later jobs from what has the names that this one was to fill, unless it read that itself.
 void Service::note_failure(const Job& job, const Request& request, const JournalEntry& entry) {
+    std::vector<std::filesystem::path> files;
     if (entry.status == Status::invalid_input) {
-        std::erase_if(names_,
-                      [&](const auto& named) { return request.may_have_meant(named.first); });
+        files = request.outputs_meant();
+        for (const std::string& name : names_.meant_by(request)) {
+            names_.free(name);
+            files.emplace_back(name);
+        }
     }
-    if (team_.rank() != 0) return;
-    const Lineage::Path name = request.is("factor") ? request.name : "";
-    for (const Lineage::Path& file : {job.output(), name}) {
-        if (!file.empty() && !job.reads(file)) lineage_.note_failed(file, title_of(request.label));
-    }
+    files.push_back(job.output());
+    if (!request.is("release")) files.emplace_back(request.name);
+    std::erase_if(files, [&](const auto& file) { return file.empty() || job.reads(file); });
+    free_names_hiding(files);
+    on_first("noting a failure", [&] {
+        for (const auto& file : files) lineage_.note_failed(file, title_of(request.label));
+    });
 }
 
 /// Ties later jobs to this one, and frees the names that would hide its file from them.
-void Service::note_result(const Request& request, const JournalEntry& entry) {
+void Service::note_result(const Request& request, const JournalEntry& entry, bool was_skipped) {
     if (entry.result.empty()) return;
-    const std::string result = MatrixPath(entry.result).resolved();
-    if (team_.rank() == 0) {
-        lineage_.note_written(result, {title_of(request.label), journal_ ? entry.mark() : 0,
-                                       journal_ && journal_->is_overwritten(entry)});
-    }
-    const auto next_hiding_name = [&] {
-        for (const auto& [name, named] : names_) {
-            if (MatrixPath(name).resolved() == result) return name;
+    on_first("noting a result", [&] {
+        std::unique_ptr<Lineage::Debt> debt;
+        if (was_skipped && !resumption_.value().is_in_place(entry, entry.result)) {
+            debt = std::make_unique<Lineage::Debt>(Lineage::Debt{request, entry});
+        }
+        lineage_.note_written(entry.result, journal_ ? entry.mark() : 0, std::move(debt));
+    });
+    if (request.is("factor")) free_names_hiding({entry.result});
+}
+
+void Service::free_names_hiding(const std::vector<std::filesystem::path>& files) {
+    const auto next_name = [&] {
+        for (const std::filesystem::path& file : files) {
+            if (std::string name = names_.hiding(file); !name.empty()) return name;
         }
         return std::string();
     };
-    if (!request.is("factor")) return;
-    while (names_.erase(from_first("looking for factors", next_hiding_name)) > 0) {
+    for (std::string name; !(name = from_first("looking for factors", next_name)).empty();) {
+        names_.free(name);
     }
 }
 
-std::optional<JournalEntry> Service::recall(const std::string& job) {
+std::optional<JournalEntry> Service::recall(const JournalEntry& wanted, const Request& request) {
     if (options_.journal.empty()) return std::nullopt;
-    const std::string line =
-        from_first("reading the journal", [&] { return journal_.value().take(job); });
-    return line.empty() ? std::nullopt : JournalEntry::from(line);
+    std::optional<JournalEntry> earlier;
+    const std::string line = from_first("reading the journal", [&] {
+        earlier = resumption_.value().recall(wanted, request.label.line);
+        return earlier ? earlier->line() : "";
+    });
+    return earlier || line.empty() ? earlier : JournalEntry::from(line);
 }
 
 void Service::perform(Job& job, const Request& request, JournalEntry& entry) {
     const bool has_worked = attempt(job, request, [&] {
         job.agree();
-        on_first("checking the inputs", [&] { lineage_.require_intact(files_for(job, request)); });
+        restore_inputs(job, request);
+        team_.call(Signature("checking the inputs"), [&] {
+            lineage_.require_made(files_for(job, request));
+            if (resumption_) resumption_->begin(entry);
+        });
         const auto kept = factors_for(request);
         if (request.is("release")) {
             job.report().message = fmt::format("released '{}'", request.name);
@@ -225,14 +270,16 @@ void Service::propose(Job& job, const Request& request, JournalEntry& entry) {
     entry.result = job.result();
     if (options_.journal.empty()) return;
     on_first("writing the journal", [&] {
-        if (!is_final(entry.status) || lacks_factors(request)) return journal_.value().withdraw();
+        if (!is_final(entry.status)) return journal_.value().withdraw();
         entry.output = job.last_output();
+        entry.outputs = unknown_states(job.outputs());
         journal_.value().propose(entry);
     });
 }
 
 void Service::answer(const JournalEntry& entry) {
     on_first("printing a report", [&] {
+        if (journal_) journal_->complete();
         session_.console().print(entry.report + '\n');
         if (journal_) journal_->confirm();
     });
@@ -241,8 +288,8 @@ void Service::answer(const JournalEntry& entry) {
 std::shared_ptr<const KeptFactors> Service::factors_for(const Request& request) {
     const std::string name = factors_in(request);
     if (name.empty()) return nullptr;
-    const auto named = names_.find(name);
-    if (named == names_.end()) {
+    Named* const named = names_.find(name);
+    if (named == nullptr) {
         const std::string file = from_first("looking for factors", [&] {
             std::error_code unknown;  // which opening it will explain
             return std::filesystem::exists(name, unknown) || unknown ? name : "";
@@ -256,8 +303,8 @@ std::shared_ptr<const KeptFactors> Service::factors_for(const Request& request) 
         throw failure(Status::invalid_input,
                       "factors: {} are kept already; factor takes only a file", excerpt(name));
     }
-    if (!named->second.factors) factor_again(named->second);
-    return named->second.factors;
+    if (!named->factors) factor_again(*named);
+    return named->factors;
 }
 
 /// An earlier run's factors went with it. Only a job that needs them brings them back.
@@ -269,6 +316,7 @@ void Service::factor_again(Named& named) {
     try {
         Job job(session_, request);
         job.agree();
+        restore_inputs(job, request);
         job.work({.keep_as = request.name, .takes_fingerprint = true, .writes = false});
         if (fingerprint_of(*job.kept()) != named.fingerprint) {
             throw Error(
@@ -278,18 +326,49 @@ void Service::factor_again(Named& named) {
         named.factors = job.kept();
     } catch (const Error& error) {
         if (ends_the_service(error.status())) throw;
-        named.lost =
-            failure(error.status(),
-                    "the factors {}, which an earlier run made on {}, cannot be made again: {}",
-                    excerpt(request.name), title_of(request.label), error.what());
+        named.lost = not_made_again("the factors " + excerpt(request.name), request.label, error);
         throw Error(*named.lost);
     }
 }
 
-/// Whether a request's factors could not be made again, which is no fault of its own.
-bool Service::lacks_factors(const Request& request) const {
-    const auto named = names_.find(factors_in(request));
-    return named != names_.end() && named->second.lost && !request.is("release");
+/// Writes those files again that a skipped job had made for this one, and a later job replaced.
+void Service::restore_inputs(const Job& job, const Request& request) {
+    if (options_.journal.empty()) return;
+    for (const auto& input : files_for(job, request)) {
+        Index line = 0;
+        const std::string maker = from_first("looking for an input", [&] {
+            const Lineage::Debt* debt = lineage_.debt_of(input.second);
+            if (debt == nullptr) return std::string();
+            line = debt->request.label.line;
+            return debt->request.text;
+        });
+        if (!maker.empty()) write_again(input.second, parse_request(maker, line));
+    }
+}
+
+void Service::write_again(const std::filesystem::path& file, const Request& request) try {
+    session_.console().note(fmt::format("making {} again, as an earlier run did", file.string()));
+    Job job(session_, request);
+    job.agree();
+    team_.call(Signature("checking the inputs"), [&] {
+        if (!resumption_) return;
+        if (resumption_->would_repeat(lineage_.debt_of(file)->entry, entry_for(job, request)))
+            return;
+        throw Error(
+            Status::invalid_input,
+            "its own inputs have changed; give that request a new id, or start a new journal");
+    });
+    restore_inputs(job, request);
+    job.write_again({.kept = factors_for(request)});
+    on_first("noting a result",
+             [&] { lineage_.note_written(file, lineage_.debt_of(file)->entry.mark()); });
+} catch (const Error& error) {
+    if (ends_the_service(error.status())) throw;
+    throw not_made_again(file.string(), request.label, error);
+}
+
+bool Service::replays() const {
+    return options_.replay || !list_.value().is_file();
 }
 
 void Service::on_first(std::string_view activity, const std::function<void()>& body) {

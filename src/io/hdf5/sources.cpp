@@ -183,6 +183,10 @@ std::vector<MatrixPath> sources_of(const MatrixPath& path) {
     const hdf5::Id dataset = hdf5::object_at(path);
     if (!hdf5::is_dataset(dataset)) return {};
     std::vector<MatrixPath> paths;
+    if (const auto home = hdf5::home_of(library, dataset); home != path.file) {  // through a link
+        paths.emplace_back(home.string() + ":" +
+                           hdf5::name_from(library, H5Iget_name, hid_t{dataset}));
+    }
     for (const DatasetSource& source : hdf5::sources_of(library, dataset)) {
         paths.push_back(source.path);
     }
