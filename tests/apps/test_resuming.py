@@ -1,5 +1,6 @@
 """A journal's job is finished only while its files and its options are what they were."""
 
+import json
 import os
 import shutil
 import time
@@ -182,6 +183,19 @@ class Datasets(SystemTest):
         with self.open() as file:
             del file["x/p"]
         self.assertEqual(self.resume(requests), ["p"])
+
+    def test_no_entry_of_the_first_release_vouches_for_one(self):
+        with self.open() as file:
+            file["b"] = self.b
+        requests = [solve("file", "B.npy", "x.npy"), solve("dataset", "run.h5:/b", "y.npy")]
+        self.resume(requests)
+        header, *entries = reports_in(self.journal.read_text())
+        for entry in entries:
+            del entry["options"], entry["inputs"], entry["outputs"]
+        lines = [json.dumps(line, separators=(",", ":")) + "\n" for line in [header, *entries]]
+        self.journal.write_text("".join(lines))
+        self.assertEqual(self.resume(requests), ["dataset"])
+        self.assertEqual(self.resume(requests), [])
 
     def test_entries_that_lie_in_another_file(self):
         with self.open("home.h5") as file:

@@ -4,6 +4,8 @@
 #include <array>
 #include <ranges>
 
+#include "io/matrix_path.hpp"
+
 namespace lusolve::cli {
 namespace {
 
@@ -55,6 +57,11 @@ bool Resumption::holds(const JournalEntry& earlier, const JournalEntry& wanted) 
     if (earlier.is_bare) {
         // Its other outcomes were another solver's. Among them, ill_conditioned has the code of ok.
         if (earlier.reported("status") != "ok") return false;
+        // It read every dataset in C's order, which may have been the transpose.
+        const auto is_dataset = [](const auto& input) {
+            return MatrixPath(input.first).names_dataset();
+        };
+        if (std::ranges::any_of(wanted.inputs, is_dataset)) return false;
         const auto config = wanted.options.find("config");
         if (config != wanted.options.end() && !is_as_read(earlier, config->second)) return false;
     }
