@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lusolve VERSION 0.1.0 LANGUAGES CXX
+project(lusolve VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Dense LU solver for GPUs and hosts, over MPI, NCCL and cuBLAS")
 
 option(LUSOLVE_CUDA "Build the CUDA back end if nvcc and NCCL are found" ON)

@@ -33,7 +33,7 @@ if(TARGET lusolve_fortran)
 endif()
 
 install(EXPORT lusolve NAMESPACE lusolve:: FILE lusolve-targets.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(lusolve-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(lusolve-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/lusolve-config.cmake ${PROJECT_BINARY_DIR}/lusolve-config-version.cmake
   DESTINATION ${package_folder})
 

@@ -9,7 +9,7 @@ if(PROJECT_IS_TOP_LEVEL)
   if(CMAKE_Fortran_COMPILER)
     enable_language(Fortran)
   endif()
-  find_package(lusolve 0.1 REQUIRED)
+  find_package(lusolve 0.2 REQUIRED)
 endif()
 
 add_executable(example_solve solve.cpp)

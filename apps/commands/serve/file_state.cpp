@@ -72,6 +72,7 @@ std::uint64_t checksum_of(const Dataset& dataset, const Pulse& pulse) {
     const std::array<Index, 5> form{matrix.rows, matrix.cols, dtype.kind, dtype.size,
                                     dataset.array.row_major ? 1 : 0};
     sum.add(std::as_bytes(std::span(form)));
+    if (matrix.order) sum.add(std::as_bytes(std::span(&*matrix.order, 1)));
     std::vector<std::byte> bytes;
     for_each_piece({0, matrix.rows}, chunks * dataset.chunk[0], [&](Range rows) {
         for_each_piece({0, matrix.cols}, dataset.chunk[1], [&](Range cols) {
