@@ -124,7 +124,8 @@ void SystemSolver<T>::scan(const Survey& of_a) {
         if (error.status() != Status::singular) throw;
         note_singularity();
         if (!system_.A.value().holds_doubles || !holds_single(type_of<T>)) throw;
-        throw failure(Status::singular, "{}; if it is zero only in type {}, use double precision", error.what(), letter_of(type_of<T>));
+        throw failure(Status::singular, "{}; if it is zero only in type {}, use double precision",
+                      error.what(), letter_of(type_of<T>));
     }
 }
 
@@ -145,12 +146,15 @@ void SystemSolver<T>::fill(const Source& source, DeviceMatrix<T>& matrix, const 
 template <class T>
 void SystemSolver<T>::factor() {
     if (system_.saved) read_factors();
+    if (system_.A && !system_.kept) {
+        const bool stays = state_.given ? state_.given->entries.has_value() : solver().keeps_a();
+        task_.session.console().note(
+            stays ? "keeping a copy of A for the checks"
+                  : fmt::format("no room for a copy of A: it will be {} again for the checks",
+                                system_.A->is_file() ? "read" : "generated"));
+    }
     if (!task_.trace.empty()) start_trace(engine_);
     if (!system_.is_factored()) eliminate();
-    if (original() == nullptr || original()->is_resident()) return;
-    task_.session.console().note(
-        fmt::format("no room for a copy of A: it will be {} again for the checks",
-                    system_.A.value().is_file() ? "read" : "generated"));
 }
 
 template <class T>

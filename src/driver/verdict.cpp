@@ -3,6 +3,11 @@
 namespace lusolve {
 namespace {
 
+bool overflows(const Findings& findings) {
+    return !findings.is_finite ||
+           (findings.residual && std::isinf(findings.residual->backward_error));
+}
+
 std::string cause_of_inaccuracy(const Findings& findings, const Circumstances& how) {
     if (!how.has_finite_input) return "the input has a NaN or an infinity";
     if (how.pivoting != Pivoting::partial) return "use partial pivoting";
@@ -10,7 +15,7 @@ std::string cause_of_inaccuracy(const Findings& findings, const Circumstances& h
         return fmt::format("the pivots grew {:.1e} times; {}", *how.ruinous_growth,
                            findings.residual ? "reorder the unknowns" : how.give_a);
     }
-    if (!findings.is_finite) {
+    if (overflows(findings)) {
         return fmt::format("it overflows, or B is not finite; rescale the system{}",
                            how.is_single ? " or use double precision" : "");
     }
@@ -33,7 +38,7 @@ int Findings::steps() const {
 
 Error inaccurate(const Findings& findings, const Circumstances& circumstances) {
     std::string symptom = "is inaccurate";
-    if (!findings.is_finite) {
+    if (overflows(findings)) {
         symptom = "is not finite";
     } else if (findings.residual) {
         symptom += fmt::format(", with a backward error of {:.2e} where the limit is {:.2e}",

@@ -2,8 +2,8 @@
 #include <ctime>
 #include <thread>
 
-#include "api/arrangement.hpp"
 #include "api/contexts.hpp"
+#include "comm/arrangement.hpp"
 
 namespace lusolve::testing {
 namespace {
@@ -39,7 +39,7 @@ Placement cluster(int hosts, int ranks, int gpus) {
 
 TEST(Arrangements, HaveOneRankComputeOnEachGpu) {
     const auto computing = [](const Placement& placement, const ContextOptions& options) {
-        return detail::arrange(placement, options, {}, 0).computing.members();
+        return arrange(placement, options, {}, 0).computing.members();
     };
     EXPECT_EQ(computing(cluster(1, 64, 4), {}), (std::vector{0, 1, 2, 3}));
     EXPECT_EQ(computing(cluster(2, 8, 2), {}), (std::vector{0, 1, 8, 9}));
@@ -54,21 +54,21 @@ TEST(Arrangements, KeepProcessColumnsOnTheirHostsWhenRanksAreDealtInTurn) {
     Placement placement = cluster(2, 4, 2);
     for (const int rank : {1, 3}) std::swap(placement.bindings[rank], placement.bindings[rank + 3]);
     const ContextOptions everyone{.order = GridOrder::by_host, .share_gpus = true};
-    const ProcessGrid grid = detail::arrange(placement, everyone, {}, 0).grid;
+    const ProcessGrid grid = arrange(placement, everyone, {}, 0).grid;
     EXPECT_EQ(grid.shape, (GridShape{2, 4}));
     EXPECT_EQ(grid.members(), (std::vector{0, 2, 4, 6, 1, 3, 5, 7}));
-    EXPECT_EQ(detail::arrange(placement, {}, {}, 0).computing.members(), (std::vector{0, 4, 1, 5}));
+    EXPECT_EQ(arrange(placement, {}, {}, 0).computing.members(), (std::vector{0, 4, 1, 5}));
 }
 
 TEST(Arrangements, NameTheRankWithoutAGpu) {
     Placement placement = cluster(1, 4, 4);
-    EXPECT_EQ(detail::arrange(placement, {}, {}, 0).backend, BackendKind::cuda);
+    EXPECT_EQ(arrange(placement, {}, {}, 0).backend, BackendKind::cuda);
     placement.bindings[2] = {.host = "0", .why_no_gpu = "it is hidden"};
-    const detail::Arrangement arrangement = detail::arrange(placement, {}, {}, 0);
+    const Arrangement arrangement = arrange(placement, {}, {}, 0);
     EXPECT_EQ(arrangement.backend, BackendKind::cpu);
     EXPECT_EQ(arrangement.reason, "rank 2 has no GPU: it is hidden");
     EXPECT_TRUE(throws(Status::resource, "rank 2 has no GPU",
-                       [&] { detail::arrange(placement, {.backend = BackendKind::cuda}, {}, 0); }));
+                       [&] { arrange(placement, {.backend = BackendKind::cuda}, {}, 0); }));
 }
 
 TEST(Contexts, SayWhatTheyChose) {

@@ -8,7 +8,7 @@
 namespace lusolve::testing {
 namespace {
 
-constexpr FactorOptions in_mixed{.precision = Precision::mixed};
+const FactorOptions in_mixed{.precision = Precision::mixed};
 
 template <class T>
 Dense<T> fixture(const std::string& name) {

@@ -89,7 +89,7 @@ class Accuracy(ProgramTest):
         x = np.round(9 * self.random((n, 2)))
         a *= 2.0 ** self.rng.integers(-40, 40, (n, 1))
         files = (self.put("A.npy", a), self.put("B.npy", a @ x), "-o", "X.npy", "--block", 64)
-        for how, memory in zip(GRIDS, ("46M", "27M"), strict=True):
+        for how, memory in zip(GRIDS, ("32M", "14M"), strict=True):
             outcome = self.solve(*files, "--memory", memory, **how)
             self.assertIn("it will be read again", outcome.stderr)
             self.assert_right(outcome, x, 1e-11)
@@ -103,9 +103,3 @@ class Accuracy(ProgramTest):
         for how in GRIDS:
             outcome = self.solve(self.put("A.npy", a), self.put("b.npy", b), "-o", "X.npy", **how)
             self.assert_right(outcome, exact, 1e-6)
-
-    def test_a_right_hand_side_that_rounds_to_zero_is_refused(self):
-        a = self.put("A.npy", np.eye(2))
-        outcome = self.solve(a, self.put("B.npy", np.array([[0, 1e-60], [0, 0]])), "--type", "s")
-        self.assert_failed(outcome, "invalid_input", "B.npy: column 2 is zero once it is rounded")
-        self.assert_solved(self.solve(a, self.put("B.npy", np.zeros(2)), "--type", "s"))

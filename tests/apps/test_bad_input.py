@@ -77,7 +77,7 @@ class TooLarge(ProgramTest):
     def test_a_header_that_promises_more_than_memory_holds(self):
         a = self.put("A.mtx", COORDINATE + "4000000 4000000 1\nnever read\n")
         outcome = self.solve(a, "--block", 1000, grid="2x2")
-        self.assert_failed(outcome, "resource", "A.mtx", "4000000x4000000", "29.10 TiB", "free")
+        self.assert_failed(outcome, "resource", "A.mtx", "4000000x4000000", "29.11 TiB", "free")
 
     def test_sizes_past_64_bits(self):
         for arguments in [generated(2**63 - 1), [*generated(1000), "--nrhs", 2**62]]:

@@ -14,15 +14,14 @@ KILLS = int(os.environ.get("LUSOLVE_TEST_KILLS", "2"))
 class FactorTest(ServeTest):
     """Tests with many cases give them to one `serve`, which saves launches."""
 
-    def factor(self, *arguments, status="ok", **how):
+    def factor(self, *arguments, **how):
         outcome = self.solve(*arguments, "-o", "A.lu", command="factor", **how)
-        self.assert_solved(outcome, status)
+        self.assert_solved(outcome)
         return outcome.report
 
-    def solve_saved(self, *arguments, status="ok", **how):
+    def solve_saved(self, *arguments, **how):
         outcome = self.solve("--factors", "A.lu", *arguments, "-o", "X.npy", **how)
-        self.assertEqual((outcome.code, outcome.report["status"]), (0, status), outcome.stderr)
-        self.assertEqual("is ill-conditioned" in outcome.stderr, status != "ok")
+        self.assertEqual((outcome.code, outcome.report["status"]), (0, "ok"), outcome.stderr)
         return outcome.report, np.load(self.folder / "X.npy")
 
 
@@ -86,9 +85,10 @@ class Saved(FactorTest):
         self.assertLess(report["residual"], 16)
         np.testing.assert_allclose(x, 1)
 
-    def test_the_warning_and_the_determinant_survive(self):
-        self.factor(self.put("A.npy", np.diag([-1, 1e-20])), status="ill_conditioned")
-        report, _ = self.solve_saved(self.put("B.npy", np.ones(2)), status="ill_conditioned")
+    def test_the_condition_and_the_determinant_survive(self):
+        self.factor(self.put("A.npy", np.diag([-1, 1e-20])))
+        report, _ = self.solve_saved(self.put("B.npy", np.ones(2)))
+        self.assertAlmostEqual(report["rcond"] / 1e-20, 1)
         self.assertEqual(report["log_determinant"]["sign"], [-1, 0])
         self.assertAlmostEqual(report["log_determinant"]["log_abs"], np.log(1e-20))
 
@@ -107,20 +107,19 @@ class Saved(FactorTest):
 
 class Refusals(FactorTest):
     def test_bad_factors_are_not_saved_and_replace_no_matrix(self):
-        growing = np.eye(80) - np.tri(80, k=-1)
-        growing[:, -1] = self.rng.uniform(0.5, 1, 80)
+        hilbert = 1 / np.add.outer(np.arange(20), np.arange(1, 21))
         save = {"op": "factor", "output": "A.lu"}
         good = {**save, "generate": "random", "n": 9}
-        names = [self.put("A.npy", growing), "p.H5", "run.h5:/lu", "A.mtx.gz", "A.bin"]
+        names = [self.put("A.npy", hilbert), "p.H5", "run.h5:/lu", "A.mtx.gz", "A.bin"]
         self.assert_refused(
             [
                 ({**good, "generate": "zero-row"}, "singular", "row"),
-                ({**save, "matrix": "A.npy"}, "inaccurate", "backward error"),
+                ({**save, "matrix": "A.npy"}, "ill_conditioned", "working precision"),
                 *(({**good, "output": name}, "invalid_input", "such as .lu") for name in names),
             ]
         )
         self.assertEqual(self.files(), ["A.npy", "jobs.jsonl"])
-        np.testing.assert_array_equal(np.load(self.folder / "A.npy"), growing)
+        np.testing.assert_array_equal(np.load(self.folder / "A.npy"), hilbert)
 
     def test_what_does_not_go_with_the_factors(self):
         b = self.put("B.npy", np.ones(4))

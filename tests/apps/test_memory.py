@@ -25,7 +25,7 @@ class Limit(ProgramTest):
 
     def test_too_little_is_refused_with_the_sizes(self):
         outcome = self.solve(*generated(2000), "--memory", "20M")
-        self.assert_failed(outcome, "resource", "needs 30.", "--memory is 20.00 MiB")
+        self.assert_failed(outcome, "resource", "needs 32.", "--memory is 20.00 MiB")
 
     def test_without_room_for_a_copy_a_is_read_or_generated_again(self):
         from_file = [self.put("A.npy", self.random((2000, 2000)))]

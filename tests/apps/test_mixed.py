@@ -7,11 +7,11 @@ MIXED = ["--precision", "mixed"]
 
 
 class Mixed(ProgramTest):
-    def solution(self, a, b, *options, status="ok", grid="2x2"):
+    def solution(self, a, b, *options, grid="2x2"):
         """The report, after the answer has been checked."""
         files = self.put("A.npy", a), self.put("B.npy", b)
         outcome = self.solve(*files, "-o", "X.npy", "--block", 16, *MIXED, *options, grid=grid)
-        self.assert_solved(outcome, status)
+        self.assert_solved(outcome)
         self.assertEqual(outcome.report["precision"], "mixed")
         applied = a.conj().T if "c" in options else a
         self.assertLess(scaled_residual(applied, np.load(self.folder / "X.npy"), b), 0.1)
@@ -42,7 +42,7 @@ class Mixed(ProgramTest):
                 a = (rows[:, None] * core * columns).astype(core.dtype)
                 b = rows.astype(core.dtype)
                 self.assert_mixed(self.solution(a, b, "--equilibrate"))
-                self.assert_mixed(self.solution(a, b, status="ill_conditioned"))
+                self.assert_mixed(self.solution(a, b))
 
     def test_rcond_is_that_of_the_matrix_as_given(self):
         for letter in "dc":
@@ -86,10 +86,10 @@ class Mixed(ProgramTest):
         self.assert_failed(outcome, "singular", "column 2")
         self.assertIn("single-precision copy has a zero pivot", outcome.report["fallback"])
 
-    def test_error_bounds_are_native_from_the_start(self):
+    def test_refinement_to_the_last_digit_stays_mixed(self):
         report = self.solution(self.random((40, 40)), self.random(40), "--refine", grid=None)
-        self.assert_fell_back(report, "error bounds")
-        self.assertEqual(report["iterations"], 0)
+        self.assert_mixed(report)
+        self.assertLess(report["error_bounds"][0]["forward"], 1e-15)
 
     def test_many_right_hand_sides_and_inverses_are_native(self):
         report = self.solution(self.random((40, 40)), self.random((40, 30)), grid=None)

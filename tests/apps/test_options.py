@@ -72,7 +72,7 @@ class Usage(ProgramTest):
     def test_cuda_without_a_gpu_says_what_to_do(self):
         hide = "export CUDA_VISIBLE_DEVICES="
         outcome = self.solve(*generated(4), "--backend", "cuda", ranks=2, prelude=hide)
-        self.assert_failed(outcome, "resource", "rank 0", "has no GPU", "--backend cpu")
+        self.assert_failed(outcome, "resource", "rank 0", "has no GPU", "use the cpu back end")
 
     @unittest.skipUnless(BACKEND == "cuda", "it needs a GPU")
     def test_ranks_that_share_a_gpu_are_warned_once(self):

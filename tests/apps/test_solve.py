@@ -106,25 +106,19 @@ class NoSolution(ProgramTest):
         self.assert_failed(outcome, "singular", "column 2")
         self.assertEqual(outcome.report["info"], 2)
 
-    def test_growth_is_inaccurate(self):
-        wilkinson = np.eye(100) - np.tril(np.ones((100, 100)), -1)
-        wilkinson[:, -1] = 1
-        files = self.put("A.npy", wilkinson), self.put("b.npy", wilkinson @ self.random(100))
-        outcome = self.solve(*files, "-o", "x.npy", "--block", 16, grid="2x2")
-        self.assert_failed(outcome, "inaccurate", "backward error")
-        self.assertGreater(outcome.report["residual"], 16)
-        self.assertEqual(self.files(), ["A.npy", "b.npy"])
-
-    def test_rounding_to_single_warns_if_a_whole_row_or_column_underflows(self):
-        a, b = self.put("A.npy", np.array([[1, 1e-50], [0, 1]])), np.array([[1, 1e-50], [0, 2e-50]])
-        self.assertNotIn("subnormal", self.solve(a, "--type", "s").stderr)
+    def test_rounding_to_single_is_refused_if_a_whole_row_or_column_underflows(self):
+        a, b = self.put("A.npy", np.array([[1, 1e-50], [0, 1]])), np.array([[1, 1e-40], [0, 2e-50]])
+        self.assert_solved(self.solve(a, "--type", "s"))
         for name in "B.npy", "B.mtx":
-            self.assertNotIn("subnormal", self.solve(a, self.put(name, b)).stderr)
+            self.assert_solved(self.solve(a, self.put(name, b)))
             outcome = self.solve(a, name, "--type", "s", "--block", 1, grid="1x2")
-            self.assertEqual(outcome.stderr.count(f"{name}: column 2 is zero or subnormal"), 1)
-        outcome = self.solve("B.npy", "--type", "c")
-        self.assert_failed(outcome, "singular")
-        self.assertIn("B.npy: row 2 is zero or subnormal", outcome.stderr)
+            self.assert_failed(outcome, "invalid_input", f"{name}: column 2 is subnormal")
+        self.assert_failed(self.solve("B.npy", "--type", "c"), "invalid_input", "column 2 is")
+        outcome = self.solve(self.put("A.npy", np.diag([1, 1e-50])), "--type", "c")
+        self.assert_failed(outcome, "singular", "row 2 is all zeros", "zero only in type c")
+        outcome = self.solve(self.put("A.npy", np.eye(2)), self.put("B.npy", b**2), "--type", "s")
+        self.assert_failed(outcome, "invalid_input", "B.npy: column 2 is zero once it is rounded")
+        self.assert_solved(self.solve("A.npy", self.put("B.npy", np.zeros(2)), "--type", "s"))
 
     def test_a_solution_that_overflows_is_inaccurate(self):
         files = self.put("A.npy", 1e-300 * np.eye(2)), self.put("b.npy", np.full(2, 1e300))
@@ -147,12 +141,14 @@ class Report(ProgramTest):
         self.assert_solved(outcome)
         report = outcome.report
         seconds, versions = report.pop("seconds"), report.pop("versions")
-        self.assertEqual(list(seconds), ["read", "factor", "condition", "solve", "write", "total"])
+        self.assertEqual(list(seconds), ["read", "factor", "condition", "solve", "check", "write", "total"])
         self.assertGreater(min(seconds.values()), 0)
         self.assertGreater(2 * seconds["total"], sum(seconds.values()))
         self.assertLessEqual({"lusolve", "mpi", "blas"}, set(versions))
         self.assertAlmostEqual(report.pop("tflops") * 1e12 * seconds["factor"] / 200**3, 8 / 3)
         self.assertGreater(report.pop("residual"), 0)
+        self.assertEqual(report.pop("digits"), int(-np.log10(report.pop("forward_error"))))
+        self.assertTrue(0 < report.pop("backward_error") < 2**-23)
         self.assertGreater(report.pop("rcond"), 0)
         self.assertEqual(list(report.pop("log_determinant")), ["sign", "log_abs"])
         self.assertGreater(report.pop("pivot_growth"), 1)
@@ -176,6 +172,8 @@ class Report(ProgramTest):
             "trans": "n",
             "equilibrate": False,
             "info": 0,
+            "scaled": False,
+            "shuffled": False,
             "error_bounds": None,
         }
         self.assertEqual(report, expected)

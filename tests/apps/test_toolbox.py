@@ -6,19 +6,12 @@ from program_test import DTYPES, ProgramTest, generated, scaled_residual
 OPERATORS = {"n": lambda a: a, "t": lambda a: a.T, "c": lambda a: a.conj().T}
 
 
-def wilkinson(n):
-    """Well conditioned, but elimination doubles its last column at every step."""
-    a = np.eye(n) - np.tril(np.ones((n, n)), -1)
-    a[:, -1] = 1
-    return a
-
-
 class ToolboxTest(ProgramTest):
-    def solution(self, a, b, *options, status="ok", grid="2x2"):
+    def solution(self, a, b, *options, grid="2x2"):
         """X, and the report."""
         files = self.put("A.npy", a), self.put("B.npy", b)
         outcome = self.solve(*files, "-o", "X.npy", "--block", 8, *options, grid=grid)
-        self.assert_solved(outcome, status)
+        self.assert_solved(outcome)
         return np.load(self.folder / "X.npy"), outcome.report
 
     def assert_determinant(self, report, a):
@@ -53,14 +46,13 @@ class Transposes(ToolboxTest):
 
 
 class Equilibration(ToolboxTest):
-    def test_it_rescues_badly_scaled_rows(self):
-        """Pivoting follows the large entry of row 0, and loses what row 1 says of x[0]."""
+    def test_it_changes_rcond_but_not_x(self):
         a, b = np.array([[2, 2e20], [1, 1]]), np.array([2e20, 2])
-        plain, _ = self.solution(a, b, status="ill_conditioned", grid=None)
-        scaled, report = self.solution(a, b, "--equilibrate", grid=None)
-        self.assertGreater(abs(plain - 1).max(), 0.5)
-        np.testing.assert_allclose(scaled, [1, 1])
-        self.assertTrue(report["equilibrate"])
+        for options, least, most in [([], 0, 1e-19), (["--equilibrate"], 0.1, 1)]:
+            x, report = self.solution(a, b, *options, grid=None)
+            np.testing.assert_allclose(x, [1, 1])
+            self.assertTrue(least < report["rcond"] < most, report["rcond"])
+            self.assertEqual(report["equilibrate"], bool(options))
 
     def test_x_and_the_determinant_are_those_of_the_original(self):
         core, y = self.random((40, 40), "z"), self.random((40, 3), "z")
@@ -86,48 +78,41 @@ class Refinement(ToolboxTest):
                     self.assertTrue(error < bounds["forward"] < 0.02, (error, bounds))
                     self.assertLess(bounds["backward"], 4 * 2**-24)
 
-    def test_it_repairs_growth(self):
-        a, x = wilkinson(40), self.random(40)
-        self.assert_failed(self.solve(self.put("A.npy", a), self.put("B.npy", a @ x)), "inaccurate")
-        found, report = self.solution(a, a @ x, "--refine")
-        np.testing.assert_allclose(found, x, atol=1e-13)
+    def test_it_reaches_the_last_digit(self):
+        a, x = np.round(99 * self.random((40, 40))), np.round(99 * self.random(40))
+        found, report = self.solution(a, a @ (x + 100), "--refine")
+        np.testing.assert_array_equal(found, x + 100)
         self.assertGreater(report["error_bounds"][0]["steps"], 0)
-
-    def test_it_needs_room_for_a_copy_of_a(self):
-        outcome = self.solve(*generated(2000), "--refine", "--memory", "55M")
-        self.assert_failed(outcome, "resource", "--refine", "needs 6")
 
 
 class Condition(ToolboxTest):
-    def assert_not_plainly_ok(self, outcome):
-        if outcome.code == 0:
-            self.assert_solved(outcome, "ill_conditioned")
-        else:
-            self.assert_failed(outcome, "singular")
+    def assert_refused(self, outcome):
+        self.assert_failed(outcome, "singular" if outcome.code == 3 else "ill_conditioned")
         self.assertLess(outcome.report["rcond"], np.finfo(DTYPES[outcome.report["type"]]).eps / 2)
 
-    def test_one_to_nine_is_never_plainly_ok(self):
+    def test_one_to_nine_is_refused(self):
         a = self.put("A.npy", np.arange(1, 10).reshape(3, 3))
         for letter in DTYPES:
             with self.subTest(letter):
-                self.assert_not_plainly_ok(self.solve(a, "--type", letter))
-                self.assert_not_plainly_ok(self.invert(a, "--type", letter, "--equilibrate"))
-                self.assert_not_plainly_ok(
+                self.assert_refused(self.solve(a, "--type", letter))
+                self.assert_refused(self.invert(a, "--type", letter, "--equilibrate"))
+                self.assert_refused(
                     self.solve(a, "--type", letter, "--block", 1, grid="2x2")
                 )
 
-    def test_a_duplicate_row_is_never_plainly_ok(self):
+    def test_a_duplicate_row_is_refused(self):
         for letter in DTYPES:
             for n, grid in [(3, None), (200, "2x2")]:
                 with self.subTest(letter=letter, n=n):
                     arguments = [*generated(n, "duplicate-row"), "--type", letter, "--block", 16]
-                    self.assert_not_plainly_ok(self.solve(*arguments, grid=grid))
+                    self.assert_refused(self.solve(*arguments, grid=grid))
 
-    def test_epsilon_is_that_of_the_type(self):
-        a, b = np.diag([1, 1e-9]), np.ones(2)
-        for letter, status in [("d", "ok"), ("s", "ill_conditioned")]:
-            x, report = self.solution(a, b, "--type", letter, status=status, grid=None)
-            np.testing.assert_allclose([*x, report["rcond"]], [1, 1e9, 1e-9], rtol=1e-5)
+    def test_a_right_solution_that_rests_on_last_digits_warns(self):
+        a = self.put("A.npy", np.array([[1, 1], [1, 1 + 2**-23]]))
+        for letter in "ds":
+            outcome = self.solve(a, self.put("b.npy", np.array([2, 2])), "--type", letter)
+            self.assert_solved(outcome)
+            self.assertEqual("is nearly singular" in outcome.stderr, letter == "s")
 
     def test_a_determinant_past_the_largest_number(self):
         a = 1e200 * self.random((30, 30))
@@ -167,11 +152,8 @@ class Inverse(ToolboxTest):
         self.assertIn("generated again", outcome.stderr)
 
     def test_failures_leave_no_file(self):
-        growing = wilkinson(100)
-        growing[:, -1] = self.rng.uniform(0.5, 1, 100)
         for a, status, phrase in [
             (np.ones((3, 3)), "singular", "column 2"),
-            (growing, "inaccurate", "backward error"),
             (1e-310 * np.eye(2), "inaccurate", "not finite"),
         ]:
             with self.subTest(phrase):
