@@ -25,6 +25,7 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
         with_options(signature_for<T>("the factorization").with("in_place", in_place), options));
     Engine& engine = operation.engine();
     std::unique_ptr<LuState> state;
+    std::optional<Memory::Reserve> reserve;  // so that no lack of memory can follow a write to A
     (in_place ? operation.writes("A", A) : operation.reads("A", A)).prepare([&] {
         check_options(options, A);
         const bool has_choice = options.precision == Precision::mixed;
@@ -36,6 +37,9 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
         if (!engine.computes()) return;
         state->solver_.emplace(engine, state->staged_.template on_device<T>(), Custody::overwrite,
                                relayed(options, engine.team()), without_a, budget);
+        if (in_place && state->solver_->precision() == Precision::native) {
+            reserve.emplace(engine.memory(), state->solver_->bytes_for_lists());
+        }
     });
     if (const auto refusal = state->change(operation, &Solver<T>::factor)) throw Error(*refusal);
     if (state->solver_) state->solver_->options.progress = nullptr;  // it may end with this call

@@ -1,6 +1,8 @@
 #include "device/memory.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "device/host/host_memory.hpp"
 #include "grid/error.hpp"
@@ -20,6 +22,7 @@ std::string what_is_left(Device& device, Space space) {
 }  // namespace
 
 void Allocation::operator()(void* address) const noexcept {
+    if (memory == nullptr) return;
     memory->dropped_.emplace_back(address, *this);
     memory->reclaim();
 }
@@ -37,6 +40,13 @@ void* Memory::acquire(double bytes, std::string_view purpose, Space space) {
     ++live_;
     if (space == Space::device) in_use_ += static_cast<Index>(bytes);
     return address;
+}
+
+void* Memory::from_reserve(double bytes, Space space) {
+    constexpr double alignment = 256;
+    const double taken = std::ceil(bytes / alignment) * alignment;
+    if (bytes == 0 || space != Space::device || taken > double(reserve_.size())) return nullptr;
+    return std::exchange(reserve_, reserve_.subspan(std::size_t(taken))).data();
 }
 
 void* Memory::recycle(double bytes, Space space) {

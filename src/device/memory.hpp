@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -12,7 +13,7 @@ class Memory;
 
 /// Gives an allocation back to the Memory that it came from.
 struct Allocation {
-    Memory* memory = nullptr;
+    Memory* memory = nullptr;  ///< Null for a piece of a reserve.
     Index bytes = 0;
     Space space = Space::device;
 
@@ -36,6 +37,7 @@ public:
     template <class T>
     Buffer<T> allocate(Index count, std::string_view purpose, Space space = Space::device) {
         const double bytes = static_cast<double>(count) * sizeof(T);
+        if (void* piece = from_reserve(bytes, space)) return {static_cast<T*>(piece), {}};
         void* address = acquire(bytes, purpose, space);
         return {static_cast<T*>(address), {this, count * size_of<T>, space}};
     }
@@ -56,6 +58,23 @@ public:
         Memory& memory_;
     };
 
+    /// While one lives, buffers are cut from it for as long as it lasts, and must not outlive it.
+    /// It is for steps that may no longer fail for lack of memory.
+    class Reserve {
+    public:
+        Reserve(Memory& memory, Index bytes)
+            : memory_(memory), whole_(memory.allocate<std::byte>(bytes, "a reserve")) {
+            memory_.reserve_ = {whole_.get(), std::size_t(bytes)};
+        }
+        Reserve(const Reserve&) = delete;
+        Reserve& operator=(const Reserve&) = delete;
+        ~Reserve() { memory_.reserve_ = {}; }
+
+    private:
+        Memory& memory_;
+        Buffer<std::byte> whole_;
+    };
+
     /// Frees dropped buffers if the device is idle.
     void reclaim() noexcept;
 
@@ -66,10 +85,12 @@ private:
     friend struct Allocation;
 
     void* acquire(double bytes, std::string_view purpose, Space space);
+    void* from_reserve(double bytes, Space space);
     void* recycle(double bytes, Space space);
 
     Device& device_;
     std::vector<std::pair<void*, Allocation>> dropped_;
+    std::span<std::byte> reserve_;  ///< What is left of it.
     std::size_t live_ = 0;
     Index in_use_ = 0;
     int recyclers_ = 0;

@@ -25,13 +25,13 @@ auto Conditioning<T>::estimate() -> const InverseNorms& {
     std::vector<Scaling> sides(1);
     const Scaling& scaling = factorization_.scaling();
     if (!scaling.empty() && !factorization_.figures.equilibrated) sides.push_back(scaling);
+    if (!factorization_.figures.undone.empty()) sides.push_back(factorization_.figures.undone);
     const Preconditioner<Double<T>> factors = factorization_.preconditioner();
     const auto found = engine_.call(signature_for<T>("the condition estimate"), [&] {
         const Memory::Recycling recycling(engine_.memory());
         return estimate_inverse_norms(factors, n_, std::move(sides));
     });
-    return norms_.emplace(found.front(),
-                          factorization_.figures.equilibrated_inverse_norm.value_or(found.back()));
+    return norms_.emplace(found.front(), found.back());
 }
 
 template <class T>

@@ -27,7 +27,7 @@ struct FactorFigures {
     bool equilibrated = false;       ///< Whether `one_norm` is that of S, not of A.
     std::optional<double> one_norm;  ///< For rcond.
     std::optional<double> one_norm_of_s;
-    std::optional<long double> equilibrated_inverse_norm;  ///< From before S was unscaled.
+    Scaling undone;  ///< The inverse of an equilibration that `unscale` has taken out of S.
     std::optional<double> largest_of_s;
     std::optional<double> largest_of_u;
     std::optional<double> growth;  ///< The largest entry of U over that of S.
@@ -39,7 +39,9 @@ struct FactorFigures {
     std::optional<double> excess;
 
     /// Random matrices stay far below this, and orthogonal ones below n.
-    bool has_grown(Index n) const { return growth && !(*growth <= 4 * double(n)); }
+    bool has_grown(Index n) const {
+        return growth && !(*growth <= 4 * double(std::max<Index>(n, 1)));
+    }
 };
 
 /// One method of factoring A, and of solving with the factors. All is collective.

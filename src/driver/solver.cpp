@@ -84,15 +84,23 @@ const Survey& Solver<T>::survey() {
 }
 
 template <class T>
+bool Solver<T>::needs_survey() const {
+    return options.precheck || options.measure_norm || options.equilibrate || options.safeguards ||
+           precision() == Precision::mixed;
+}
+
+template <class T>
+Index Solver<T>::bytes_for_lists() const {
+    return needs_survey() ? 128 * (A_.local().rows + A_.local().cols) + 8 * KiB : 0;
+}
+
+template <class T>
 void Solver<T>::factor() {
-    const bool is_mixed = precision() == Precision::mixed;
-    if (options.precheck || options.measure_norm || options.equilibrate || options.safeguards ||
-        is_mixed) {
-        survey();
-    }
-    if (options.precheck)
+    if (needs_survey()) survey();
+    if (options.precheck) {
         (A_.rows() == A_.cols() ? precheck : require_finite)(survey(), caller.name);
-    if (!is_mixed) return factor_natively();
+    }
+    if (precision() == Precision::native) return factor_natively();
 
     Fallback reason;
     const double seconds = timed(engine_, [&] { reason = attempt(); });
@@ -189,9 +197,10 @@ void Solver<T>::unscale(std::string_view reason_to_fall_back) {
     if (can_fall_back()) fall_back(std::string(reason_to_fall_back));
     if (!is_scaled() || !has_plain_factors()) return;
     FactorFigures& known = method().figures;
-    const long double inverse_norm = known.equilibrated ? conditioning().inverse_norm() : 0;
     is_whole_ = false;
-    if (known.equilibrated) known.equilibrated_inverse_norm = inverse_norm;
+    if (known.equilibrated) {
+        known.undone = {reciprocals(scaling().rows), reciprocals(scaling().columns)};
+    }
     lusolve::unscale(engine_, *method().factors());
     known.one_norm_of_s = survey().one_norm();
     known.largest_of_u = largest_of_u(engine_, factors());  // which also waits for all ranks

@@ -126,6 +126,9 @@ public:
     bool is_shuffled() const { return is_shuffled_; }
     const History& history() const { return history_; }
 
+    /// All that native `factor` and `unscale` allocate: lists with a value for each row or column.
+    Index bytes_for_lists() const;
+
     /// Whether A stays on the devices beside the factors.
     bool keeps_a() const { return keeps_a_; }
 
@@ -147,6 +150,7 @@ private:
     Factorization<T>& method() const;
     Conditioning<T>& conditioning();
 
+    bool needs_survey() const;
     Fallback open_mixed();
     void open_direct(Precision precision);
     Fallback attempt();

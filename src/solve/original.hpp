@@ -42,12 +42,18 @@ public:
         });
     }
 
-    /// Collective. `copy` may be the resident matrix itself.
+    /// Collective. `copy` is the resident matrix itself, or owns its memory.
     void copy_to(Engine& engine, DeviceMatrix<T>& copy) const {
         engine.call(signature_for<T>("copying A").with("A", layout_), [&] {
             if (!is_resident()) return read_({0, layout_.cols.local_size()}, copy.local());
             if (resident_.data == copy.local().data) return;
-            engine.queue(Lane::lead).copy(resident_, copy.local());
+            const View<T> to = copy.local();
+            if (to.empty() || to.ld != resident_.ld)
+                return engine.queue(Lane::lead).copy(resident_, to);
+            // With its padding it is one run of memory, which a GPU copies much faster.
+            const Index run = (to.cols - 1) * to.ld + to.rows;
+            engine.queue(Lane::lead)
+                .copy(dense_view(resident_.data, run, 1), dense_view(to.data, run, 1));
         });
     }
 

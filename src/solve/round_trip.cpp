@@ -42,7 +42,8 @@ double round_trip_error(Engine& engine, const Factors<T>& factors,
     for (Index i = 0; i < n; ++i) sizes[i] = scale_at(profile, i) / scale_at(scales, i);
     const long double unit = range_of(sizes).second * solver.size;
     if (unit == 0) return 0;
-    Dense<V> known(n, few_columns);
+    // A small matrix has so few roundings that they often vanish, but more samples cost it nothing.
+    Dense<V> known(n, std::clamp<Index>(4096 / n, few_columns, 32));
     for (Index j = 0; j < known.cols; ++j) {
         for (Index i = 0; i < n; ++i) known(i, j) = random_sign(i, j) * double(sizes[i] / unit);
     }

@@ -149,7 +149,10 @@ TEST(FactorsAlone, ThatAreHandedOutAreThoseOfAItself) {
             expect_usable(factors, lu);
 
             Wrapped<double> A(context, a, {8});
-            expect_usable(A.matrix, Lu<double>::in_place(A.matrix, {.equilibrate = equilibrate}));
+            const auto in_place = Lu<double>::in_place(A.matrix, {.equilibrate = equilibrate});
+            expect_usable(A.matrix, in_place);
+            const double rcond = Lu(owned(context, a), {.equilibrate = equilibrate}).rcond();
+            EXPECT_NEAR(in_place.rcond() / rcond, 1, 1e-6);
         }
     });
 }

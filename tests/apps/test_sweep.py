@@ -82,6 +82,22 @@ class Sweep(ServeTest):
         self.assertGreater(statuses["ok"], len(seeds) / 2)
         self.assertGreater(statuses["ill_conditioned"], 0)
 
+    def test_saved_factors_alone_keep_three_digits_or_refuse(self):
+        systems = [Maker(seed).system() for seed in range(COUNT // 4)]
+        requests = []
+        for seed, (a, b) in enumerate(systems):
+            save = {"op": "factor", "output": f"{seed}.lu", "allow-ill-conditioned": True}
+            use = {"factors": f"{seed}.lu", "output": f"{seed}-X.npy"}
+            requests += [save | {"matrix": self.put(f"{seed}-A.npy", a)}, use | {"rhs": self.put(f"{seed}-B.npy", b)}]
+        reports = reports_in(self.start_serve(self.put("jobs.jsonl", lines_of(requests))).finish().stdout)
+        solved = [seed for seed, report in enumerate(reports[1::2]) if report["status"] == "ok"]
+        for seed in solved:
+            exact = exact_solution(*systems[seed])
+            self.assertIsNotNone(exact, seed)
+            error = error_of(np.load(self.folder / f"{seed}-X.npy"), exact)
+            self.assertLessEqual(error, 1e-3, seed)
+        self.assertGreater(len(solved), len(systems) / 3)
+
     def test_on_one_rank(self):
         self.sweep(range(COUNT), "--block", 8)
 

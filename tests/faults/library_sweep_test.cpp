@@ -98,11 +98,12 @@ public:
     }
 
     /// Factors in place, and checks that a failure has left A as it was.
-    Action factoring(Index block) {
-        return {fmt::format("factoring in blocks of {}", block), [this, block] {
+    Action factoring(Index block, bool equilibrate) {
+        return {fmt::format("factoring in blocks of {}", block), [this, block, equilibrate] {
                     Wrapped<double> A(context_, a_, callers_blocks);
                     try {
-                        Lu<double>::in_place(A.matrix, {.block = block});
+                        Lu<double>::in_place(A.matrix,
+                                             {.equilibrate = equilibrate, .block = block});
                     } catch (const Error&) {
                         EXPECT_TRUE(A.holds(a_));
                         throw;
@@ -208,8 +209,10 @@ TEST_F(LibrarySweep, WhenOneRankComputes) {
 TEST_F(LibrarySweep, NoFailedAllocationTouchesA) {
     Library library(4);
     for (const Index block : {callers_blocks.row_block, Index{4}}) {
-        const Library::Action action = library.factoring(block);
-        add(library.faults_in(action, Site::allocation, {Kind::no_memory}), action, 1000);
+        for (const bool equilibrate : {false, true}) {
+            const Library::Action action = library.factoring(block, equilibrate);
+            add(library.faults_in(action, Site::allocation, {Kind::no_memory}), action, 1000);
+        }
     }
     run_cases(library);
 }

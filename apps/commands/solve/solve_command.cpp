@@ -3,6 +3,7 @@
 #include <array>
 
 #include "cli/values.hpp"
+#include "driver/timing.hpp"
 #include "job/system_solver.hpp"
 #include "solve/multiply.hpp"
 
@@ -50,7 +51,11 @@ private:
         solver.read();
         if (system.B) solver.read(*system.B, B);
         solver.factor();
-        if (!system.B) sum_columns(task.hardware.engine(), *solver.original(), B, op_);  // x = 1
+        if (!system.B) {  // so that x is all ones
+            Engine& engine = task.hardware.engine();
+            task.report.seconds.read +=
+                timed(engine, [&] { sum_columns(engine, *solver.original(), B, op_); });
+        }
         const Findings findings = solver.solve(B, X, op_);
         if (refine_) task.report.error_bounds = findings.bounds;
         solver.write(X, system.is_vector);

@@ -107,6 +107,17 @@ __device__ Complex<R> shuffle(Complex<R> x, int lane) {
     return {shuffle(x.re, lane), shuffle(x.im, lane)};
 }
 
+/// The x of the lane whose number differs from this one's in `bit`.
+template <class R>
+__device__ R shuffle_across(R x, int bit) {
+    return __shfl_xor_sync(whole_warp, x, bit);
+}
+
+template <class R>
+__device__ Complex<R> shuffle_across(Complex<R> x, int bit) {
+    return {shuffle_across(x.re, bit), shuffle_across(x.im, bit)};
+}
+
 /// Divides by a pivot: through its reciprocal, unless that would overflow.
 template <class N>
 class Divisor {

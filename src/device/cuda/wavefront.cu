@@ -1,7 +1,7 @@
-// Substitution with a large triangle for two right-hand sides, in one launch. A block owns a stripe
-// of rows. It streams through its part of A as fast as the stripes before it are solved, then
-// solves with its diagonal block and tells the others. Blocks take their stripes in the order in
-// which they start, so each waits only for blocks that are running already.
+// Substitution with a large triangle for one or two right-hand sides, in one launch. A block owns a
+// stripe of rows. It streams through its part of A as fast as the stripes before it are solved,
+// then solves with its diagonal block and tells the others. Blocks take their stripes in the order
+// in which they start, so each waits only for blocks that are running already.
 #include <cuda/atomic>
 
 #include "device/cuda/triangle.cuh"
@@ -39,7 +39,26 @@ __device__ Complex<R> fresh(const Complex<R>* x) {
     return {fresh(&x->re), fresh(&x->im)};
 }
 
-template <class N, bool lower>
+/// Lane i gets the sum of all lanes' terms[i], for i < count.
+template <int count, class N>
+__device__ N sum_across_lanes(const N (&terms)[count], int lane) {
+    if constexpr (count == 1) {
+        return terms[0];
+    } else {
+        constexpr int half = count / 2;
+        const bool is_high = (lane & half) != 0;
+        N halved[half];
+#pragma unroll
+        for (int i = 0; i < half; ++i) {
+            halved[i] = (is_high ? terms[half + i] : terms[i]) +
+                        shuffle_across(is_high ? terms[i] : terms[half + i], half);
+        }
+        return sum_across_lanes(halved, lane);
+    }
+}
+
+/// A is `flipped` if its rows lie together in memory.
+template <class N, bool lower, bool flipped>
 class StripeSolver {
 public:
     using Shared = Stripe<N>;
@@ -74,6 +93,30 @@ private:
             a[k] = k < count ? *entry : N{};
     }
 
+    /// This thread's column of that tile, so that a warp reads a flipped A along its memory.
+    __device__ void load_column(int left, N (&a)[warp_size]) const {
+        const int first = row() - lane_;
+        const N* entry = A_.at(first, left + lane_);
+        const int count = left + lane_ < order() ? order() - first : 0;
+#pragma unroll
+        for (int i = 0; i < warp_size; ++i, entry += A_.row_step) a[i] = i < count ? *entry : N{};
+    }
+
+    /// This thread's row of minus a tile times a vector, whose entries the lanes hold.
+    __device__ N negated_product(const N (&a)[warp_size], N x) const {
+        if constexpr (flipped) {
+            N terms[warp_size];
+#pragma unroll
+            for (int i = 0; i < warp_size; ++i) terms[i] = minus_product(N{}, A_.seen(a[i]), x);
+            return sum_across_lanes(terms, lane_);
+        } else {
+            N sum{};
+#pragma unroll
+            for (int k = 0; k < warp_size; ++k) sum = minus_product(sum, a[k], shuffle(x, k));
+            return sum;
+        }
+    }
+
     __device__ void hold_diagonal_block() {
         if (lower ? group_ > band_ : group_ < band_) return;
         N a[warp_size];
@@ -89,21 +132,16 @@ private:
         for (int ticket = 0, ready = 0; ticket < shared_.ticket; ++ticket) {
             const int left = top_of(ticket) + group_ * warp_size;
             N a[warp_size];
-            load(left, a);
+            flipped ? load_column(left, a) : load(left, a);
             while (ready <= ticket) ready = stripes_solved.load(cuda::memory_order_acquire);
             N x[pair];
-            N sum[pair] = {};
 #pragma unroll
             for (int c = 0; c < pair; ++c)
                 x[c] = c < B_.cols && left + lane_ < order() ? fresh(&B_(left + lane_, c)) : N{};
 #pragma unroll
-            for (int k = 0; k < warp_size; ++k) {
-#pragma unroll
-                for (int c = 0; c < pair; ++c)
-                    sum[c] = minus_product(sum[c], A_.seen(a[k]), shuffle(x[c], k));
+            for (int c = 0; c < pair; ++c) {
+                if (c < B_.cols) total[c] = total[c] + negated_product(a, x[c]);
             }
-#pragma unroll
-            for (int c = 0; c < pair; ++c) total[c] = total[c] + sum[c];
         }
 #pragma unroll
         for (int c = 0; c < pair; ++c) shared_.sums[c][group_][row() - top_] = total[c];
@@ -153,14 +191,19 @@ private:
 };
 
 /// counters[0] deals the stripes out, and counters[1] counts those that are solved.
-template <class N, bool lower>
+template <class N, bool lower, bool flipped>
 __global__ void __launch_bounds__(Stripe<N>::threads)
     wavefront_kernel(Triangular<N> A, View<N> B, int* counters) {
     extern __shared__ Complex<double> memory[];
     auto& shared = *reinterpret_cast<Stripe<N>*>(memory);
     if (threadIdx.x == 0) shared.ticket = atomicAdd(counters, 1);
     __syncthreads();
-    StripeSolver<N, lower>(A, B, shared).run(Counter(counters[1]));
+    StripeSolver<N, lower, flipped>(A, B, shared).run(Counter(counters[1]));
+}
+
+template <class N, bool flipped>
+auto kernel_for(bool lower) {
+    return lower ? wavefront_kernel<N, true, flipped> : wavefront_kernel<N, false, flipped>;
 }
 
 }  // namespace
@@ -170,8 +213,8 @@ void solve_in_a_wavefront(cudaStream_t stream, Triangle triangle, Operand<T> A, 
                           std::byte* loose) {
     using N = Number<T>;
     auto* const counters = reinterpret_cast<int*>(loose);
-    const auto kernel =
-        is_lower(triangle, A.op) ? wavefront_kernel<N, true> : wavefront_kernel<N, false>;
+    const auto kernel = A.is_flipped() ? kernel_for<N, true>(is_lower(triangle, A.op))
+                                       : kernel_for<N, false>(is_lower(triangle, A.op));
     check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                     sizeof(Stripe<N>)),
                "reserving shared memory");
