@@ -66,7 +66,7 @@ public:
     /// Collective. Overwrites B with the solution of op(A) X = B (GETRS). Throws `singular` if a
     /// pivot is zero, as `refine` and `invert` do. Like `invert`, throws `inaccurate` for an X that
     /// is not finite or is ruined by pivot growth, and `ill_conditioned` for one that may have no
-    /// right digit.
+    /// right digit. B then stays as it was, unless X is beyond the range of T.
     void solve(Matrix<T>& B, Op op = Op::none) const;
 
     /// Collective. Improves a solution X with residuals in doubled precision, and bounds the error

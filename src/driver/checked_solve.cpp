@@ -91,6 +91,14 @@ private:
                                          std::numeric_limits<double>::denorm_min() / unscaled);
     }
 
+    /// What underflows in the scaled system is missing from its residual too.
+    double underflow(const ColumnErrors& y) const {
+        if (y.terms.largest == 0) return 0;
+        const long double lost = problem_.X.rows() * std::numeric_limits<double>::denorm_min();
+        const long double bound = margin() * inverse_norm_ * lost / y.size;
+        return bound < no_bound ? double(bound) : no_bound;
+    }
+
     void pass(Index width, Summation summation, Effort effort) {
         const Memory::Recycling recycling(engine_.memory());
         findings_.residual = Residual::none<T>(problem_.X.rows());
@@ -129,7 +137,7 @@ private:
             ErrorBounds& bounds = findings_.bounds[columns.begin + j];
             bounds.forward = bound_by_norms(errors[j], iterate);
             bounds.steps += refinement.steps()[j];
-            roundings_[columns.begin + j] = rounding(errors[j]);
+            roundings_[columns.begin + j] = rounding(errors[j]) + underflow(errors[j]);
             underflows = underflows || rounding(errors[j]) > 2 * unit_roundoff<T>;
             const bool can_sharpen =
                 std::isnormal(errors[j].size) && std::isfinite(errors[j].terms.largest);

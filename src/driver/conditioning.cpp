@@ -71,9 +71,10 @@ template <class T>
 Prospect Conditioning<T>::probe(const Original<T>& A, Op op) {
     using V = Double<T>;
     // GMRES works in double precision, so it cannot tell a matrix beyond that from a singular one.
+    // Steps that gain slowly there do so by luck of rounding: they get only as many as in GERFS.
     const bool is_within_reach = holds_single(type_of<T>) || scaled_rcond() > unit_roundoff<V> / 4;
-    const Effort effort{
-        3, is_within_reach ? Effort::Krylov::where_steps_crawl : Effort::Krylov::never};
+    const Effort effort = is_within_reach ? Effort{3, Effort::Krylov::where_steps_crawl}
+                                          : Effort{3, Effort::Krylov::never, 5};
     const Preconditioner<V> factors = factorization_.preconditioner();
     return engine_.call(signature_for<T>("probing the factors"), [&] {
         const Memory::Recycling recycling(engine_.memory());
@@ -101,35 +102,42 @@ Prospect Conditioning<T>::probe(const Original<T>& A, Op op) {
                    rough_size<V>(next.entries) <= 1e-4 * first_size;
         };
         const double size = rough_size<V>(replicate(engine_, iterate.solutions(), {0, 1}).entries);
-        return Prospect{is_solved(end) || is_settled(), std::max(size / first_size, 1.0),
-                        refinement.effort()};
+        return Prospect{is_solved(end) || is_settled(),
+                        std::max(size / first_size, 1.0),
+                        {effort.patience, refinement.effort().gmres}};
     });
 }
 
-// Vectors of ones bound the error of any X, and take one round trip for all solves. Only if that is
-// not `enough` does it take one for vectors whose entries have the sizes of X's.
+template <class T>
+double Conditioning<T>::round_trip(Op op, const std::vector<double>& profile) {
+    if (n_ == 0) return 0;
+    const Preconditioner<Double<T>> solver = factorization_.preconditioner();
+    return engine_.call(signature_for<T>("probing the factors"), [&] {
+        const Memory::Recycling recycling(engine_.memory());
+        return sampling_margin *
+               round_trip_error(engine_, *factorization_.factors(), solver, op, profile);
+    });
+}
+
+template <class T>
+double Conditioning<T>::error_of_any_substitution(Op op) {
+    std::optional<double>& of_ones = round_trips_.at(op == Op::none ? 0 : 1);
+    if (!of_ones) of_ones = round_trip(op, {});
+    return *of_ones;
+}
+
+// Only if that is not `enough` does it take a round trip for vectors with the sizes of X's entries.
 template <class T>
 double Conditioning<T>::error_of_substitution(const DeviceMatrix<T>& X, Op op, double enough) {
     const std::vector<Sizes> columns = survey_columns(engine_, X);
     if (!all_finite(columns)) return std::numeric_limits<double>::infinity();
-    if (n_ == 0) return unit_roundoff<T>;
-    const Preconditioner<Double<T>> solver = factorization_.preconditioner();
-    const auto round_trip = [&](const std::vector<double>& profile) {
-        return engine_.call(signature_for<T>("probing the factors"), [&] {
-            const Memory::Recycling recycling(engine_.memory());
-            return sampling_margin *
-                   round_trip_error(engine_, *factorization_.factors(), solver, op, profile);
-        });
-    };
-    std::optional<double>& of_ones = round_trips_.at(op == Op::none ? 0 : 1);
-    if (!of_ones) of_ones = round_trip({});
-    double error = *of_ones;
+    double error = error_of_any_substitution(op);
     if (error > enough && largest_entry(columns) > 0) {
         std::vector<double> profile;
         for (const Sizes row : survey_rows(engine_, X, normalizers(columns))) {
             profile.push_back(row.largest);
         }
-        error = std::min(error, round_trip(profile));
+        error = std::min(error, round_trip(op, profile));
     }
     for (const Sizes column : columns) {
         if (column.largest == 0) continue;

@@ -41,6 +41,9 @@ public:
     /// is not finite.
     double error_of_substitution(const DeviceMatrix<T>& X, Op op, double enough);
 
+    /// The same for every X that is well within range. It takes one round trip for all solves.
+    double error_of_any_substitution(Op op);
+
 private:
     struct InverseNorms {
         long double of_s;
@@ -49,6 +52,7 @@ private:
 
     const InverseNorms& estimate();
     double reciprocal(long double condition) const;
+    double round_trip(Op op, const std::vector<double>& profile);
     Prospect probe(const Original<T>& A, Op op);
 
     Engine& engine_;

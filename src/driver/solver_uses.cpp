@@ -46,7 +46,12 @@ Findings Solver<T>::solve(DeviceMatrix<T>& B, Op op) {
         substitute(B, op);
         return {};
     }
-    if (!reference_) return solve(B, B, op);
+    // A refusal leaves B as it was, but that takes a copy only where one is in sight.
+    const bool has_grown = figures().has_grown(A_.rows());
+    if (!reference_ && !has_grown &&
+        conditioning().error_of_any_substitution(op) <= caller.tolerance) {
+        return solve(B, B, op);
+    }
     DeviceMatrix<T> X(engine_, B.layout(), "X");
     Findings findings = solve(B, X, op);
     if (!findings.refusal) copy(engine_, X, B);

@@ -60,7 +60,10 @@ Error ill_conditioned(const Findings& findings, const Circumstances& circumstanc
         findings.error < 1 ? fmt::format("may be wrong by {:.1e} of its size", findings.error)
                            : "may have no right digit";
     std::string cause;
-    if (!findings.residual) {
+    if (!findings.residual && how.scaled_rcond > std::sqrt(epsilon)) {
+        cause = fmt::format("the units of the unknowns are too far apart for factors alone; {}",
+                            how.give_a);
+    } else if (!findings.residual) {
         cause = fmt::format("{} is too ill-conditioned (rcond {:.1e}) for its factors alone; {}",
                             how.name, how.scaled_rcond, how.give_a);
     } else if (!findings.converges || how.scaled_rcond < epsilon) {

@@ -21,9 +21,14 @@ LogDeterminant own_product(Engine& engine, const DeviceMatrix<T>& LU) {
     for_each_piece({0, LU.rows()}, LU.layout().rows.block, [&](Range step) {
         const View<const T> block = LU.part(step, step);
         if (block.empty()) return;
-        for (const std::complex<double> entry : download(engine, Lane::lead, block.diagonal())) {
-            multiply(product, {entry / std::abs(entry), std::log(std::abs(entry))});
+        Double<T> sign = 1;
+        double log_abs = 0;
+        for (const Double<T> entry : download(engine, Lane::lead, block.diagonal())) {
+            const double size = std::abs(entry);
+            sign *= entry / size;
+            log_abs += std::log(size);
         }
+        multiply(product, {sign, log_abs});
     });
     return product;
 }

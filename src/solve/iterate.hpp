@@ -76,9 +76,6 @@ public:
     DeviceMatrix<V> residuals() const { return matrix(residual); }
     DeviceMatrix<V> solutions() const { return matrix(head); }
 
-    /// C over its largest entry.
-    const std::vector<double>& relative_scales() const { return relative_scales_; }
-
     /// The blocks of vectors that it holds.
     enum Block : std::uint8_t { right, head, tail, residual, terms, ratio, head_ratio, blocks };
 
@@ -98,8 +95,8 @@ private:
     Engine& engine_;
     Layout layout_;
     Summation summation_;
-    Scaling scaling_;  ///< Of op(A).
-    std::vector<double> relative_scales_;
+    Scaling scaling_;                      ///< Of op(A).
+    std::vector<double> relative_scales_;  ///< C over its largest entry.
     ScaledSystem<T> system_;
     Buffer<V> memory_;
     std::vector<double> units_;  ///< The inverse of F.

@@ -32,16 +32,14 @@ public:
     template <class F>
     Preconditioner(Engine& engine, const Factors<F>& factors, double largest_of_u)
         : size(root_of(largest_of_u)),
-          epsilon(unit_roundoff<F>),
-          tiny(std::numeric_limits<Real<F>>::min() / epsilon),
+          tiny(std::numeric_limits<Real<F>>::min() / unit_roundoff<F>),
           solve(std::bind_front(solve_with<F>, std::ref(engine), std::cref(factors), size)),
           plan(std::bind_front(plan_with<F>, std::ref(engine), std::cref(factors), size)) {}
 
     /// With right-hand sides of this size, both sides of a solve stay within range.
     double size;
 
-    double epsilon;  ///< Of the factors.
-    double tiny;     ///< Entries that are so much smaller than the largest may vanish in a solve.
+    double tiny;  ///< Entries that are so much smaller than the largest may vanish in a solve.
 
     /// For a few columns of any size that every rank holds.
     std::function<Dense<V>(Dense<V>, Op)> solve;

@@ -14,6 +14,7 @@ struct Effort {
 
     int patience = 1;  ///< A column is given up after so many steps in a row that gain nothing.
     Krylov gmres = Krylov::never;
+    int most_steps = 30;
 };
 
 /// Iterative refinement of one batch (GERFS, GERFSX). A step solves for the residual with the
@@ -36,7 +37,7 @@ public:
     /// Improves each column until it `is_good`, or gains no more. Returns its last measure.
     std::vector<ColumnErrors> run(const std::function<bool(const ColumnErrors&)>& is_good) {
         std::vector<ColumnErrors> now = iterate_.measure();
-        for (int round = 0; round < most_steps && cycles_ < most_cycles; ++round) {
+        for (int round = 0; round < effort_.most_steps && cycles_ < most_cycles; ++round) {
             std::vector<double> sizes(now.size());
             bool is_far = false;
             for (std::size_t j = 0; j < now.size(); ++j) {
@@ -65,7 +66,6 @@ public:
     Effort effort() const { return effort_; }
 
 private:
-    static constexpr int most_steps = 30;
     static constexpr int most_cycles = 8;
     static constexpr double cycle_reduction = 1e-5;
 

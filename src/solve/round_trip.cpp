@@ -58,7 +58,8 @@ double round_trip_error(Engine& engine, const Factors<T>& factors,
     unswap_rows(factors.swaps_of_equations(op), X);
     X = solver.solve(std::move(X), op);
 
-    long double error = 0;
+    // What underflows beside the largest entry of a scaled solution may count once it is unscaled.
+    long double error = std::numeric_limits<Real<T>>::min() * unit * range_of(scales).second;
     for (Index j = 0; j < X.cols; ++j) {
         for (Index i = 0; i < n; ++i) {
             if (!is_finite(X(i, j))) return std::numeric_limits<double>::infinity();

@@ -109,6 +109,12 @@ TEST(FactorsAlone, RefuseWhatIsMeaninglessRuinedOrNotFinite) {
         EXPECT_NO_THROW(solving("hilbert20", {.allow_ill_conditioned = true})());
         EXPECT_NO_THROW(solving("wilkinson", {.safeguards = false})());
 
+        for (const std::string name : {"hilbert20", "wilkinson"}) {
+            Wrapped<double> B(context, fixture<double>(name + "-b"), {32});
+            EXPECT_THROW(Lu(owned(context, fixture<double>(name + "-A"))).solve(B.matrix), Error);
+            EXPECT_TRUE(B.holds(fixture<double>(name + "-b")));
+        }
+
         const Lu tiny(owned(context, Dense<double>(1, 1, 1e-200)));
         Matrix<double> huge = owned(context, Dense<double>(1, 1, 1e200));
         EXPECT_TRUE(throws(Status::inaccurate, "not finite", [&] { tiny.solve(huge); }));

@@ -95,6 +95,20 @@ class Accuracy(ProgramTest):
             self.assert_right(outcome, x, 1e-11)
             self.assertTrue(outcome.report["scaled"] and outcome.report["shuffled"])
 
+    def test_units_beyond_the_range_of_the_type_give_the_right_x_or_none(self):
+        for a in np.diag([1e200, 1e-200]), np.diag([1e25, 1e-25]).astype(np.float32):
+            matrix, b = self.put("A.npy", a), self.put("b.npy", a.diagonal())
+            self.assert_solved(self.solve(matrix, "-o", "A.lu", command="factor"))
+            for source in [matrix], ["--factors", "A.lu"]:
+                self.assert_right(self.solve(*source, b, "-o", "X.npy"), np.ones(2), 1e-6)
+                outcome = self.solve(*source, b, "-o", "X.npy", "--trans", "t")
+                if outcome.code == 0:
+                    self.assert_right(outcome, np.ones(2), 1e-6)
+                else:
+                    self.assert_failed(outcome, "ill_conditioned")
+        a = np.array([[1e20, 1e-20], [1e20, 3e-20]], np.float32)
+        self.assert_solved(self.solve(self.put("A.npy", a), command="factor"))
+
     def test_entries_near_the_largest_float(self):
         a = np.float32(4e35) * np.array([[1, -1], [1, -1.03125]], np.float32)
         b = np.array([0, -1e38], np.float32)

@@ -6,6 +6,13 @@
 namespace lusolve::cli {
 namespace {
 
+/// Keeps both the unknowns and the right-hand sides within range, in their own units.
+double middle_of(const Scaling& scaling) {
+    const auto [least_x, most_x] = range_of(scaling.columns);
+    const auto [least_b, most_b] = range_of(reciprocals(scaling.rows));
+    return double(std::sqrt(std::min(least_x, least_b) * std::max(most_x, most_b)));
+}
+
 /// Collective. Sets B to A times random vectors in the unknowns' own units, and ruins X. The
 /// solutions then weigh all columns of the factors alike, where for a random B one column of a
 /// nearly singular A could drown them. Without A, B is random in the units of the equations.
@@ -13,12 +20,13 @@ template <class T>
 void pose_trials(Engine& engine, const SystemSolver<T>& solver, DeviceMatrix<T>& X,
                  DeviceMatrix<T>& B) {
     const Generator random{.seed = ~std::uint64_t{0}};  // no --seed gives it to A
+    const std::vector factors(X.cols(), 1 / middle_of(solver.scaling()));
     if (solver.original() == nullptr) {
         generate(engine, random, B);
-        return scale(engine, {.rows = reciprocals(solver.scaling().rows)}, B);
+        return scale(engine, {reciprocals(solver.scaling().rows), factors}, B);
     }
     generate(engine, random, X);
-    scale(engine, {.rows = solver.scaling().columns}, X);
+    scale(engine, {solver.scaling().columns, factors}, X);
     engine.call(Signature("posing the trials"), [&] { engine.queue(Lane::lead).zero(B.local()); });
     subtract_product(engine, *solver.original(), X, B);
 }
