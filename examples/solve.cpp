@@ -28,7 +28,8 @@ bool solve(Index n) {
 
     x.back() -= 1.0 / 3;
     const double error = std::abs(std::ranges::max(x, {}, [](double e) { return std::abs(e); }));
-    std::cout << "error " << error << ", " << report.digits << " digits, rcond " << report.rcond << '\n';
+    std::cout << "error " << error << ", " << report.digits << " digits, rcond " << report.rcond
+              << '\n';
     return error < 1e-9;
 }
 

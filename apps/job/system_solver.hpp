@@ -35,8 +35,10 @@ public:
     /// Starts the trace, and gets the factors.
     void factor();
 
-    /// After `factor`. `original` is null if there is no A.
+    /// Null if there is no A. `factor` may change where it is.
     const Original<T>* original() const;
+
+    /// After `factor`.
     const Scaling& scaling() const { return solver().scaling(); }
 
     /// These two throw unless the result is accepted.

@@ -220,9 +220,9 @@ typedef struct lusolve_factor_options {
     int precision;                   ///< LUSOLVE_PRECISION_NATIVE.
     lusolve_index right_hand_sides;  ///< 1. For many, mixed precision falls back at once.
     int pivoting;                    ///< LUSOLVE_PIVOTING_PARTIAL.
-    int64_t allow_ill_conditioned;  ///< 0. Accepts a small residual with few right digits.
+    int64_t allow_ill_conditioned;   ///< 0. Accepts a small residual with few right digits.
     int64_t no_safeguards;  ///< 0. Makes factors and their solves LAPACK's, and refuses nothing.
-    int64_t reserved[6];  ///< Zeros. Later options take their place, with 0 as the default.
+    int64_t reserved[6];    ///< Zeros. Later options take their place, with 0 as the default.
 } lusolve_factor_options;
 
 typedef struct lusolve_lu_info {
@@ -258,13 +258,13 @@ typedef struct lusolve_accuracy {
 
 /// How far a solution can be trusted. Errors are those of its worst column.
 typedef struct lusolve_solve_report {
-    int digits;  ///< That are right, counted from a column's largest entry.
+    int digits;            ///< That are right, counted from a column's largest entry.
     double forward_error;  ///< These two are as in `lusolve_error_bounds`.
     double backward_error;
     double residual;  ///< As in `lusolve_accuracy`.
     double rcond;
     double pivot_growth;
-    int steps;  ///< Of refinement.
+    int steps;      ///< Of refinement.
     int precision;  ///< Of the factors that gave the solution.
     int64_t reserved[8];
 } lusolve_solve_report;
@@ -274,7 +274,8 @@ lusolve_factor_options lusolve_factor_defaults(void);
 /// Collective. Overwrites B with the solution of op(A) X = B, right to at least three digits, or
 /// fails and leaves B as it was (GESVXX). A is only read. `report` may be NULL.
 lusolve_status lusolve_solve_system(const lusolve_matrix* A, lusolve_matrix* B, lusolve_op op,
-                             const lusolve_factor_options* options, lusolve_solve_report* report);
+                                    const lusolve_factor_options* options,
+                                    lusolve_solve_report* report);
 
 /// Collective. Factors a copy of A (GETRF).
 lusolve_status lusolve_lu_factor(const lusolve_matrix* A, const lusolve_factor_options* options,
@@ -288,7 +289,8 @@ lusolve_status lusolve_lu_factor_in_place(lusolve_matrix* A, const lusolve_facto
 lusolve_status lusolve_lu_adopt(const lusolve_matrix* factors, const lusolve_index* pivots,
                                 lusolve_index pivot_count, lusolve_lu** lu);
 lusolve_status lusolve_lu_adopt_with(const lusolve_matrix* factors, const lusolve_index* pivots,
-                                lusolve_index pivot_count, const lusolve_factor_options* options, lusolve_lu** lu);
+                                     lusolve_index pivot_count,
+                                     const lusolve_factor_options* options, lusolve_lu** lu);
 
 void lusolve_lu_destroy(lusolve_lu* lu);
 
@@ -297,7 +299,8 @@ lusolve_status lusolve_lu_inquire(const lusolve_lu* lu, lusolve_lu_info* info);
 /// Collective. Writes L below the diagonal of `to`, and U on and above it.
 lusolve_status lusolve_lu_copy_factors(const lusolve_lu* lu, lusolve_matrix* to);
 
-/// Collective. Overwrites B with the solution of op(A) X = B (GETRS). Fails where X is not finite, is ruined by pivot growth or may have no right digit.
+/// Collective. Overwrites B with the solution of op(A) X = B (GETRS). Fails where X is not finite,
+/// is ruined by pivot growth or may have no right digit.
 lusolve_status lusolve_lu_solve(const lusolve_lu* lu, lusolve_matrix* B, lusolve_op op);
 
 /// Collective. Improves X (GERFS). A is the original matrix. `bounds` is NULL, or has an entry for

@@ -7,11 +7,11 @@ namespace lusolve {
 
 /// How far a solution can be trusted. Errors are those of its worst column.
 struct SolveReport {
-    int digits = 0;            ///< That are right, counted from a column's largest entry.
-    double forward_error = 0;  ///< An estimated bound on max |x - exact x| / max |x|.
+    int digits = 0;             ///< That are right, counted from a column's largest entry.
+    double forward_error = 0;   ///< An estimated bound on max |x - exact x| / max |x|.
     double backward_error = 0;  ///< The least relative change of entries that makes x exact.
-    double residual = 0;  ///< HPL's figure, as in `Accuracy`.
-    double rcond = 0;     ///< As `Lu::rcond` gives it.
+    double residual = 0;        ///< HPL's figure, as in `Accuracy`.
+    double rcond = 0;           ///< As `Lu::rcond` gives it.
     double pivot_growth = 0;
     int steps = 0;                            ///< Of refinement.
     Precision precision = Precision::native;  ///< Of the factors that gave the solution.

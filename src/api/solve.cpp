@@ -28,8 +28,8 @@ SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& 
         b = operation.stage(state_of(B), solving_layout(a->layout(), state_of(B)), Use::update,
                             "B");
         if (!operation.engine().computes()) return;
-        solver.emplace(operation.engine(), a->on_device<T>(), Custody::keep, relayed(chosen, operation.engine().team()), Caller{},
-                       budget);
+        solver.emplace(operation.engine(), a->on_device<T>(), Custody::keep,
+                       relayed(chosen, operation.engine().team()), Caller{}, budget);
     });
 
     SolveReport report;

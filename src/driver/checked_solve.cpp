@@ -100,17 +100,17 @@ private:
     }
 
     void pass(Index width, Summation summation, Effort effort) {
-        const Memory::Recycling recycling(engine_.memory());
         findings_.residual = Residual::none<T>(problem_.X.rows());
         roundings_.assign(problem_.X.cols(), unit_roundoff<T>);
         loose_.clear();
         residual_bounds_.assign(problem_.X.rows(), 0);
-        for_each_batch(problem_.X.layout(), width, [&](Range columns, const Layout& batch) {
-            Iterate<T> iterate(engine_, problem_.A, scaling_, problem_.op, batch, summation);
-            if (prospect_.converges) return refine(iterate, columns, effort);
-            iterate.load(problem_.B, problem_.X, columns, false);
-            note_residuals(iterate.measure(), columns);
-        });
+        for_each_batch(
+            engine_, problem_.X.layout(), width, [&](Range columns, const Layout& batch) {
+                Iterate<T> iterate(engine_, problem_.A, scaling_, problem_.op, batch, summation);
+                if (prospect_.converges) return refine(iterate, columns, effort);
+                iterate.load(problem_.B, problem_.X, columns, false);
+                note_residuals(iterate.measure(), columns);
+            });
         sharpen_bounds();
 
         findings_.error = prospect_.converges ? unit_roundoff<T> : no_bound;
@@ -168,6 +168,7 @@ private:
     /// 1-norm of diag(w) inverse(S)' C, and conjugation changes no norm.
     void sharpen_bounds() {
         if (loose_.empty()) return;
+        const Memory::Recycling recycling(engine_.memory());
         const std::vector<double> scales = scaling_.after(problem_.op).columns;
         const long double norm =
             estimate_inverse_norms(factors_, problem_.X.rows(), {{scales, residual_bounds_}},

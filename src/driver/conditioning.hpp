@@ -34,6 +34,9 @@ public:
     /// Of S.
     double scaled_rcond();
 
+    /// Local. Whether those three cost nothing any more.
+    bool is_estimated() const { return norms_.has_value(); }
+
     /// For A itself, which the factors were made from; or else `foreign`.
     Prospect prospect(const Original<T>& A, Op op, bool foreign);
 

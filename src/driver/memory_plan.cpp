@@ -24,7 +24,8 @@ double column_bytes(const Layout& A, Index entry_bytes) {
 }  // namespace
 
 Index narrow_batch_columns(const Layout& A) {
-    return std::clamp<Index>(A.cols.max_local_size() / 1024, 1, 64);
+    return std::max<Index>(batch_columns(A) / 8,
+                           std::min<Index>(A.cols.max_local_size() / 1024, 64));
 }
 
 // Each slab opens the file again, and parses all of it if it is text: so they are few.

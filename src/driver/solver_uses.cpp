@@ -157,6 +157,7 @@ Findings Solver<T>::judged(Findings findings, bool is_foreign) {
 
 template <class T>
 double Solver<T>::scaled_rcond() {
+    if (conditioning().is_estimated()) return conditioning().scaled_rcond();
     double found = 0;
     history_.condition_seconds += timed(engine_, [&] { found = conditioning().scaled_rcond(); });
     return found;

@@ -5,7 +5,7 @@
 namespace lusolve::scalapack {
 namespace {
 
-// Rounded from the measurements in docs/scalapack.md.
+// Rounded from the measurements in docs/performance.md.
 constexpr double core_flops = 50e9;  ///< In double precision; twice that in single.
 constexpr double gpu_flops = 30e12;
 constexpr double gpu_bytes_per_second = 5e9;  ///< From or to the arrays of several ranks.

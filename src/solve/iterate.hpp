@@ -10,14 +10,17 @@ namespace lusolve {
 /// For this many right-hand sides, a doubled product costs no more than a plain one.
 constexpr Index few_columns = 4;
 
-/// Calls `visit(Range columns, Layout)` on batches of X's columns that each lie in one block.
+/// For bodies. Calls `visit(Range columns, Layout)` on batches of X's columns that each lie in one
+/// block. A batch's memory is free again before the next one begins.
 template <class Visit>
-void for_each_batch(const Layout& X, Index width, const Visit& visit) {
+void for_each_batch(Engine& engine, const Layout& X, Index width, const Visit& visit) {
     for (Range batch; X.rows.size > 0 && batch.end < X.cols.size;) {
+        const Memory::Recycling recycling(engine.memory());
         batch = {batch.end, std::min(batch.end + width, X.cols.rest_of_block(batch.end).end)};
         visit(batch, Layout{X.rows,
                             {batch.size(), batch.size(), X.cols.procs, X.cols.owner(batch.begin),
                              X.cols.me}});
+        engine.synchronize();
     }
 }
 

@@ -37,13 +37,14 @@ Residual measure_residual(Engine& engine, const AnyOriginal<T>& A, double norm,
         const double unit = normalizers({{.largest = std::sqrt(norm)}}).front();
         const Scaling scaling{std::vector(X.rows(), unit), std::vector(X.rows(), unit)};
         const Summation summation = X.cols() <= few_columns ? Summation::doubled : Summation::plain;
-        const Memory::Recycling recycling(engine.memory());
         auto residual = Residual::none<T>(X.rows());
-        for_each_batch(X.layout(), batch_columns(A.layout()), [&](Range columns, Layout batch) {
-            Iterate<T> iterate(engine, A, scaling, op, batch, summation);
-            iterate.load(&B, X, columns, false);
-            for (const ColumnErrors& column : iterate.measure()) residual.include(column, norm);
-        });
+        for_each_batch(engine, X.layout(), batch_columns(A.layout()),
+                       [&](Range columns, Layout batch) {
+                           Iterate<T> iterate(engine, A, scaling, op, batch, summation);
+                           iterate.load(&B, X, columns, false);
+                           for (const ColumnErrors& column : iterate.measure())
+                               residual.include(column, norm);
+                       });
         return residual;
     });
 }

@@ -42,9 +42,11 @@ Residual measure_residual(Engine& engine, const DeviceMatrix<T>& A, const Device
     return measure_residual(engine, A, operator_norm(engine, A, op), X, B, op);
 }
 
-/// Of a batch for plain sums: wide enough for GEMM's full speed, yet a small part of A.
+/// Of a batch for plain sums: wide enough for GEMM's full speed, yet a small part of A or a few
+/// MiB.
 inline Index batch_columns(const Layout& A) {
-    return std::clamp<Index>(A.cols.max_local_size() / 128, 8, 256);
+    const Index in_little_memory = 65536 / std::max<Index>(A.rows.max_local_size(), 1);
+    return std::clamp<Index>(std::max(A.cols.max_local_size() / 128, in_little_memory), 8, 256);
 }
 
 }  // namespace lusolve

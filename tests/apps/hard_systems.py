@@ -12,7 +12,9 @@ to_decimal = np.vectorize(Decimal, otypes=[object])
 def exact_solution(a, b):
     """By elimination in DIGITS digits, rounded to double precision. None if A is singular."""
     if np.iscomplexobj(a):
-        parts = exact_solution(np.block([[a.real, -a.imag], [a.imag, a.real]]), np.vstack([b.real, b.imag]))
+        parts = exact_solution(
+            np.block([[a.real, -a.imag], [a.imag, a.real]]), np.vstack([b.real, b.imag])
+        )
         return None if parts is None else parts[: len(a)] + 1j * parts[len(a) :]
     n = len(a)
     with localcontext(prec=DIGITS):
@@ -89,7 +91,9 @@ class Maker:
             a[:, -1] = 1
         else:  # Wright's, from multiple shooting
             step = self.rng.uniform(0.3, 0.9)
-            block = np.exp(-step / 6) * np.array([[np.cosh(step), np.sinh(step)], [np.sinh(step), np.cosh(step)]])
+            block = np.exp(-step / 6) * np.array(
+                [[np.cosh(step), np.sinh(step)], [np.sinh(step), np.cosh(step)]]
+            )
             a = np.eye(n) - np.kron(np.eye(n // 2, k=-1), block / max(block.max(), 1))
             a[:2, -2:] = np.eye(2)
         return a * (1j if self.letter in "cz" else 1), self.columns(n)

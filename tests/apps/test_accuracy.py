@@ -40,10 +40,19 @@ class Accuracy(ProgramTest):
 
     def test_singular_systems_leave_no_x(self):
         for how in GRIDS:
-            outcome = self.solve(case("hilbert20", "A"), case("hilbert20", "b"), "-o", "X.npy", **how)
-            self.assert_failed(outcome, "ill_conditioned", "singular to working precision", "--allow-ill-conditioned")
+            outcome = self.solve(
+                case("hilbert20", "A"), case("hilbert20", "b"), "-o", "X.npy", **how
+            )
+            self.assert_failed(
+                outcome,
+                "ill_conditioned",
+                "singular to working precision",
+                "--allow-ill-conditioned",
+            )
             outcome = self.solve(case("rank-two", "A"), case("rank-two", "b"), "-o", "X.npy", **how)
-            self.assert_failed(outcome, "singular" if outcome.code == 3 else "ill_conditioned", "singular")
+            self.assert_failed(
+                outcome, "singular" if outcome.code == 3 else "ill_conditioned", "singular"
+            )
         self.assertEqual(self.files(), [])
 
     def test_every_command_refuses_unless_it_is_allowed(self):
@@ -62,9 +71,13 @@ class Accuracy(ProgramTest):
     def test_saved_factors_keep_their_scales_and_their_shuffle(self):
         for name in ("units", "tridiagonal", "wilkinson", "shooting"):
             with self.subTest(name):
-                self.assert_solved(self.solve(case(name, "A"), "-o", "A.lu", command="factor", grid="1x2"))
+                self.assert_solved(
+                    self.solve(case(name, "A"), "-o", "A.lu", command="factor", grid="1x2")
+                )
                 for given in ([], ["--matrix", case(name, "A")]):
-                    outcome = self.solve("--factors", "A.lu", *given, case(name, "b"), "-o", "X.npy")
+                    outcome = self.solve(
+                        "--factors", "A.lu", *given, case(name, "b"), "-o", "X.npy"
+                    )
                     self.assert_right(outcome, np.load(case(name, "x")), 1e-12)
 
     def test_shuffled_factors_give_the_inverse_the_determinant_and_transposed_solves(self):
@@ -78,7 +91,9 @@ class Accuracy(ProgramTest):
             determinant = outcome.report["log_determinant"]
             self.assertEqual(determinant["sign"], [1, 0])
             self.assertAlmostEqual(determinant["log_abs"], (len(a) - 1) * np.log(2))
-            outcome = self.solve(case("wilkinson", "A"), case("wilkinson", "b"), "--trans", "t", "-o", "X.npy", **how)
+            outcome = self.solve(
+                case("wilkinson", "A"), case("wilkinson", "b"), "--trans", "t", "-o", "X.npy", **how
+            )
             self.assert_solved(outcome)
             np.testing.assert_allclose(np.load(self.folder / "X.npy"), inverse.T @ b, atol=1e-12)
 

@@ -5,6 +5,7 @@ import os
 import time
 
 import numpy as np
+from job import ROOT
 from program_test import generated
 from serve_test import ServeTest
 
@@ -84,6 +85,18 @@ class Saved(FactorTest):
         report, x = self.solve_saved(*tight)
         self.assertLess(report["residual"], 16)
         np.testing.assert_allclose(x, 1)
+
+    def test_files_of_release_0_1_0_still_solve(self):
+        a = [*generated(6, "graded"), "--seed", 1]
+        for name, letter in {"plain": "d", "equilibrated": "z", "mixed": "s"}.items():
+            with self.subTest(name):
+                self.put("A.lu", (ROOT / f"tests/fixtures/factors-0.1.0/{name}.lu").read_bytes())
+                b = self.put("B.npy", self.random(6, letter))
+                _, alone = self.solve_saved(b, grid="1x2")
+                report, checked = self.solve_saved(b, *a)
+                self.assertLess(abs(alone - checked).max(), 1e-4 * abs(checked).max())
+                self.assertEqual((report["type"], report["info"]), (letter, None))
+                self.assertEqual(report["equilibrate"], name == "equilibrated")
 
     def test_the_condition_and_the_determinant_survive(self):
         self.factor(self.put("A.npy", np.diag([-1, 1e-20])))

@@ -78,7 +78,7 @@ class StartUp(ProgramTest):
             self.assertEqual(self.files(), ["file.json"])
 
     def test_a_late_rank_leaves_the_report_of_its_loss(self):
-        """Rank 1 starts once rank 0 has given up, and the launcher hears of neither till it dies."""
+        """Rank 1 starts once rank 0 has given up, and the launcher hears nothing till it dies."""
         prelude = f"""
             if [[ $rank == 0 ]]; then "$@"; touch gave-up; exec sleep 100; fi
             until [[ -e gave-up ]]; do sleep 0.05; done

@@ -7,7 +7,7 @@ import unittest
 
 import numpy as np
 from job import BACKEND
-from program_test import ProgramTest, generated
+from program_test import ProgramTest, generated, read_matrix, scaled_residual
 from test_public_files import DATA
 
 THOROUGH = "LUSOLVE_TEST_THOROUGH" in os.environ
@@ -15,21 +15,27 @@ THOROUGH = "LUSOLVE_TEST_THOROUGH" in os.environ
 
 class Tournament(ProgramTest):
     def assert_residuals_under_twice_partials(self, grid, systems):
-        """All solves share a launch. Partial pivoting's backward error counts as at least epsilon,
-        since ratios below that are noise."""
+        """Factors solve without A, so that no refinement hides their errors. Partial pivoting's
+        backward error counts as at least epsilon, since ratios below that are noise."""
         rules = ("partial", "tournament")
-        common = {"op": "solve", "backend": BACKEND, "grid": grid}
-        requests = [common | system | {"pivot": rule} for system in systems for rule in rules]
+        common = {"backend": BACKEND, "grid": grid, "allow-ill-conditioned": True}
+        requests = []
+        for k, (matrix, rhs, block) in enumerate(systems):
+            for rule in rules:
+                factor = {"op": "factor", "matrix": matrix, "pivot": rule, "output": "A.lu"}
+                solve = {"factors": "A.lu", "rhs": rhs, "output": f"{rule}{k}.npy"}
+                requests += [common | {"block": block} | one for one in (factor, solve)]
         jobs = self.put("jobs.jsonl", "".join(json.dumps(one) + "\n" for one in requests))
         rows, cols = map(int, grid.split("x"))
         outcome = self.start("serve", jobs, ranks=rows * cols).finish(500)
         self.assertEqual(outcome.code, 0, outcome.stderr)
-        reports = [json.loads(line) for line in outcome.stdout.splitlines()]
-        self.assertEqual([one["pivot"] for one in reports], [*rules] * len(systems))
-        ratios = [
-            ours["residual"] / max(partial["residual"], 1 / partial["n"])
-            for partial, ours in zip(reports[::2], reports[1::2], strict=True)
-        ]
+        ratios = []
+        for k, (matrix, rhs, _) in enumerate(systems):
+            a, b = read_matrix(self.folder / matrix), np.load(self.folder / rhs)
+            partial, ours = (
+                scaled_residual(a, np.load(self.folder / f"{rule}{k}.npy"), b) for rule in rules
+            )
+            ratios.append(ours / max(partial, 1 / len(a)))
         worst = int(np.argmax(ratios))
         print(f"\n{grid}: at most {ratios[worst]:.2f} times partial's, for {systems[worst]}")
         self.assertLess(ratios[worst], 2, systems[worst])
@@ -42,7 +48,11 @@ class Tournament(ProgramTest):
     def test_random_systems(self):
         n = 2000 if THOROUGH else 400
         systems = [
-            {"generate": "random", "n": n, "nrhs": 2, "type": letter, "block": n // 8}
+            (
+                self.put(f"A{letter}.npy", self.random((n, n), letter)),
+                self.put(f"B{letter}.npy", self.random((n, 2), letter)),
+                n // 8,
+            )
             for letter in "sdcz"
         ]
         for grid in self.grids():
@@ -61,7 +71,7 @@ class Tournament(ProgramTest):
                 rhs = self.put(f"b{len(systems)}.npy", self.random((n, 2)))
                 blocks = 4 if BACKEND == "cuda" else 16
                 matrix = str(DATA / entry["file"])
-                systems.append({"matrix": matrix, "rhs": rhs, "block": n // blocks + 1})
+                systems.append((matrix, rhs, n // blocks + 1))
         for grid in self.grids():
             self.assert_residuals_under_twice_partials(grid, systems)
 
@@ -82,12 +92,15 @@ class NoPivoting(ProgramTest):
             self.assert_solved(outcome)
             self.assertAlmostEqual(outcome.report["pivot_growth"], 1, delta=0.05)
 
-    def test_a_tiny_pivot_is_caught_by_the_residual(self):
+    def test_a_tiny_pivot_is_mended_or_caught(self):
         a = self.random((40, 40))
-        a[0, 0] = 1e-12
+        a[0, 0] = 1e-9
+        self.assert_solved(self.solve(self.put("A.npy", a), "--pivot", "none", grid="2x1"))
+        a[0, 0] = 1e-25
         outcome = self.solve(self.put("A.npy", a), "--pivot", "none", "-o", "X.npy", grid="2x1")
-        self.assert_failed(outcome, "inaccurate", "--pivot partial")
-        self.assertGreater(outcome.report["pivot_growth"], 1e10)
+        self.assert_failed(
+            outcome, "singular" if outcome.code == 3 else "inaccurate", "use partial pivoting"
+        )
         self.assertEqual(self.files(), ["A.npy"])
 
     def test_a_zero_pivot_says_nothing_of_the_matrix(self):

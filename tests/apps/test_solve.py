@@ -141,7 +141,9 @@ class Report(ProgramTest):
         self.assert_solved(outcome)
         report = outcome.report
         seconds, versions = report.pop("seconds"), report.pop("versions")
-        self.assertEqual(list(seconds), ["read", "factor", "condition", "solve", "check", "write", "total"])
+        self.assertEqual(
+            list(seconds), ["read", "factor", "condition", "solve", "check", "write", "total"]
+        )
         self.assertGreater(min(seconds.values()), 0)
         self.assertGreater(2 * seconds["total"], sum(seconds.values()))
         self.assertLessEqual({"lusolve", "mpi", "blas"}, set(versions))

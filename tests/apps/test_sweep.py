@@ -88,8 +88,13 @@ class Sweep(ServeTest):
         for seed, (a, b) in enumerate(systems):
             save = {"op": "factor", "output": f"{seed}.lu", "allow-ill-conditioned": True}
             use = {"factors": f"{seed}.lu", "output": f"{seed}-X.npy"}
-            requests += [save | {"matrix": self.put(f"{seed}-A.npy", a)}, use | {"rhs": self.put(f"{seed}-B.npy", b)}]
-        reports = reports_in(self.start_serve(self.put("jobs.jsonl", lines_of(requests))).finish().stdout)
+            requests += [
+                save | {"matrix": self.put(f"{seed}-A.npy", a)},
+                use | {"rhs": self.put(f"{seed}-B.npy", b)},
+            ]
+        reports = reports_in(
+            self.start_serve(self.put("jobs.jsonl", lines_of(requests))).finish().stdout
+        )
         solved = [seed for seed, report in enumerate(reports[1::2]) if report["status"] == "ok"]
         for seed in solved:
             exact = exact_solution(*systems[seed])

@@ -96,9 +96,7 @@ class Condition(ToolboxTest):
             with self.subTest(letter):
                 self.assert_refused(self.solve(a, "--type", letter))
                 self.assert_refused(self.invert(a, "--type", letter, "--equilibrate"))
-                self.assert_refused(
-                    self.solve(a, "--type", letter, "--block", 1, grid="2x2")
-                )
+                self.assert_refused(self.solve(a, "--type", letter, "--block", 1, grid="2x2"))
 
     def test_a_duplicate_row_is_refused(self):
         for letter in DTYPES:

@@ -17,7 +17,8 @@ public:
         options.as_operand("JOBS");
         options.output("--journal", service_.journal,
                        "Record finished jobs, and skip those that earlier runs recorded");
-        options.flag("--replay", service_.replay, "Report skipped jobs even if JOBS is a regular file");
+        options.flag("--replay", service_.replay,
+                     "Report skipped jobs even if JOBS is a regular file");
         options.list("--order", "ORDER", orders_, one_of(storage_orders),
                      "How the requests' 2-D HDF5 datasets are stored: c or fortran");
         hardware_.declare(options);

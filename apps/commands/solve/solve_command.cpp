@@ -49,13 +49,14 @@ private:
         DeviceMatrix<T> B = solver.new_matrix(nrhs, "B");
         DeviceMatrix<T> X = solver.new_matrix(nrhs, "X");
         solver.read();
-        if (system.B) solver.read(*system.B, B);
-        solver.factor();
-        if (!system.B) {  // so that x is all ones
+        if (system.B) {
+            solver.read(*system.B, B);
+        } else {  // so that x is all ones
             Engine& engine = task.hardware.engine();
             task.report.seconds.read +=
                 timed(engine, [&] { sum_columns(engine, *solver.original(), B, op_); });
         }
+        solver.factor();
         const Findings findings = solver.solve(B, X, op_);
         if (refine_) task.report.error_bounds = findings.bounds;
         solver.write(X, system.is_vector);

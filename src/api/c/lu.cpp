@@ -20,8 +20,8 @@ FactorOptions factor_options_from(const lusolve_factor_options* chosen) {
         .right_hand_sides = chosen->right_hand_sides,
         .pivoting = one_of(chosen->pivoting,
                            {Pivoting::partial, Pivoting::tournament, Pivoting::none}, "pivoting"),
-.allow_ill_conditioned = chosen->allow_ill_conditioned != 0,
-.safeguards = chosen->no_safeguards == 0};
+        .allow_ill_conditioned = chosen->allow_ill_conditioned != 0,
+        .safeguards = chosen->no_safeguards == 0};
     if (chosen->progress != nullptr) {
         options.progress = [tell = chosen->progress, data = chosen->progress_data](double done) {
             tell(done, data);
@@ -64,7 +64,8 @@ lusolve_factor_options lusolve_factor_defaults() {
 }
 
 lusolve_status lusolve_solve_system(const lusolve_matrix* A, lusolve_matrix* B, lusolve_op op,
-                             const lusolve_factor_options* options, lusolve_solve_report* report) {
+                                    const lusolve_factor_options* options,
+                                    lusolve_solve_report* report) {
     return collective(ranks_of(A, B), [&] {
         const SolveReport found = with_object(A, "A", [&]<class T>(const Matrix<T>& matrix) {
             return solve(matrix, matrix_of<T>(B, "B"), op_from(op), factor_options_from(options));
@@ -101,14 +102,16 @@ lusolve_status lusolve_lu_adopt(const lusolve_matrix* factors, const lusolve_ind
 }
 
 lusolve_status lusolve_lu_adopt_with(const lusolve_matrix* factors, const lusolve_index* pivots,
-                                lusolve_index pivot_count, const lusolve_factor_options* options, lusolve_lu** lu) {
+                                     lusolve_index pivot_count,
+                                     const lusolve_factor_options* options, lusolve_lu** lu) {
     return new_factors(factors, lu, [&]<class T>(const Matrix<T>& matrix) {
         const Index needed = std::min(matrix.rows(), matrix.cols());
         if (pivot_count != needed || needed < 0) {
             refuse("there are {} pivots, but the factors need {}", pivot_count, needed);
         }
         if (pivots == nullptr && needed > 0) refuse("the pivots are null");
-        return Lu<T>::adopt(matrix, std::vector<Index>(pivots, pivots + needed), factor_options_from(options));
+        return Lu<T>::adopt(matrix, std::vector<Index>(pivots, pivots + needed),
+                            factor_options_from(options));
     });
 }
 
