@@ -11,8 +11,9 @@ const Placement& EnginePool::placement(bool look_for_gpus) {
 
 std::shared_ptr<Engine> EnginePool::resume(const Arrangement& arrangement) {
     for (const auto& [backend, engine, resources] : entries_) {
-        if (backend != arrangement.backend || engine->grid().shape != arrangement.grid.shape)
+        if (backend != arrangement.backend || engine->grid().shape != arrangement.grid.shape) {
             continue;
+        }
         team_.attach(resources);
         return engine;
     }

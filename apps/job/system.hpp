@@ -57,7 +57,7 @@ struct Source {
 
     /// Gives the entries again, a few columns at a time.
     template <class T>
-    typename Original<T>::Reader reader(Engine& engine, const Layout& whole) const {
+    Original<T>::Reader reader(Engine& engine, const Layout& whole) const {
         return [&engine, whole, from = origin](Range columns, View<T> slab) {
             if (const File* file = std::get_if<File>(&from)) {
                 return (*file)->read_columns(engine, whole, columns, slab);

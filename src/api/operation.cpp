@@ -41,8 +41,9 @@ void Operation::check_arguments() const {
     for (const Argument& one : arguments_) {
         for (const Argument& other : arguments_) {
             if (!one.written || &one == &other ||
-                !(one.matrix.overlaps(other.matrix) || one.matrix.begins_with(other.matrix)))
+                !(one.matrix.overlaps(other.matrix) || one.matrix.begins_with(other.matrix))) {
                 continue;
+            }
             throw failure(Status::invalid_input, "{} must not overlap {}", one.name, other.name);
         }
     }

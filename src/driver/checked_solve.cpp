@@ -176,7 +176,7 @@ private:
                 .front();
         const auto bound = double(margin() * norm / range_of(scales).second);
         for (const Index j : loose_) {
-            if (bound < findings_.bounds[j].forward) findings_.bounds[j].forward = bound;
+            findings_.bounds[j].forward = std::min(findings_.bounds[j].forward, bound);
         }
     }
 

@@ -50,7 +50,7 @@ Fallback DirectLu<T>::factor(const Request<T>& request) {
     if (request.survey) this->measure_growth(engine_, LU_);
 
     if (this->figures.has_grown(LU_.rows()) && !request.shuffles_columns) {
-        return fmt::format("the pivots grow {:.1e} times", *this->figures.growth);
+        return fmt::format("the pivots grow {:.1e} times", this->figures.growth.value());
     }
     plan_.reset();
     if (info == 0 || !is_mixed) return std::nullopt;

@@ -10,7 +10,7 @@ namespace lusolve {
 template <class T>
 Solver<T>::Solver(Engine& engine, const DeviceMatrix<T>& A, Custody custody,
                   FactorOptions its_options, Caller its_caller, MemoryBudget budget,
-                  typename Original<T>::Reader read_again)
+                  Original<T>::Reader read_again)
     : options(std::move(its_options)),
       caller(std::move(its_caller)),
       engine_(engine),

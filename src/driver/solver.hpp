@@ -64,7 +64,7 @@ public:
     /// Chooses the first method and allocates all that it needs, before A need have its entries.
     /// A's memory outlives this. `read_again` gives A where it is overwritten.
     Solver(Engine& engine, const DeviceMatrix<T>& A, Custody custody, FactorOptions options,
-           Caller caller, MemoryBudget budget, typename Original<T>::Reader read_again = {});
+           Caller caller, MemoryBudget budget, Original<T>::Reader read_again = {});
 
     /// Takes factors from elsewhere, whose memory outlives this.
     Solver(Engine& engine, const DeviceMatrix<T>& LU, const FactorDetails& details,
@@ -168,7 +168,7 @@ private:
     Custody custody_ = Custody::overwrite;
     MemoryBudget budget_;
     MemoryPlan plan_;
-    typename Original<T>::Reader read_again_;
+    Original<T>::Reader read_again_;
 
     std::optional<Survey> survey_;
     std::optional<Reference<T>> reference_;

@@ -147,7 +147,7 @@ Findings Solver<T>::judged(Findings findings, bool is_foreign) {
     // matrix gives may well overflow.
     const bool is_ruined = !solves || (has_grown && !findings.residual);
     const bool overflows_for_it = !findings.is_finite && !findings.converges && !has_grown;
-    if (is_ruined && !(overflows_for_it && !options.allow_ill_conditioned)) {
+    if (is_ruined && (!overflows_for_it || options.allow_ill_conditioned)) {
         findings.refusal = inaccurate(findings, circumstances);
     } else if (!options.allow_ill_conditioned) {
         findings.refusal = ill_conditioned(findings, circumstances);

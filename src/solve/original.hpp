@@ -48,8 +48,9 @@ public:
             if (!is_resident()) return read_({0, layout_.cols.local_size()}, copy.local());
             if (resident_.data == copy.local().data) return;
             const View<T> to = copy.local();
-            if (to.empty() || to.ld != resident_.ld)
+            if (to.empty() || to.ld != resident_.ld) {
                 return engine.queue(Lane::lead).copy(resident_, to);
+            }
             // With its padding it is one run of memory, which a GPU copies much faster.
             const Index run = (to.cols - 1) * to.ld + to.rows;
             engine.queue(Lane::lead)

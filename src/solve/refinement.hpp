@@ -41,8 +41,9 @@ public:
             std::vector<double> sizes(now.size());
             bool is_far = false;
             for (std::size_t j = 0; j < now.size(); ++j) {
-                if (is_good(now[j]) || !can_gain(now[j]) || stalls_[j] >= effort_.patience)
+                if (is_good(now[j]) || !can_gain(now[j]) || stalls_[j] >= effort_.patience) {
                     continue;
+                }
                 sizes[j] = now[j].residual.largest;
                 is_far = is_far || is_far_from_noise(now[j]);
                 ++steps_[j];

@@ -31,8 +31,9 @@ Residual measure_residual(Engine& engine, const AnyOriginal<T>& A, double norm,
         signature_for<T>("the residual check").with("A", A.layout()).with("X", X.layout());
     return engine.call(signature, [&] {
         check_system(A.layout(), X.layout());
-        if (B.layout() != X.layout())
+        if (B.layout() != X.layout()) {
             throw Error(Status::invalid_input, "X and B differ in layout");
+        }
         // Scaled so, and with B near 1, no product overflows or vanishes.
         const double unit = normalizers({{.largest = std::sqrt(norm)}}).front();
         const Scaling scaling{std::vector(X.rows(), unit), std::vector(X.rows(), unit)};
@@ -42,8 +43,9 @@ Residual measure_residual(Engine& engine, const AnyOriginal<T>& A, double norm,
                        [&](Range columns, Layout batch) {
                            Iterate<T> iterate(engine, A, scaling, op, batch, summation);
                            iterate.load(&B, X, columns, false);
-                           for (const ColumnErrors& column : iterate.measure())
+                           for (const ColumnErrors& column : iterate.measure()) {
                                residual.include(column, norm);
+                           }
                        });
         return residual;
     });

@@ -114,8 +114,9 @@ private:
             } else {
                 kernels.promote(lead(), slab.column_range(part), promoted);
             }
-            if (of_magnitudes)
+            if (of_magnitudes) {
                 kernels.magnitudes(lead(), std::exchange(piece, magnitudes), magnitudes);
+            }
             subtract_slab_product<V>(engine_, {piece, op_},
                                      {held.begin + part.begin, held.begin + part.end}, X, R);
         });

@@ -83,8 +83,9 @@ TYPED_TEST(DoubledKernel, MultipliesAWeightedBandToTwiceTheDigits) {
                     {r.view().data, c.view().data, t.view().data, b.view().data}, x.view(),
                     Sums<V>::in(sums.view()));
                 const Dense<V> found = sums.fetch();
-                for (Index e = 0; e < S.rows * k; ++e)
+                for (Index e = 0; e < S.rows * k; ++e) {
                     expect_doubled_sum(S, X, found, e / k, e % k);
+                }
             }
         }
     });

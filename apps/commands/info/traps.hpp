@@ -178,8 +178,9 @@ inline std::vector<std::string> find_traps(const Environment& environment,
                                            const std::vector<Visibility>& visibilities) {
     using namespace traps;
     // The ranks that were meant are not here to be judged.
-    if (const Warning split = split_job(environment, narrow(std::ssize(visibilities))))
+    if (const Warning split = split_job(environment, narrow(std::ssize(visibilities)))) {
         return {*split};
+    }
 
     const std::vector<Host> hosts = hosts_of(placement, visibilities);
     std::vector<std::string> warnings;

@@ -125,8 +125,9 @@ std::vector<std::filesystem::path> Job::outputs() {
     std::vector<std::filesystem::path> files;
     for (const Option& option : settings_.options().all()) {
         if (!option.text || option.value_name != "FILE" || read.contains(option.name())) continue;
-        if (report_.status == Status::ok || option.key() == "report")
+        if (report_.status == Status::ok || option.key() == "report") {
             files.emplace_back(*option.text);
+        }
     }
     return files;
 }

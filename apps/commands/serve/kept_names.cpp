@@ -48,8 +48,9 @@ std::vector<std::string> KeptNames::meant_by(const Request& request) const {
     std::vector<std::string> names;
     if (!request.mistake) {  // then the key may be misspelt
         for (const auto& [key, text] : request.options) {
-            if (lacks_its_name && key != "factors" && by_name_.contains(text))
+            if (lacks_its_name && key != "factors" && by_name_.contains(text)) {
                 names.push_back(text);
+            }
         }
     } else if (lacks_its_name && !(has_word(request.text, "name") && request.text.ends_with('}'))) {
         for (const auto& [name, entry] : by_name_) names.push_back(name);  // it may break off

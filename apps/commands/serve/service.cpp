@@ -352,8 +352,9 @@ void Service::write_again(const std::filesystem::path& file, const Request& requ
     job.agree();
     team_.call(Signature("checking the inputs"), [&] {
         if (!resumption_) return;
-        if (resumption_->would_repeat(lineage_.debt_of(file)->entry, entry_for(job, request)))
+        if (resumption_->would_repeat(lineage_.debt_of(file)->entry, entry_for(job, request))) {
             return;
+        }
         throw Error(
             Status::invalid_input,
             "its own inputs have changed; give that request a new id, or start a new journal");

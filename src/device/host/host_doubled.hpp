@@ -60,7 +60,9 @@ void subtract_column(Operand<T> A, Weights weights, Index j, View<const Double<T
     };
     if (!A.is_flipped()) {
         const V x = X(j, c);
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (Index i = rows.begin; i < rows.end; ++i) {
             subtract_term(entry(i), x, sums.heads(i, c), sums.tails(i, c), sums.sizes(i, c));
         }
