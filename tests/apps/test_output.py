@@ -6,7 +6,7 @@ import numpy as np
 from program_test import DTYPES, ProgramTest, generated, read_matrix
 
 # A solution of 39 MiB, which takes seconds to write as compressed text.
-LARGE = [*generated(256), "--nrhs", 20000]
+LARGE = [*generated(256), "--nrhs", 20000, "--block", 128]
 
 
 class RoundTrips(ProgramTest):
