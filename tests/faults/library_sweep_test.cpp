@@ -57,7 +57,7 @@ public:
             {"inverse", on(a_, [this](auto& X) { lu_.invert(X); })},
             {"adoption",
              on(b_, [this, &A](auto& X) { Lu<double>::adopt(A, lu_.pivots()).solve(X); })},
-            {"condition", [this] { return Values{lu_.rcond()}; }},
+            {"condition", [&A] { return Values{Lu(A).rcond()}; }},
             {"determinant", [this] { return Values{lu_.log_determinant().log_abs}; }},
             {"residual",
              [this, &A] { return Values{check_solution(A, B_.matrix, B_.matrix).residual}; }},
@@ -66,6 +66,7 @@ public:
 
     /// Each of `kinds` at each point of `site` that a clean run of `action` passes.
     Faults faults_in(const Action& action, Site site, const std::vector<Kind>& kinds) {
+        action.run();  // factors keep their estimates, so later runs pass fewer points
         injector_.arm({});
         action.run();
         const Index mine = injector_.passed(site);
