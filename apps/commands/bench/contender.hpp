@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "cli/hardware.hpp"
@@ -35,16 +34,21 @@ public:
         return timed(engine(), [&] { factor(); });
     }
 
-    /// Begins with the matrix, not with its factors. Nothing for a solver without checks.
-    virtual std::optional<Checked> time_checked_solve(const DeviceMatrix<T>& /*B*/) { return {}; }
-
     /// How the last solve went, in a few words. Empty for a direct solver.
     virtual std::string refinement() const { return {}; }
 };
 
 template <class T>
-std::unique_ptr<Contender<T>> make_lusolve(const cli::Hardware& hardware, DeviceMatrix<T>& A,
-                                           const cli::Source& source, Precision precision);
+class CheckingContender : public Contender<T> {
+public:
+    /// Begins with the matrix, not with its factors.
+    virtual Checked time_checked_solve(const DeviceMatrix<T>& B) = 0;
+};
+
+template <class T>
+std::unique_ptr<CheckingContender<T>> make_lusolve(const cli::Hardware& hardware,
+                                                   DeviceMatrix<T>& A, const cli::Source& source,
+                                                   Precision precision);
 
 /// For one rank: cusolverDnXgetrf and cusolverDnXgetrs, or with `irs` cusolverDnIRSXgesv, which
 /// does all in one `solve`. Null in a build without CUDA.

@@ -27,7 +27,7 @@ double time_factor(Contender<T>& contender, const Rules& rules) {
 }
 
 template <class T>
-std::optional<Checked> time_checked_solve(Contender<T>& contender, const Rules& rules) {
+Checked time_checked_solve(CheckingContender<T>& contender, const Rules& rules) {
     fill_matrix(contender, rules);
     return contender.time_checked_solve(right_hand_sides(contender, rules, rules.nrhs.front()));
 }
@@ -35,7 +35,6 @@ std::optional<Checked> time_checked_solve(Contender<T>& contender, const Rules& 
 /// The untimed run, which gives the residuals.
 template <class T>
 Measurements warm_up(Contender<T>& contender, const Rules& rules) {
-    time_checked_solve(contender, rules);
     time_factor(contender, rules);
     Measurements measured{.name = contender.name()};
     std::vector<DeviceMatrix<T>> solutions;
@@ -64,10 +63,6 @@ void add_run(Contender<T>& contender, const Rules& rules, Measurements& measured
     for (Measurements::Solve& solve : measured.solves) {
         DeviceMatrix<T> B = right_hand_sides(contender, rules, solve.nrhs);
         solve.timings.seconds.push_back(timed(contender.engine(), [&] { contender.solve(B); }));
-    }
-    if (const std::optional<Checked> checked = time_checked_solve(contender, rules)) {
-        measured.checked.seconds.push_back(checked->seconds);
-        measured.digits = checked->digits;
     }
 }
 
@@ -144,11 +139,15 @@ Result hold_contest_in(const cli::Hardware& hardware, const Rules& rules, Index 
 
     DeviceMatrix<T> A(engine, layout, "A");
     const auto ours = make_lusolve(hardware, A, rules.source(), rules.precision);
+    time_checked_solve(*ours, rules);  // untimed, as is each first run
     Result result{.type = type_of<T>, .n = n, .ours = warm_up(*ours, rules)};
     const auto peer = find_peer(hardware, rules, A);
     if (peer) result.peer = warm_up(*peer, rules);
     for (Index repeat = 0; repeat < rules.repeats; ++repeat) {
         add_run(*ours, rules, result.ours);
+        const Checked checked = time_checked_solve(*ours, rules);
+        result.ours.checked.seconds.push_back(checked.seconds);
+        result.ours.digits = checked.digits;
         if (result.peer) add_run(*peer, rules, *result.peer);
     }
     result.gemm_tflops = gemm_tflops(engine, A);

@@ -6,7 +6,7 @@ namespace {
 
 /// The solver as `lusolve solve` uses it. A fallback counts toward the step that needed it.
 template <class T>
-class Lusolve final : public Contender<T> {
+class Lusolve final : public CheckingContender<T> {
 public:
     Lusolve(const cli::Hardware& hardware, DeviceMatrix<T>& A, cli::Source source,
             FactorOptions options)
@@ -32,7 +32,7 @@ public:
         return solver_.value().history().factor_seconds;
     }
 
-    std::optional<Checked> time_checked_solve(const DeviceMatrix<T>& B) override {
+    Checked time_checked_solve(const DeviceMatrix<T>& B) override {
         DeviceMatrix<T> X(engine_, B.layout(), "X");
         open();
         Findings findings;
@@ -70,15 +70,16 @@ private:
 }  // namespace
 
 template <class T>
-std::unique_ptr<Contender<T>> make_lusolve(const cli::Hardware& hardware, DeviceMatrix<T>& A,
-                                           const cli::Source& source, Precision precision) {
+std::unique_ptr<CheckingContender<T>> make_lusolve(const cli::Hardware& hardware,
+                                                   DeviceMatrix<T>& A, const cli::Source& source,
+                                                   Precision precision) {
     return std::make_unique<Lusolve<T>>(
         hardware, A, source, FactorOptions{.precision = precision, .allow_ill_conditioned = true});
 }
 
-#define INSTANTIATE(T)                                                                          \
-    template std::unique_ptr<Contender<T>> make_lusolve(const cli::Hardware&, DeviceMatrix<T>&, \
-                                                        const cli::Source&, Precision);
+#define INSTANTIATE(T)                                           \
+    template std::unique_ptr<CheckingContender<T>> make_lusolve( \
+        const cli::Hardware&, DeviceMatrix<T>&, const cli::Source&, Precision);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 
