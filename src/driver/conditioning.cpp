@@ -53,7 +53,8 @@ double Conditioning<T>::scaled_rcond() {
 template <class T>
 Prospect Conditioning<T>::prospect(const Original<T>& A, Op op, bool foreign) {
     const FactorFigures& known = factorization_.figures;
-    if (foreign || n_ == 0) return n_ == 0 ? Prospect{} : probe(A, op);
+    if (n_ == 0) return {};
+    if (foreign) return probe(A, op);
     if (known.excess) return {true, *known.excess, {2, Effort::Krylov::where_steps_crawl}};
 
     const double distance = unit_roundoff<T> * std::max(known.growth.value(), 1.0) * std::sqrt(n_);

@@ -28,7 +28,7 @@ Index narrow_batch_columns(const Layout& A) {
                            std::min<Index>(A.cols.max_local_size() / 1024, 64));
 }
 
-// Each slab opens the file again, and parses all of it if it is text: so they are few.
+// Each slab parses all of a text file again, so they are few.
 Index slab_columns(const Layout& A, Index entry_bytes, double room) {
     const auto held = double(A.cols.max_local_size());
     const double least = std::min(held / 32, 512 * MiB / column_bytes(A, entry_bytes));

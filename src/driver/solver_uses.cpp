@@ -20,7 +20,6 @@ void Solver<T>::substitute(DeviceMatrix<T>& B, Op op) {
         if (precision() == Precision::mixed) history_.iterations = figures().iterations;
         if (!reason) return;
         fall_back(std::move(*reason));
-        require_nonsingular(pivots());
     }
 }
 
@@ -35,7 +34,6 @@ Findings Solver<T>::solve(const DeviceMatrix<T>& B, DeviceMatrix<T>& X, Op op,
             return judged(findings, other != nullptr);
         }
         fall_back("refinement does not reach three digits");
-        require_nonsingular(pivots());
     }
 }
 
