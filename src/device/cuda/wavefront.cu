@@ -126,6 +126,17 @@ private:
             shared_.tiles[Shared::slot(band_, group_)][k][lane_] = A_.seen(a[k]);
     }
 
+    /// Returns how many are solved, once that stripe is. A block whose own turn is far off asks
+    /// seldom, so as not to crowd out the next one.
+    __device__ int await(Counter stripes_solved, int ticket) const {
+        const int nanoseconds = 128 * min(shared_.ticket - 1 - ticket, 32);
+        for (;;) {
+            const int ready = stripes_solved.load(cuda::memory_order_acquire);
+            if (ready > ticket) return ready;
+            if (nanoseconds > 0) __nanosleep(nanoseconds);
+        }
+    }
+
     /// Each warp goes at its own pace, and asks for its entries of A before it waits.
     __device__ void subtract_earlier_stripes(Counter stripes_solved) {
         N total[pair] = {};
@@ -133,7 +144,7 @@ private:
             const int left = top_of(ticket) + group_ * warp_size;
             N a[warp_size];
             flipped ? load_column(left, a) : load(left, a);
-            while (ready <= ticket) ready = stripes_solved.load(cuda::memory_order_acquire);
+            if (ready <= ticket) ready = await(stripes_solved, ticket);
             N x[pair];
 #pragma unroll
             for (int c = 0; c < pair; ++c)
@@ -147,6 +158,21 @@ private:
         for (int c = 0; c < pair; ++c) shared_.sums[c][group_][row() - top_] = total[c];
     }
 
+    /// Solves with a tile on the diagonal. This is the critical path, so `divide` should not
+    /// branch.
+    template <class Divide>
+    __device__ N substitute(const N (&tile)[warp_size][warp_size], N x,
+                            const Divide& divide) const {
+#pragma unroll
+        for (int step = 0; step < warp_size; ++step) {
+            const int k = lower ? step : warp_size - 1 - step;
+            const N entry = tile[k][lane_];
+            const N known = shuffle(divide(x), k);
+            if (lower ? lane_ > k : lane_ < k) x = minus_product(x, entry, known);
+        }
+        return divide(x);
+    }
+
     /// Now a group of warps takes a column of B, and its warps solve their bands in turn.
     __device__ void solve_diagonal_block(N x) {
         const bool is_busy = group_ < B_.cols;
@@ -155,19 +181,21 @@ private:
         const bool divides = !A_.is_unit && row() < order();
         const Divisor<N> divide(divides ? shared_.tiles[Shared::slot(band_, band_)][lane_][lane_]
                                         : N{1});
+        const N reciprocal = divide(N{1});
+        const bool multiplies = __all_sync(whole_warp, isfinite(pivot_size(reciprocal)));
 
         for (int turn = 0; turn < Shared::bands; ++turn) {
             const int band = lower ? turn : Shared::bands - 1 - turn;
             const auto& tile = shared_.tiles[Shared::slot(band_, band)];
             if (is_busy && band == band_) {
-#pragma unroll
-                for (int step = 0; step < warp_size; ++step) {
-                    const int k = lower ? step : warp_size - 1 - step;
-                    const N entry = tile[k][lane_];
-                    const N known = shuffle(A_.is_unit ? x : divide(x), k);
-                    if (lower ? lane_ > k : lane_ < k) x = minus_product(x, entry, known);
+                if (lower != flipped) {  // the triangle is L
+                    x = substitute(tile, x, [](N y) { return y; });
+                } else if (multiplies) {
+                    x = substitute(tile, x, [=](N y) { return y * reciprocal; });
+                } else {
+                    x = substitute(tile, x, divide);
                 }
-                shared_.solved[group_][row() - top_] = x = A_.is_unit ? x : divide(x);
+                shared_.solved[group_][row() - top_] = x;
                 if (row() < order()) B_(row(), group_) = x;
             }
             __syncthreads();
