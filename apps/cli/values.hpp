@@ -30,6 +30,11 @@ std::filesystem::path read_path(std::string_view text);
 inline constexpr std::array<std::pair<std::string_view, Precision>, 2> precisions{
     {{"native", Precision::native}, {"mixed", Precision::mixed}}};
 
+inline constexpr std::array<std::pair<std::string_view, Products>, 3> product_kinds{
+    {{"auto", Products::automatic},
+     {"native", Products::native},
+     {"emulated", Products::emulated}}};
+
 inline constexpr std::array<std::pair<std::string_view, Pivoting>, 3> pivot_rules{
     {{"partial", Pivoting::partial},
      {"tournament", Pivoting::tournament},

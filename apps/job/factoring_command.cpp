@@ -45,12 +45,12 @@ void FactoringCommand::declare(Options& options) {
 }
 
 void FactoringCommand::run(Session& session) {
-    const Products products = work(session, session.report(), {});
+    const Outputs products = work(session, session.report(), {});
     session.commit([&] { products.commit(); });
     session.print(summary(session.report(), products.description));
 }
 
-Products FactoringCommand::work(Session& session, Report& report, const ServeOptions& serving) {
+Outputs FactoringCommand::work(Session& session, Report& report, const ServeOptions& serving) {
     Team& team = session.team();
     note_options(report, factorization_);
     system_.use = use_of_a();
@@ -61,7 +61,7 @@ Products FactoringCommand::work(Session& session, Report& report, const ServeOpt
     report.nrhs = system.nrhs;
     report.type = std::string{letter_of(system.type)};
 
-    Products products{system.description()};
+    Outputs products{system.description()};
     if (serving.writes && !output_.empty()) {
         if (result_ == Result::factors) {
             products.factors = std::make_unique<FactorOutput>(team, output_);
@@ -99,6 +99,7 @@ Use FactoringCommand::use_of_a() const {
 /// Factors that exist were made as they were made, whatever is asked for now.
 FactorizationOptions FactoringCommand::options_for(const System& system, Console& console) const {
     FactorizationOptions options = system.kept ? system.kept->options : factorization_;
+    options.products = factorization_.products;
     options.no_precheck = factorization_.no_precheck;
     options.allow_ill_conditioned = factorization_.allow_ill_conditioned;
     if (system.saved) {

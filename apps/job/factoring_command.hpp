@@ -12,7 +12,7 @@ public:
     void run(Session& session) final;
 
     /// Collective. All of `run` but naming the output and printing.
-    Products work(Session& session, Report& report, const ServeOptions& serving);
+    Outputs work(Session& session, Report& report, const ServeOptions& serving);
 
     const std::filesystem::path& output() const { return output_; }
 

@@ -9,6 +9,8 @@ void FactorizationOptions::declare(Options& declared) {
                    "partial (LAPACK's), tournament (for tall grids) or none");
     declared.value("--precision", "NAME", precision, one_of(precisions),
                    "native, or mixed: single-precision factors from the tensor cores, refined");
+    declared.value("--products", "KIND", products, one_of(product_kinds),
+                   "auto (the tensor cores, where faster and as accurate) or native");
     declared.flag("--equilibrate", equilibrate,
                   "Always scale A, and give the rcond of the scaled matrix");
     declared.flag("--allow-ill-conditioned", allow_ill_conditioned,

@@ -9,6 +9,7 @@ namespace lusolve::cli {
 struct FactorizationOptions {
     Pivoting pivot = Pivoting::partial;
     Precision precision = Precision::native;
+    Products products = Products::automatic;
     bool equilibrate = false;
     bool no_precheck = false;
     bool allow_ill_conditioned = false;

@@ -52,7 +52,8 @@ FactorOptions SystemSolver<T>::options() const {
             .precision = task_.options.precision,
             .right_hand_sides = task_.right_hand_sides,
             .pivoting = task_.options.pivot,
-            .allow_ill_conditioned = task_.options.allow_ill_conditioned};
+            .allow_ill_conditioned = task_.options.allow_ill_conditioned,
+            .products = task_.options.products};
 }
 
 template <class T>
@@ -168,7 +169,7 @@ void SystemSolver<T>::read_factors() {
     if (task_.serving.takes_fingerprint) {
         fingerprint_ += fingerprint(engine_, LU) + fingerprint(file.details());
     }
-    state_.factored->solver.emplace(engine_, LU, file.details(), options(), caller());
+    state_.factored->solver.emplace(engine_, LU, file.details(), options(), caller(), budget_);
 }
 
 template <class T>
@@ -259,6 +260,7 @@ void SystemSolver<T>::note_findings(const Findings& findings) {
     report_.shuffled = solver().is_shuffled();
     if (solver().figures().one_norm) report_.rcond = solver().rcond();
     report_.rcond_is_rough = solver().precision() == Precision::mixed;
+    report_.emulated_share = solver().figures().emulated_share;
     report_.pivot_growth = solver().figures().growth;
     std::optional<LogDeterminant>& determinant = state_.factored->determinant;
     if (!determinant) determinant = solver().log_determinant();

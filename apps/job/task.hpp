@@ -23,7 +23,7 @@ struct ServeOptions {
 };
 
 /// What a job leaves. Its file is hidden until `commit`, and otherwise goes with this.
-struct Products {
+struct Outputs {
     std::string description;  ///< Of the system.
     std::unique_ptr<MatrixOutput> matrix;
     std::unique_ptr<FactorOutput> factors;
@@ -48,7 +48,7 @@ struct Task {
     bool to_last_digit;           ///< Whether to refine beyond the promise.
     std::filesystem::path trace;  ///< Or empty.
     const ServeOptions& serving;
-    Products& products;  ///< With the output that was asked for, still to be written.
+    Outputs& products;  ///< With the output that was asked for, still to be written.
 };
 
 }  // namespace lusolve::cli

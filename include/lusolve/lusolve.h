@@ -208,6 +208,10 @@ enum { LUSOLVE_PRECISION_NATIVE = 0, LUSOLVE_PRECISION_MIXED = 1 };
 /// The last two are less stable than LAPACK's partial pivoting, so check the solution.
 enum { LUSOLVE_PIVOTING_PARTIAL = 0, LUSOLVE_PIVOTING_TOURNAMENT = 1, LUSOLVE_PIVOTING_NONE = 2 };
 
+/// Large products run on the tensor cores where that is faster and as accurate. The last is for
+/// tests.
+enum { LUSOLVE_PRODUCTS_AUTO = 0, LUSOLVE_PRODUCTS_NATIVE = 1, LUSOLVE_PRODUCTS_EMULATED = 2 };
+
 /// Begin with `lusolve_factor_defaults()`. A NULL pointer to options stands for the defaults.
 typedef struct lusolve_factor_options {
     int precheck;            ///< 1: refuses a NaN, an infinity, and a zero row or column.
@@ -222,7 +226,8 @@ typedef struct lusolve_factor_options {
     int pivoting;                    ///< LUSOLVE_PIVOTING_PARTIAL.
     int64_t allow_ill_conditioned;   ///< 0. Accepts a small residual with few right digits.
     int64_t no_safeguards;  ///< 0. Makes factors and their solves LAPACK's, and refuses nothing.
-    int64_t reserved[6];    ///< Zeros. Later options take their place, with 0 as the default.
+    int64_t products;       ///< LUSOLVE_PRODUCTS_AUTO.
+    int64_t reserved[5];    ///< Zeros. Later options take their place, with 0 as the default.
 } lusolve_factor_options;
 
 typedef struct lusolve_lu_info {
@@ -264,9 +269,10 @@ typedef struct lusolve_solve_report {
     double residual;  ///< As in `lusolve_accuracy`.
     double rcond;
     double pivot_growth;
-    int steps;      ///< Of refinement.
-    int precision;  ///< Of the factors that gave the solution.
-    int64_t reserved[8];
+    int steps;              ///< Of refinement.
+    int precision;          ///< Of the factors that gave the solution.
+    double emulated_share;  ///< Of their arithmetic, on the tensor cores.
+    int64_t reserved[7];
 } lusolve_solve_report;
 
 lusolve_factor_options lusolve_factor_defaults(void);

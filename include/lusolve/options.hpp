@@ -46,6 +46,9 @@ struct FactorOptions {
     /// Without them, factors and solves are LAPACK's: A is not scaled unless that is asked for,
     /// and no result is refused.
     bool safeguards = true;
+
+    /// For the factorization, the inverse, and solves with many right-hand sides.
+    Products products = Products::automatic;
 };
 
 }  // namespace lusolve

@@ -15,6 +15,7 @@ struct SolveReport {
     double pivot_growth = 0;
     int steps = 0;                            ///< Of refinement.
     Precision precision = Precision::native;  ///< Of the factors that gave the solution.
+    double emulated_share = 0;                ///< Of their arithmetic, on the tensor cores.
 };
 
 /// Collective. Overwrites B with the solution of op(A) X = B, right to at least three digits, or

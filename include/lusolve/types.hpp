@@ -59,6 +59,13 @@ enum class Precision : std::uint8_t {
              ///< accuracy.
 };
 
+/// How large products are formed.
+enum class Products : std::uint8_t {
+    automatic,  ///< Emulated on the tensor cores where that is faster and as accurate.
+    native,     ///< By BLAS, in the type of the matrix.
+    emulated,   ///< For tests: like `automatic`, but at any size, and on the CPU too.
+};
+
 enum class Pivoting : std::uint8_t {
     partial,     ///< LAPACK's rule. One rank gathers each panel.
     tournament,  ///< Ranks nominate rows, and only those travel. For grids with many rows.

@@ -12,12 +12,16 @@ Signature with_options(Signature signature, const FactorOptions& options) {
         .with("right_hand_sides", options.right_hand_sides)
         .with("the pivoting", static_cast<int>(options.pivoting))
         .with("allow_ill_conditioned", options.allow_ill_conditioned)
-        .with("safeguards", options.safeguards);
+        .with("safeguards", options.safeguards)
+        .with("the products", static_cast<int>(options.products));
 }
 
 void check_options(const FactorOptions& options, const MatrixState& A) {
     if (options.pivoting > Pivoting::none) {
         throw Error(Status::invalid_input, "the pivoting must be partial, tournament or none");
+    }
+    if (options.products > Products::emulated) {
+        throw Error(Status::invalid_input, "the products must be automatic, native or emulated");
     }
     if (options.precision == Precision::native) return;
     if (options.precision != Precision::mixed || A.rows() != A.cols()) {
@@ -33,9 +37,13 @@ FactorOptions relayed(FactorOptions options, Team& team) {
     return options;
 }
 
+MemoryBudget unlimited_budget_of(const ContextState& context) {
+    return MemoryBudget::unlimited(context.engine(), context.arrangement().ranks_on_device);
+}
+
 MemoryBudget budget_of(const ContextState& context) {
     Engine& engine = context.engine();
-    if (!engine.computes()) return MemoryBudget(engine);
+    if (!engine.computes()) return unlimited_budget_of(context);
     return {engine, context.arrangement().ranks_on_device};
 }
 

@@ -20,6 +20,9 @@ FactorOptions relayed(FactorOptions options, Team& team);
 /// For bodies on all ranks, before any matrix is staged.
 MemoryBudget budget_of(const ContextState& context);
 
+/// Local, for a solver that has no method to turn to.
+MemoryBudget unlimited_budget_of(const ContextState& context);
+
 /// Collective. `Operation::compute`, for a body that ends in a solver's refusal on all computing
 /// ranks or on none. The refusal is returned on all ranks, after `finish` has set the `results`.
 template <class... Results>

@@ -29,7 +29,8 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
     (in_place ? operation.writes("A", A) : operation.reads("A", A)).prepare([&] {
         check_options(options, A);
         const bool has_choice = options.precision == Precision::mixed;
-        const MemoryBudget budget = has_choice ? budget_of(*A.context()) : MemoryBudget(engine);
+        const MemoryBudget budget =
+            has_choice ? budget_of(*A.context()) : unlimited_budget_of(*A.context());
         const Layout layout = factoring_layout(A, options.block, in_place);
         state = std::make_unique<LuState>(
             operation.stage(A, layout, in_place ? Use::update : Use::consume, "the factors"));
@@ -63,9 +64,9 @@ std::unique_ptr<LuState<T>> LuState<T>::adopt(const MatrixState& factors,
         state->pivots_ = merge_pivots(engine.team(), pivots, factors.rows(), factors.cols());
     });
     const auto take = [&] {
-        const Solver<T>& solver =
-            state->solver_.emplace(engine, state->staged_.template on_device<T>(),
-                                   FactorDetails{.pivots = state->pivots_}, options, without_a);
+        const Solver<T>& solver = state->solver_.emplace(
+            engine, state->staged_.template on_device<T>(), FactorDetails{.pivots = state->pivots_},
+            options, without_a, unlimited_budget_of(*factors.context()));
         state->summary_ = {.info = solver.pivots().info, .has_plain_factors = true};
     };
     operation.compute(take, state->summary_);

@@ -45,7 +45,8 @@ SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& 
                   .rcond = solver.value().rcond(),
                   .pivot_growth = solver.value().figures().growth.value(),
                   .steps = findings.steps(),
-                  .precision = solver.value().precision()};
+                  .precision = solver.value().precision(),
+                  .emulated_share = solver.value().figures().emulated_share.value()};
     };
     if (const auto refusal = drive(operation, body, {}, report)) throw Error(*refusal);
     return report;

@@ -40,6 +40,33 @@ struct Tuning {
 
     /// For this many right-hand sides or fewer, a lone rank solves with each triangle in one piece.
     Index whole_triangle_columns = 0;
+
+    /// When the products of one type are emulated on the tensor cores.
+    struct Emulation {
+        bool is_faster = false;  ///< On this device, with the guard and at these sizes.
+        Index rows = 0;          ///< The least of a rank's product, as is the next.
+        Index depth = 0;
+
+        /// A deeper group spreads the cost of reading and writing C over more steps, but leaves
+        /// more native work within itself. The best depth is the root of this times the rows.
+        double depth_per_root = 0;
+    };
+
+    /// An emulated product is cut into pieces of at most this size, which its scratch must hold.
+    struct Pieces {
+        Index rows = 1024;
+        Index columns = 1024;
+        Index guarded_rows = 256;  ///< That share a verdict in a piece. They divide `rows`.
+    };
+
+    bool has_tensor_cores = false;
+    std::array<Emulation, 4> emulations{};  ///< For s, d, c and z.
+    Pieces pieces{};
+
+    template <class T>
+    const Emulation& emulation() const {
+        return emulations.at(pick<T>(0, 1, 2, 3));
+    }
 };
 
 using KernelSet = std::tuple<Kernels<float>*, Kernels<double>*, Kernels<std::complex<float>>*,

@@ -9,7 +9,13 @@ inline Tuning gpu_tuning() {
     return {.tiers = {{20000, 2048}, {12000, 1024}, {0, 512}},
             .min_strip = 2048,
             .update_scratch = GiB,
-            .whole_triangle_columns = 4};
+            .whole_triangle_columns = 4,
+            .has_tensor_cores = true,
+            .emulations = {{{true, 6144, 512, 170},
+                            {true, 10240, 2048, 480},
+                            {true, 4096, 512, 60},
+                            {true, 4096, 512, 160}}},
+            .pieces = {.rows = 8192, .columns = 4608, .guarded_rows = 1024}};
 }
 
 }  // namespace lusolve

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "device/emulation.hpp"
 #include "device/queue.hpp"
 #include "grid/generator.hpp"
 #include "grid/layout.hpp"
@@ -85,6 +86,22 @@ public:
                                         std::span<T> /*scratch*/) {
         subtract_product(queue, A, B, C);
     }
+
+    /// From the sizes of the columns of A and of the rows of B, side by side: the weights of A's
+    /// lines and of B's, likewise. They leave A B as it is.
+    virtual void balance(Queue&, View<const Sizes> sizes, View<double> weights) = 0;
+
+    virtual void measure_lines(Queue&, Lines<T> from, Line* lines) = 0;
+
+    /// The code is T's own, or magnitudes.
+    virtual void encode(Queue&, Lines<T> from, Encoded to) = 0;
+
+    /// From the magnitudes of A and B: turns an open verdict to native if the guard refuses an
+    /// entry of C - A B in its block. On a GPU, blocks are multiples of `Encoded::tile`.
+    virtual void judge(Queue&, Encoded A, Encoded B, View<const T> C, Guard) = 0;
+
+    /// C -= A B, with `Encoded::scratch_bytes`. A line that could not be encoded gives NaNs.
+    virtual void subtract_encoded(Queue&, Encoded A, Encoded B, View<T> C, std::byte* scratch) = 0;
 
     /// sums -= op(the weighted A.stored) X, in doubled precision. Their sizes grow by |A| |X|,
     /// where a complex size is |re| + |im|.

@@ -47,11 +47,6 @@ public:
         if (!view.empty()) zero_bytes(by_bytes(view));
     }
 
-    /// For the kernels that are queued from now on. Where it is mixed, their products in single
-    /// precision may be split: as accurate as ever, but relative to the largest entries of the row
-    /// of A and the column of B, and with no subnormal results.
-    Precision precision = Precision::native;
-
 protected:
     virtual void copy_bytes(View<const std::byte> from, View<std::byte> to) = 0;
     virtual void zero_bytes(View<std::byte> view) = 0;

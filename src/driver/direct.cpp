@@ -40,6 +40,7 @@ Fallback DirectLu<T>::factor(const Request<T>& request) {
         factors_.pivots =
             plan_->factor(LU_, {options.stop_at_zero_pivot || is_mixed, options.progress});
     });
+    this->figures.emulated_share = plan_->emulated_share();
     Index& info = factors_.pivots.info;
     if (info != 0 && request.shuffles_columns) {
         const std::vector<Index>& swaps = factors_.column_swaps.rows;
@@ -54,12 +55,12 @@ Fallback DirectLu<T>::factor(const Request<T>& request) {
     }
     plan_.reset();
     if (info == 0 || !is_mixed) return std::nullopt;
-    return fmt::format("split products give a zero pivot in column {}", info);
+    return fmt::format("unguarded products give a zero pivot in column {}", info);
 }
 
 template <class T>
-Fallback DirectLu<T>::solve(DeviceMatrix<T>& B, Op op) {
-    lu_solve(engine_, factors_, B, op);
+Fallback DirectLu<T>::solve(DeviceMatrix<T>& B, Op op, UpdateMethod update) {
+    lu_solve(engine_, factors_, B, op, update);
     return std::nullopt;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "factor/update.hpp"
 #include "lusolve/options.hpp"
 #include "solve/equilibrate.hpp"
 #include "solve/original.hpp"
@@ -30,9 +31,10 @@ struct FactorFigures {
     Scaling undone;  ///< The inverse of an equilibration that `unscale` has taken out of S.
     std::optional<double> largest_of_s;
     std::optional<double> largest_of_u;
-    std::optional<double> growth;  ///< The largest entry of U over that of S.
-    double seconds = 0;            ///< Of the elimination alone.
-    int iterations = 0;            ///< In the last solve, if the method iterates.
+    std::optional<double> growth;          ///< The largest entry of U over that of S.
+    double seconds = 0;                    ///< Of the elimination alone.
+    std::optional<double> emulated_share;  ///< Of its arithmetic.
+    int iterations = 0;                    ///< In the last solve, if the method iterates.
 
     /// If the method has found by itself that A is regular: how many times the inverse of the
     /// factors that of S may be.
@@ -57,7 +59,7 @@ public:
 
     /// Overwrites B with a solution of op(A) X = B that is as good as substitution gives in native
     /// precision, or leaves it alone and says why.
-    virtual Fallback solve(DeviceMatrix<T>& B, Op op) = 0;
+    virtual Fallback solve(DeviceMatrix<T>& B, Op op, UpdateMethod update) = 0;
 
     /// Of R A C, as `scaling` gives them.
     virtual Preconditioner<Double<T>> preconditioner() = 0;

@@ -6,14 +6,15 @@
 #include "device/host/host_memory.hpp"
 
 namespace lusolve {
-namespace {
 
-/// The part of the limit that an optional allocation leaves to libraries and passing buffers.
-constexpr double margin = 0.1;
+MemoryBudget MemoryBudget::unlimited(Engine& engine, int ranks) {
+    MemoryBudget budget(engine);
+    budget.ranks_ = ranks;
+    return budget;
+}
 
-}  // namespace
-
-MemoryBudget::MemoryBudget(Engine& engine, int ranks, std::optional<double> cap) : engine_(engine) {
+MemoryBudget::MemoryBudget(Engine& engine, int ranks, std::optional<double> cap)
+    : engine_(engine), ranks_(ranks) {
     const double free = engine.call(Signature("measuring the free memory"), [&] {
         const auto mine = double(engine.device().free_memory());
         from_members(engine, mine);  // so that none counts what another goes on to take
@@ -47,6 +48,14 @@ void MemoryBudget::require(double bytes, std::string_view purpose) const {
 double MemoryBudget::room_beside(double bytes) const {
     return engine_.call(Signature("checking the memory"), [&] {
         return std::ranges::min(from_members(engine_, (1 - margin) * limit_ - held() - bytes));
+    });
+}
+
+double MemoryBudget::spare_beside(double bytes) const {
+    return engine_.call(Signature("checking the memory"), [&] {
+        const double share = double(engine_.device().free_memory()) / ranks_;
+        const double room = (1 - margin) * std::min(limit_, held() + share) - held() - bytes;
+        return std::ranges::min(from_members(engine_, room));
     });
 }
 

@@ -13,8 +13,11 @@ namespace lusolve {
 /// method, where a host would grant the memory and later kill the process.
 class MemoryBudget {
 public:
-    /// Without a limit.
-    explicit MemoryBudget(Engine& engine) : engine_(engine) {}
+    /// The part of the limit that an optional allocation leaves to libraries and passing buffers.
+    static constexpr double margin = 0.1;
+
+    /// Refuses nothing, for one of the `ranks` on this device.
+    static MemoryBudget unlimited(Engine& engine, int ranks);
 
     /// Collective. The share of what is free that falls to one of the `ranks` on this device, but
     /// no more than the program's `cap`. Comes before the large allocations.
@@ -26,11 +29,18 @@ public:
     /// Collective. The least that any rank would have left after its `bytes` and a margin.
     double room_beside(double bytes) const;
 
+    /// Collective. The same, but within its share of what is free now, for memory that only speeds
+    /// things up.
+    double spare_beside(double bytes) const;
+
 private:
+    explicit MemoryBudget(Engine& engine) : engine_(engine) {}
+
     double held() const { return double(engine_.memory().in_use()); }
     void lower_to(double limit, std::string_view origin);
 
     Engine& engine_;
+    int ranks_ = 1;
     double limit_ = std::numeric_limits<double>::infinity();
     std::string origin_;  ///< Of the limit, for messages.
 };

@@ -49,12 +49,12 @@ MemoryPlan MemoryPlan::of(const Layout& A, Index right_hand_sides, const Tuning&
     const double slab = double(slab_columns(A, size_of<T>, 0)) * column_bytes(A, size_of<T>);
 
     const double single = DeviceMatrix<Single<T>>::bytes_needed(A);
-    const double split_scratch = 1.5 * std::min(single / 4, double(tuning.update_scratch));
+    const double scratch = std::min(single / 16, double(tuning.update_scratch));
     const Index iterated = check_columns(A, columns) ? 1 : columns;
     const Index iteration = holds_single(type_of<T>) ? 0 : (gmres_blocks + 9) * (iterated + 1);
     return {.matrix = DeviceMatrix<T>::bytes_needed(A),
             .checks = double(vectors) * vector + slab,
-            .mixed = single + split_scratch + double(iteration) * vector};
+            .mixed = single + scratch + double(iteration) * vector};
 }
 
 #define INSTANTIATE(T) template MemoryPlan MemoryPlan::of<T>(const Layout&, Index, const Tuning&);

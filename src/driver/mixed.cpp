@@ -17,11 +17,11 @@ Fallback check_columns(const Layout& A, Index nrhs) {
 }
 
 template <class T>
-MixedLu<T>::MixedLu(Engine& engine, const DeviceMatrix<T>& A, Pivoting pivoting)
+MixedLu<T>::MixedLu(Engine& engine, const DeviceMatrix<T>& A, LuMethod method)
     : engine_(engine),
       A_(A.borrowed()),
       LU_(engine, A.layout(), "a single-precision copy of A"),
-      plan_(std::in_place, engine, A.layout(), LuMethod{Precision::mixed, pivoting}) {}
+      plan_(std::in_place, engine, A.layout(), method) {}
 
 template <class T>
 Fallback MixedLu<T>::factor(const Request<T>& request) {
@@ -44,6 +44,7 @@ Fallback MixedLu<T>::factor(const Request<T>& request) {
         factors_.pivots = plan_.value().factor(
             LU_, {.stop_at_zero_pivot = true, .progress = request.options.progress});
     });
+    this->figures.emulated_share = plan_.value().emulated_share();
     plan_.reset();
     if (factors_.pivots.info != 0) {
         return fmt::format("the single-precision copy has a zero pivot in column {}",
@@ -55,7 +56,7 @@ Fallback MixedLu<T>::factor(const Request<T>& request) {
 }
 
 template <class T>
-Fallback MixedLu<T>::solve(DeviceMatrix<T>& B, Op op) {
+Fallback MixedLu<T>::solve(DeviceMatrix<T>& B, Op op, UpdateMethod /*update*/) {
     const auto signature = signature_for<T>("the mixed solve")
                                .with("B", B.layout())
                                .with("the transposition", static_cast<char>(op));

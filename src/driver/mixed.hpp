@@ -15,11 +15,11 @@ class MixedLu final : public Factorization<T> {
 public:
     /// Collective. Allocates the copy and the workspace. A is square, and must outlive this
     /// unchanged.
-    MixedLu(Engine& engine, const DeviceMatrix<T>& A, Pivoting pivoting);
+    MixedLu(Engine& engine, const DeviceMatrix<T>& A, LuMethod method);
 
     Precision precision() const override { return Precision::mixed; }
     Fallback factor(const Request<T>& request) override;
-    Fallback solve(DeviceMatrix<T>& B, Op op) override;
+    Fallback solve(DeviceMatrix<T>& B, Op op, UpdateMethod update) override;
     Preconditioner<T> preconditioner() override {
         return {engine_, factors_, this->figures.largest_of_u.value()};
     }

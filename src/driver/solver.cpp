@@ -25,15 +25,50 @@ Solver<T>::Solver(Engine& engine, const DeviceMatrix<T>& A, Custody custody,
 
 template <class T>
 Solver<T>::Solver(Engine& engine, const DeviceMatrix<T>& LU, const FactorDetails& details,
-                  FactorOptions its_options, Caller its_caller)
+                  FactorOptions its_options, Caller its_caller, MemoryBudget budget)
     : options(std::move(its_options)),
       caller(std::move(its_caller)),
       engine_(engine),
       A_(LU.borrowed()),
-      budget_(engine),
+      budget_(std::move(budget)),
       is_shuffled_(!details.column_swaps.empty()),
       factorization_(std::make_unique<DirectLu<T>>(engine, LU.borrowed(), details)) {
     begin_use();
+}
+
+/// Ranks must agree on the schedule, whatever their cards. So all ask what any card would do, and
+/// one that gains nothing answers that it has no room. Emulated products get only the memory that
+/// is left after what is `to_come`, so they never stand in the way of a solve.
+template <class T>
+template <class F, class Fit>
+UpdateMethod Solver<T>::choose_update(Precision precision, double to_come, const Fit& fit) {
+    const Tuning& tuning = engine_.device().tuning();
+    const bool is_forced = options.products == Products::emulated;
+    if (!is_forced && (options.products == Products::native || !tuning.has_tensor_cores)) return {};
+    const bool is_mixed = precision == Precision::mixed;
+    const bool gains = is_forced || is_mixed || tuning.emulation<F>().is_faster;
+    return fit(UpdateMethod{Encoded::most_depth, !is_mixed, is_forced}, [&] {
+        return budget_.spare_beside(gains ? to_come : std::numeric_limits<double>::infinity());
+    });
+}
+
+template <class T>
+template <class F>
+LuMethod Solver<T>::lu_method(Precision precision, double to_come) {
+    const Layout B = A_.layout().with_columns(options.right_hand_sides);
+    const auto fit = [&](UpdateMethod wanted, const auto& room) {
+        return fit_to_factorization<F>(wanted, A_.layout(), engine_.device().tuning(), room);
+    };
+    return {choose_update<F>(precision, to_come + 2 * DeviceMatrix<T>::bytes_needed(B), fit),
+            options.pivoting};
+}
+
+template <class T>
+UpdateMethod Solver<T>::solve_method(const Layout& B, Op op) {
+    if (method().factors() == nullptr) return {};
+    return choose_update<T>(Precision::native, 0, [&](UpdateMethod wanted, const auto& room) {
+        return fit_to_solve<T>(wanted, B, op, engine_.device().tuning(), room);
+    });
 }
 
 template <class T>
@@ -50,7 +85,8 @@ Fallback Solver<T>::open_mixed() {
     if constexpr (is_single) {
         open_direct(Precision::mixed);
     } else {
-        factorization_ = std::make_unique<MixedLu<T>>(engine_, A_, options.pivoting);
+        factorization_ = std::make_unique<MixedLu<T>>(
+            engine_, A_, lu_method<Single<T>>(Precision::mixed, plan_.mixed));
         keeps_a_ = true;
     }
     return std::nullopt;
@@ -58,14 +94,16 @@ Fallback Solver<T>::open_mixed() {
 
 template <class T>
 void Solver<T>::open_direct(Precision precision) {
-    auto workspace =
-        std::make_unique<LuPlan<T>>(engine_, A_.layout(), LuMethod{precision, options.pivoting});
     const bool is_overwritten = reference_ && !reference_->A.is_resident();
-    if (custody_ == Custody::spare) {
-        keeps_a_ = !is_overwritten && budget_.room_beside(plan_.matrix + plan_.checks) >= 0;
-    } else {
-        keeps_a_ = custody_ == Custody::keep || precision == Precision::mixed;
-    }
+    const auto has_copy = [&] {
+        if (custody_ != Custody::spare)
+            return custody_ == Custody::keep || precision == Precision::mixed;
+        return !is_overwritten && budget_.room_beside(plan_.matrix + plan_.checks) >= 0;
+    };
+    const double copy = has_copy() ? plan_.matrix + plan_.checks : 0;
+    auto workspace =
+        std::make_unique<LuPlan<T>>(engine_, A_.layout(), lu_method<T>(precision, copy));
+    keeps_a_ = has_copy();  // still, beside the workspace
     budget_.require(keeps_a_ ? plan_.matrix : 0,
                     fmt::format("factoring {}{}", caller.name,
                                 keeps_a_ ? " beside a copy" : " with its workspace"));

@@ -7,6 +7,7 @@
 #include "driver/checked_solve.hpp"
 #include "driver/memory_budget.hpp"
 #include "driver/memory_plan.hpp"
+#include "factor/lu.hpp"
 #include "grid/factor_details.hpp"
 
 namespace lusolve {
@@ -68,7 +69,7 @@ public:
 
     /// Takes factors from elsewhere, whose memory outlives this.
     Solver(Engine& engine, const DeviceMatrix<T>& LU, const FactorDetails& details,
-           FactorOptions options, Caller caller);
+           FactorOptions options, Caller caller, MemoryBudget budget);
 
     Solver(const Solver&) = delete;
     Solver& operator=(const Solver&) = delete;
@@ -151,6 +152,11 @@ private:
     Conditioning<T>& conditioning();
 
     bool needs_survey() const;
+    template <class F, class Fit>
+    UpdateMethod choose_update(Precision precision, double to_come, const Fit& fit);
+    template <class F>
+    LuMethod lu_method(Precision precision, double to_come);
+    UpdateMethod solve_method(const Layout& B, Op op);
     Fallback open_mixed();
     void open_direct(Precision precision);
     Fallback attempt();

@@ -16,7 +16,8 @@ template <class T>
 void Solver<T>::substitute(DeviceMatrix<T>& B, Op op) {
     for (;;) {
         Fallback reason;
-        history_.solve_seconds += timed(engine_, [&] { reason = method().solve(B, op); });
+        const UpdateMethod update = solve_method(B.layout(), op);
+        history_.solve_seconds += timed(engine_, [&] { reason = method().solve(B, op, update); });
         if (precision() == Precision::mixed) history_.iterations = figures().iterations;
         if (!reason) return;
         fall_back(std::move(*reason));
@@ -37,7 +38,7 @@ Findings Solver<T>::solve(const DeviceMatrix<T>& B, DeviceMatrix<T>& X, Op op,
     }
 }
 
-// Without safeguards a double type's own iteration will do, but split products have none.
+// Without safeguards a double type's own iteration will do, but unguarded products have none.
 template <class T>
 Findings Solver<T>::solve(DeviceMatrix<T>& B, Op op) {
     if (!options.safeguards && !(can_fall_back() && holds_single(type_of<T>))) {
@@ -75,8 +76,9 @@ template <class T>
 Findings Solver<T>::invert(DeviceMatrix<T>& X, const Reference<T>* other) {
     for (;;) {
         if (!method().factors()) fall_back("native precision is faster for an inverse");
+        const UpdateMethod update = solve_method(X.layout(), Op::none);
         history_.solve_seconds +=
-            timed(engine_, [&] { lusolve::invert(engine_, *method().factors(), X); });
+            timed(engine_, [&] { lusolve::invert(engine_, *method().factors(), X, update); });
         if (!options.safeguards) return {};
         Findings findings = estimate(X, Op::none, three_digits);
         const Reference<T>* const A = other != nullptr ? other : reference();

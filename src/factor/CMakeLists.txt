@@ -1,3 +1,3 @@
 lusolve_library(factor
-  SOURCES column_shuffle.cpp lu.cpp panel.cpp row_exchange.cpp schedule.cpp survey.cpp
+  SOURCES column_shuffle.cpp lu.cpp panel.cpp row_exchange.cpp schedule.cpp survey.cpp update.cpp
   USES lusolve_comm)

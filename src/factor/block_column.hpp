@@ -20,22 +20,33 @@ public:
 
     /// The first half of a step of elimination or substitution, on local columns X. Solves with
     /// the diagonal block, and returns the solved rows throughout the process column, for which
-    /// `buffer` holds them packed.
-    View<const T> solve(Engine& engine, Lane lane, View<T> X, T* buffer) const {
-        View<T> X1{nullptr, step_.size(), X.cols};
-        if (rows_.owns(step_.begin)) {
-            X1 = X.row_range(rows_.local(step_));
-            engine.kernels<T>().solve_triangle(engine.queue(lane), triangle_, part(step_), X1);
+    /// `buffer` holds them packed. A block of L may span process rows, if `relay` holds as many of
+    /// those rows as a block of the layout has.
+    View<const T> solve(Engine& engine, Lane lane, View<T> X, T* buffer, T* relay = nullptr) const {
+        if (rows_.procs == 1 || rows_.rest_of_block(step_.begin).end >= step_.end) {
+            return solve_block(engine, lane, step_, X, buffer);
         }
-        return share(engine, lane, Scope::column, rows_.owner(step_.begin), X1, buffer);
+        const View<T> X1 = packed_view(buffer, step_.size(), X.cols);
+        for (Range block{step_.begin, step_.begin}; block.end < step_.end;) {
+            block = {block.end, std::min(rows_.rest_of_block(block.end).end, step_.end)};
+            const Range later{block.end, step_.end};
+            const View<T> solved = X1.row_range(within_step(block));
+            engine.queue(lane).copy(solve_block(engine, lane, block, X, relay), solved);
+            engine.kernels<T>().subtract_product(engine.queue(lane),
+                                                 part(later).column_range(within_step(block)),
+                                                 solved, X.row_range(rows_.local(later)));
+        }
+        return X1;
     }
 
     /// The second half: takes the solved rows X1 out of the rest of X.
-    void update(Engine& engine, Lane lane, View<const T> X1, View<T> X,
-                std::span<T> scratch = {}) const {
-        engine.kernels<T>().subtract_large_product(engine.queue(lane), part(rest()), X1,
-                                                   X.row_range(rows_.local(rest())), scratch);
+    void update(Engine& engine, Lane lane, View<const T> X1, View<T> X) const {
+        engine.kernels<T>().subtract_product(engine.queue(lane), rest_entries(), X1, rest_of(X));
     }
+
+    /// The operands of that product.
+    View<const T> rest_entries() const { return part(rest()); }
+    View<T> rest_of(View<T> X) const { return X.row_range(rows_.local(rest())); }
 
     /// A whole step of substitution with the transposed factors, which solves rows `step` of X from
     /// those in the rest. `buffer` holds them packed, twice.
@@ -55,6 +66,20 @@ public:
     Range step() const { return step_; }
 
 private:
+    View<const T> solve_block(Engine& engine, Lane lane, Range block, View<T> X, T* buffer) const {
+        View<T> X1{nullptr, block.size(), X.cols};
+        if (rows_.owns(block.begin)) {
+            X1 = X.row_range(rows_.local(block));
+            engine.kernels<T>().solve_triangle(engine.queue(lane), triangle_,
+                                               part(block).column_range(within_step(block)), X1);
+        }
+        return share(engine, lane, Scope::column, rows_.owner(block.begin), X1, buffer);
+    }
+
+    Range within_step(Range global) const {
+        return {global.begin - step_.begin, global.end - step_.begin};
+    }
+
     Range rest() const {
         return triangle_ == Triangle::unit_lower ? Range{step_.end, rows_.size}
                                                  : Range{0, step_.begin};

@@ -1,204 +1,226 @@
 #include "factor/lu.hpp"
 
-#include <array>
 #include <cmath>
+#include <numeric>
 
-#include "factor/block_column.hpp"
-#include "factor/panel.hpp"
-#include "factor/row_exchange.hpp"
-#include "factor/schedule.hpp"
+#include "comm/replicate.hpp"
+#include "factor/step_group.hpp"
 
 namespace lusolve {
 namespace {
 
-/// A complex product is a real one of twice the depth.
-Tuning tuning_for(bool is_complex, Tuning tuning) {
-    if (is_complex) tuning.tiers.front().width /= 2;
-    return tuning;
+/// Where products are native, or would be too small, a group is one step.
+template <class T>
+Schedule schedule_for(const Layout& layout, Tuning tuning, UpdateMethod method) {
+    if (is_complex<T>) tuning.tiers.front().width /= 2;  // as a real product, it is twice as deep
+    if (method.depth == 0) return {layout, tuning};
+    const Tuning::Emulation& least = tuning.emulation<T>();
+    const Index unit = std::min(tuning.tiers.back().width, layout.cols.block);
+    const Index shallowest = method.is_forced ? 2 * unit : least.depth;
+    return {layout, tuning, [&](Index left) -> Index {
+                const double side = double(left) / std::sqrt(layout.rows.procs * layout.cols.procs);
+                const Index best =
+                    std::lround(std::sqrt(least.depth_per_root * side) / double(unit));
+                const Index depth = std::min(std::max(best * unit, shallowest), method.depth);
+                const Index rows = (layout.rows.size - (layout.cols.size - left) - depth);
+                return method.is_forced || rows >= least.rows * layout.rows.procs ? depth : 0;
+            }};
 }
 
-/// Sets the precision of all queues while it lives.
-class PrecisionScope {
-public:
-    PrecisionScope(Engine& engine, Precision precision) : engine_(engine) { set(precision); }
-    PrecisionScope(const PrecisionScope&) = delete;
-    PrecisionScope& operator=(const PrecisionScope&) = delete;
-    ~PrecisionScope() { set(Precision::native); }
+template <class T>
+UpdateShape update_shape(Index rows, Index columns, const Tuning& tuning) {
+    const Index entries = std::min(tuning.update_scratch / size_of<T>, rows * columns / 16);
+    return {rows, columns, entries * size_of<T>};
+}
 
-private:
-    void set(Precision precision) {
-        for (const Lane lane : lanes) engine_.queue(lane).precision = precision;
+/// The updates that have been queued, by local columns. They go from left to right.
+class QueuedUpdates {
+public:
+    void hold_back(Queue& queue, Range columns) const {
+        for (const auto& [theirs, end] : updates_) {
+            if (theirs.overlaps(columns)) queue.wait(end);
+        }
     }
 
-    Engine& engine_;
+    void add(Range columns, Fence end) {
+        for (auto& [theirs, their_end] : updates_) {
+            if (theirs.overlaps(columns)) theirs.begin = columns.end;
+        }
+        std::erase_if(updates_, [](const auto& update) { return update.first.empty(); });
+        updates_.emplace_back(columns, std::move(end));
+    }
+
+private:
+    std::vector<std::pair<Range, Fence>> updates_;
 };
 
 }  // namespace
 
+template <class T>
+UpdateMethod fit_to_factorization(UpdateMethod wanted, const Layout& layout, const Tuning& tuning,
+                                  const std::function<double()>& room) {
+    const Index rows = layout.rows.max_local_size();
+    const Index columns = layout.cols.max_local_size();
+    const Index least = wanted.is_forced ? 1 : tuning.emulation<T>().depth;
+    if (!wanted.is_forced && rows < tuning.emulation<T>().rows + least) wanted.depth = 0;
+    if (wanted.depth == 0) return wanted;
+
+    const Schedule schedule = schedule_for<T>(layout, tuning, wanted);
+    const auto bytes = [&](Index depth) {
+        // Block columns of L; and block rows of U, rows in transit and gathered panels.
+        const Index held = std::max(depth, schedule.widest_step());
+        const Index entries =
+            (layout.cols.procs > 1 ? 2 * held * rows : 0) + 128 * (rows + 2 * held) +
+            (layout.rows.procs > 1
+                 ? 4 * held * columns + 4 * layout.rows.size * schedule.widest_step()
+                 : 0);
+        return update_bytes<T>(tuning, update_shape<T>(rows, columns, tuning), depth) +
+               double(entries * size_of<T>);
+    };
+    wanted.depth = std::min(schedule.deepest(), wanted.depth);
+    for (const double spare = room(); wanted.depth > 0 && bytes(wanted.depth) > spare;) {
+        wanted.depth = std::max<Index>(wanted.depth - tuning.tiers.back().width, 0);
+    }
+    if (wanted.depth < least) wanted.depth = 0;
+    return wanted;
+}
+
 /// Right-looking elimination with look-ahead. The lead lane frees, factors and shares the next
-/// panel. The side lane exchanges rows and solves for U12, strip by strip. The bulk lane is left
-/// with nothing but GEMMs.
+/// group of panels. The side lane exchanges rows and solves for U12, strip by strip. The bulk lane
+/// is left with nothing but products.
 template <class T>
 class LuPlan<T>::Elimination {
 public:
     Elimination(Engine& engine, const Layout& layout, LuMethod method)
         : engine_(engine),
           layout_(layout),
-          precision_(method.precision),
           pivoting_(method.pivoting),
-          tuning_(tuning_for(is_complex<T>, engine.device().tuning())),
-          steps_(plan_steps(layout, tuning_)),
-          widest_(widest_step(layout, tuning_)),
-          panels_(make_panel_factorizer<T>(engine, layout, widest_, method.pivoting)),
-          lead_rows_(engine, Lane::lead, layout.rows, layout.rows.size, widest_),
-          side_rows_(engine, Lane::side, layout.rows, 2 * widest_, layout.cols.local_size()) {
-        const auto buffer = [&](bool needed, Index rows, Index cols, const char* purpose) {
-            return engine.memory().allocate<T>(needed ? packed_size(rows, cols) : 0, purpose);
-        };
-        for (Buffer<T>& l : l_buffers_) {
-            l = buffer(layout.cols.procs > 1, layout.rows.local_size(), widest_, "a panel");
-        }
-        u_buffer_ = buffer(layout.rows.procs > 1, widest_, layout.cols.local_size(), "a block row");
-
-        // Lead's scratch is for the next panel's columns, and only split products need any.
-        const bool is_split = precision_ == Precision::mixed;
-        const Index entries = layout.rows.local_size() * layout.cols.local_size();
-        const Index most = tuning_.update_scratch / size_of<T>;
-        const Index bulk = std::min(most, entries / (is_split ? 4 : 16));
-        const Index lead = is_split ? bulk / 2 : 0;
-        scratch_ = engine.memory().allocate<T>(round_up(bulk, 64) + lead, "the update");
-        bulk_scratch_ = {scratch_.get(), static_cast<std::size_t>(bulk)};
-        lead_scratch_ = {scratch_.get() + round_up(bulk, 64), static_cast<std::size_t>(lead)};
-    }
+          schedule_(schedule_for<T>(layout, tuning(), method.update)),
+          lead_rows_(engine, Lane::lead, layout.rows, layout.rows.size, schedule_.deepest()),
+          side_rows_(engine, Lane::side, layout.rows, 2 * schedule_.deepest(),
+                     layout.cols.local_size()),
+          groups_(engine, layout, schedule_, method.pivoting, lead_rows_),
+          u_buffer_(allocate_block_row(schedule_.deepest())),
+          u_relay_(allocate_block_row(relayed_rows())),
+          update_(make_update<T>(
+              engine, update_shape<T>(layout.rows.local_size(), layout.cols.local_size(), tuning()),
+              method.update)) {}
 
     Pivots run(DeviceMatrix<T>& A, const EliminationOptions& options) {
+        const std::vector<Group>& groups = schedule_.groups;
         Pivots pivots{.rule = pivoting_};
-        if (steps_.empty()) return pivots;
-        const PrecisionScope scope(engine_, precision_);
         RowPermutation swaps(A.rows());
-        Updates previous;
-        l_buffer_free_ = {};
+        queued_ = {};
+        groups_.restart(options.assumed_pivots);
+        update_->restart();
 
-        panels_->assume(options.assumed_pivots);
-        panels_->begin(A, steps_.front());
-        for (std::size_t k = 0; k < steps_.size(); ++k) {
-            const BlockColumn<T> panel = share_panel(A, k, pivots);
+        if (!groups.empty()) groups_.begin(A, groups.front());
+        for (auto group = groups.begin(); group != groups.end(); ++group) {
+            const BlockColumn<T> L = groups_.finish(A, *group, pivots);
             if (pivots.info != 0 && options.stop_at_zero_pivot) return pivots;
-            const std::vector<RowMove> moves = swaps.moves_of(pivots, steps_[k]);
+            const std::vector<RowMove> moves = swaps.moves_of(pivots, L.step());
+            update_->prepare(L.rest_entries(), L.step().begin);
 
-            const Range next =
-                k + 1 < steps_.size() ? steps_[k + 1] : Range{steps_[k].end, steps_[k].end};
-            if (const Range columns = layout_.cols.local(next); !columns.empty()) {
-                lead_rows_.plan(moves);
-                eliminate(A, panel, columns, Lane::lead, Lane::lead, previous);
-                panels_->begin(A, next);
+            Range rest{L.step().end, A.cols()};
+            if (const auto next = std::next(group); next != groups.end()) {
+                look_ahead(A, L, moves, layout_.cols.local(next->columns()));
+                groups_.begin(A, *next);
+                rest.begin = next->columns().end;
             }
-
             side_rows_.plan(moves);
-            Updates current;
-            for (const Range strip :
-                 plan_strips(layout_.cols.local({next.end, A.cols()}), tuning_)) {
-                current.push_back(
-                    {strip, eliminate(A, panel, strip, Lane::side, Lane::bulk, previous)});
+            for (const Range strip : plan_strips(layout_.cols.local(rest), tuning())) {
+                eliminate(A, L, strip, Lane::side);
             }
-            previous = std::move(current);
-            l_buffer_free_.at(k % 2) = engine_.queue(Lane::bulk).mark();
-            if (options.progress) options.progress(fraction_done(steps_[k].end));
+            if (options.progress) options.progress(fraction_done(L.step().end));
         }
         swap_rows_of_l(A, pivots);
         return pivots;
     }
 
+    double emulated_work() const { return update_->emulated_work(); }
+
 private:
-    struct Update {
-        Range columns;
-        Fence done;
-    };
-    using Updates = std::vector<Update>;
+    const Tuning& tuning() const { return engine_.device().tuning(); }
+
+    Index relayed_rows() const {
+        return std::min(schedule_.deepest_of_several(), layout_.rows.block);
+    }
+
+    Buffer<T> allocate_block_row(Index rows) {
+        const Index columns = layout_.rows.procs > 1 ? layout_.cols.local_size() : 0;
+        return engine_.memory().allocate<T>(packed_size(rows, columns), "a block row");
+    }
 
     double fraction_done(Index columns) const {
-        return 1 - std::pow(1 - double(columns) / double(steps_.back().end), 3);
+        const Index all = schedule_.groups.back().columns().end;
+        return 1 - std::pow(1 - double(columns) / double(all), 3);
     }
 
-    /// Brings panel k to all ranks, and waits for its pivots. That wait also keeps the host from
-    /// running far ahead of the device.
-    BlockColumn<T> share_panel(DeviceMatrix<T>& A, std::size_t k, Pivots& pivots) {
-        const Range step = steps_[k];
-        const Timeline::Span span(engine_.timeline(), Lane::lead, "share panel", step.begin);
-        panels_->finish(A, step);
-        if (layout_.cols.procs > 1) engine_.queue(Lane::lead).wait(l_buffer_free_.at(k % 2));
-        const BlockColumn<T> panel =
-            share_block_column(engine_, Lane::lead, Triangle::unit_lower, layout_, A.local(), step,
-                               l_buffers_.at(k % 2).get());
-        panels_->await_pivots(step, pivots);
-        return panel;
+    /// Frees the next group's columns first.
+    void look_ahead(DeviceMatrix<T>& A, const BlockColumn<T>& L, const std::vector<RowMove>& moves,
+                    Range columns) {
+        if (columns.empty()) return;
+        lead_rows_.plan(moves);
+        eliminate(A, L, columns, Lane::lead);
+        queued_.hold_back(engine_.queue(Lane::lead), columns);
     }
 
-    /// One step on some local columns: exchange rows, solve for U12, update A22.
-    Fence eliminate(DeviceMatrix<T>& A, const BlockColumn<T>& panel, Range columns, Lane prepare,
-                    Lane update, const Updates& previous) {
-        const View<T> strip = A.local().column_range(columns);
-        T* const u_buffer =
-            u_buffer_ ? u_buffer_.get() + packed_size(widest_, columns.begin) : nullptr;
-        const auto on = [&](Lane lane, const char* name, const auto& work) {
-            const Timeline::Span span(engine_.timeline(), lane, name, panel.step().begin);
+    /// One step of the textbook, on some local columns.
+    void eliminate(DeviceMatrix<T>& A, const BlockColumn<T>& L, Range columns, Lane lane) {
+        const View<T> A2 = A.local().column_range(columns);
+        const auto traced = [&](const char* name, const auto& work) {
+            const Timeline::Span span(engine_.timeline(), lane, name, L.step().begin);
             return work();
         };
-        for (const Update& earlier : previous) {
-            if (earlier.columns.overlaps(columns)) engine_.queue(prepare).wait(earlier.done);
-        }
-        on(prepare, "exchange rows",
-           [&] { (prepare == Lane::lead ? lead_rows_ : side_rows_).apply(strip); });
-        const View<const T> U12 = on(
-            prepare, "solve for U", [&] { return panel.solve(engine_, prepare, strip, u_buffer); });
-        if (update != prepare) engine_.queue(update).wait(engine_.queue(prepare).mark());
-        const std::span<T> scratch = update == Lane::bulk ? bulk_scratch_ : lead_scratch_;
-        on(update, "update", [&] { panel.update(engine_, update, U12, strip, scratch); });
-        return engine_.queue(update).mark();
+        const auto own_part = [&](const Buffer<T>& block_row, Index rows) {
+            return block_row ? block_row.get() + packed_size(rows, columns.begin) : nullptr;
+        };
+        queued_.hold_back(engine_.queue(lane), columns);
+        traced("exchange rows", [&] { (lane == Lane::lead ? lead_rows_ : side_rows_).apply(A2); });
+        const View<const T> U12 = traced("solve for U", [&] {
+            return L.solve(engine_, lane, A2, own_part(u_buffer_, schedule_.deepest()),
+                           own_part(u_relay_, relayed_rows()));
+        });
+        queued_.add(columns, update_->apply(lane, U12, L.rest_of(A2)));
     }
 
-    /// Applies to each panel the swaps of all later ones, as one permutation. Until now the
-    /// updates read L where it was computed.
+    /// Applies to each group the swaps of all later ones, as one permutation. Until now the updates
+    /// read L where it was computed.
     void swap_rows_of_l(DeviceMatrix<T>& A, const Pivots& pivots) {
         engine_.queue(Lane::lead).wait(engine_.queue(Lane::bulk).mark());
         const Timeline::Span span(engine_.timeline(), Lane::lead, "swap rows of L", 0);
         RowPermutation later(A.rows());
         std::vector<RowMove> moves;
-        for (std::size_t k = steps_.size() - 1; k-- > 0;) {
-            later.prepend(pivots, steps_[k + 1]);
-            if (!layout_.cols.owns(steps_[k].begin)) continue;
-            later.list_moves(moves, steps_[k].end);
+        for (Index k = std::ssize(schedule_.groups) - 2; k >= 0; --k) {
+            const Range columns = schedule_.groups[k].columns();
+            later.prepend(pivots, schedule_.groups[k + 1].columns());
+            if (layout_.cols.local(columns).empty()) continue;
+            later.list_moves(moves, columns.end);
             lead_rows_.plan(moves);
-            lead_rows_.apply(A.part({0, A.rows()}, steps_[k]));
+            lead_rows_.apply(A.part({0, A.rows()}, columns));
         }
     }
 
     Engine& engine_;
     Layout layout_;
-    Precision precision_;
     Pivoting pivoting_;
-    Tuning tuning_;
-    std::vector<Range> steps_;
-    Index widest_;
-    std::unique_ptr<PanelFactorizer<T>> panels_;
+    Schedule schedule_;
     RowExchange<T> lead_rows_;
     RowExchange<T> side_rows_;
-    std::array<Buffer<T>, 2> l_buffers_;  ///< Other process columns' panels, in turn.
-    std::array<Fence, 2> l_buffer_free_;
-    Buffer<T> u_buffer_;  ///< Another process row's U12, by local column.
-    Buffer<T> scratch_;
-    std::span<T> bulk_scratch_;
-    std::span<T> lead_scratch_;
+    GroupFactorizer<T> groups_;
+    Buffer<T> u_buffer_;  ///< U12 from other process rows, by local column.
+    Buffer<T> u_relay_;
+    std::unique_ptr<Update<T>> update_;
+    QueuedUpdates queued_;
 };
 
 template <class T>
 LuPlan<T>::LuPlan(Engine& engine, const Layout& layout, LuMethod method)
-    : engine_(engine), layout_(layout) {
-    const auto signature =
-        signature_for<T>("planning the factorization")
-            .with("A", layout)
-            .with("the precision", method.precision == Precision::mixed ? "mixed" : "native")
-            .with("the pivoting", static_cast<int>(method.pivoting));
+    : engine_(engine), layout_(layout), update_(method.update) {
+    const auto signature = signature_for<T>("planning the factorization")
+                               .with("A", layout)
+                               .with("the depth of emulated products", method.update.depth)
+                               .with("the pivoting", static_cast<int>(method.pivoting));
     engine.call(signature, [&] {
         check_layout(engine.grid(), layout, "A");
         if (layout.rows.block != layout.cols.block) {
@@ -226,7 +248,23 @@ Pivots LuPlan<T>::factor(DeviceMatrix<T>& A, const EliminationOptions& options) 
     });
 }
 
-#define INSTANTIATE(T) template class LuPlan<T>;
+template <class T>
+double LuPlan<T>::emulated_share() {
+    if (update_.depth == 0) return 0;
+    const auto work = engine_.call(Signature("counting the emulated products"), [&] {
+        return from_members(engine_, elimination_->emulated_work());
+    });
+    const auto m = double(layout_.rows.size);
+    const auto n = double(layout_.cols.size);
+    const double k = std::min(m, n);
+    return std::accumulate(work.begin(), work.end(), 0.0) /
+           (k * (m * n - k * (m + n) / 2 + k * k / 3));
+}
+
+#define INSTANTIATE(T)                                                                        \
+    template class LuPlan<T>;                                                                 \
+    template UpdateMethod fit_to_factorization<T>(UpdateMethod, const Layout&, const Tuning&, \
+                                                  const std::function<double()>&);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -5,14 +5,19 @@
 
 #include "comm/device_matrix.hpp"
 #include "factor/pivots.hpp"
+#include "factor/update.hpp"
 
 namespace lusolve {
 
 struct LuMethod {
-    /// `mixed` takes large products in split half precision, for a single-precision A.
-    Precision precision = Precision::native;
+    UpdateMethod update{};  ///< The same on all ranks, as `fit_to_factorization` leaves it.
     Pivoting pivoting = Pivoting::partial;
 };
+
+/// `wanted`, with the depth that a factorization has a use for and whose workspace fits `room()`.
+template <class T>
+UpdateMethod fit_to_factorization(UpdateMethod wanted, const Layout& layout, const Tuning& tuning,
+                                  const std::function<double()>& room);
 
 struct EliminationOptions {
     /// Stops at the first panel with a zero pivot, on all ranks, and leaves A undefined.
@@ -40,11 +45,15 @@ public:
     /// Collective. Overwrites A with L and U such that P A = L U, as LAPACK stores them.
     Pivots factor(DeviceMatrix<T>& A, const EliminationOptions& options = {});
 
+    /// Collective. The share of its arithmetic that was emulated on the tensor cores.
+    double emulated_share();
+
 private:
     class Elimination;
 
     Engine& engine_;
     Layout layout_;
+    UpdateMethod update_;
     std::unique_ptr<Elimination> elimination_;
 };
 

@@ -24,6 +24,7 @@ RowExchange<T>::RowExchange(Engine& engine, Lane lane, const Axis& rows, Index m
     : engine_(engine),
       lane_(lane),
       me_(rows.me),
+      local_rows_(rows.local_size()),
       places_(rows.size),
       leaving_(rows.procs),
       arriving_(rows.procs),
@@ -53,9 +54,11 @@ void RowExchange<T>::plan(const std::vector<RowMove>& moves) {
     std::vector<std::vector<Index>> leaving(procs);
     std::vector<std::vector<Index>> arriving(procs);
     std::vector<Index> load(procs);
+    Index top = local_rows_;
     for (const RowMove& move : moves) {
         const Place source = places_[move.from];
         const Place target = places_[move.to];
+        if (source.owner == me_) top = std::min(top, source.local);
         if (source.owner != target.owner) {
             ++load[source.owner];
             ++load[target.owner];
@@ -67,13 +70,11 @@ void RowExchange<T>::plan(const std::vector<RowMove>& moves) {
         }
     }
     busiest_ = std::ranges::max(load);
-    top_ = from.empty() ? 0 : std::min(std::ranges::min(from), std::ranges::min(to));
-    for (Index& row : from) row -= top_;
-    for (Index& row : to) row -= top_;
+    height_ = local_rows_ - top;
 
-    const auto append = [this, &lists = lists](const std::vector<Index>& rows) {
+    const auto append = [&, &lists = lists](const std::vector<Index>& rows) {
         const Rows placed{lists_.get() + lists.size(), std::ssize(rows)};
-        lists.insert(lists.end(), rows.begin(), rows.end());
+        for (const Index row : rows) lists.push_back(row - top);
         return placed;
     };
     from_ = append(from);
@@ -85,13 +86,13 @@ void RowExchange<T>::plan(const std::vector<RowMove>& moves) {
 
 template <class T>
 void RowExchange<T>::move_local_rows(View<T> columns) {
-    engine_.kernels<T>().move_rows(engine_.queue(lane_), columns.row_range({top_, columns.rows}),
-                                   from_.rows, to_.rows,
+    engine_.kernels<T>().move_rows(engine_.queue(lane_), columns, from_.rows, to_.rows,
                                    dense_view(scratch_.get(), from_.count, scratch_columns_));
 }
 
 template <class T>
 void RowExchange<T>::apply(View<T> columns) {
+    columns = columns.row_range({columns.rows - height_, columns.rows});
     if (busiest_ == 0) return move_local_rows(columns);
     Kernels<T>& kernels = engine_.kernels<T>();
     Queue& queue = engine_.queue(lane_);

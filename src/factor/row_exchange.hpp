@@ -19,7 +19,8 @@ public:
     /// Sets the permutation that later calls of `apply` carry out.
     void plan(const std::vector<RowMove>& moves);
 
-    /// Collective over the process column. `columns` has all the local rows.
+    /// Collective over the process column. `columns` has the last local rows, from the first that
+    /// moves or an earlier one.
     void apply(View<T> columns);
 
 private:
@@ -39,13 +40,14 @@ private:
     Engine& engine_;
     Lane lane_;
     int me_;
+    Index local_rows_;
     std::vector<Place> places_;  ///< By global row.
 
     /// Where `plan` puts its lists together. Fresh memory would cost it more than its work.
     std::array<std::vector<Index>, 3> drafts_;
 
     Buffer<Index> lists_;
-    Index top_ = 0;  ///< The first row that moves within this rank. The next two count from there.
+    Index height_ = 0;  ///< From the first local row that moves, where the lists count from.
     Rows from_;
     Rows to_;
     std::vector<Rows> leaving_;   ///< By process row.

@@ -4,23 +4,40 @@
 
 namespace lusolve {
 
-std::vector<Range> plan_steps(const Layout& layout, const Tuning& tuning) {
+Schedule::Schedule(const Layout& layout, const Tuning& tuning, const GroupDepth& depth) {
     const Index end = std::min(layout.rows.size, layout.cols.size);
-    std::vector<Range> steps;
     auto tier = tuning.tiers.begin();
-    for (Index first = 0; first < end; first = steps.back().end) {
-        while (layout.cols.size - first <= tier->columns_left) ++tier;
-        const Index block_end = layout.cols.rest_of_block(first).end;
-        const Index width = (first == 0 ? tuning.tiers.back() : *tier).width;
-        steps.push_back({first, std::min({(first / width + 1) * width, block_end, end})});
+    for (Index first = 0; first < end;) {
+        const Index deep = depth && first > 0 ? depth(layout.cols.size - first) : 0;
+        const Index limit = deep > 0 ? std::min(first + deep, end) : end;
+        std::vector<Range>& steps = groups.emplace_back().steps;
+        for (; steps.empty() || (deep > 0 && first < limit); first = steps.back().end) {
+            while (layout.cols.size - first <= tier->columns_left) ++tier;
+            const Index block_end = layout.cols.rest_of_block(first).end;
+            const Index width = (first == 0 ? tuning.tiers.back() : *tier).width;
+            steps.push_back({first, std::min({(first / width + 1) * width, block_end, limit})});
+        }
     }
-    return steps;
 }
 
-Index widest_step(const Layout& layout, const Tuning& tuning) {
+Index Schedule::widest_step() const {
     Index widest = 0;
-    for (const Range step : plan_steps(layout, tuning)) widest = std::max(widest, step.size());
+    for (const Group& group : groups) {
+        widest = std::max(widest, std::ranges::max(group.steps, {}, &Range::size).size());
+    }
     return widest;
+}
+
+Index Schedule::deepest() const {
+    return std::max(widest_step(), deepest_of_several());
+}
+
+Index Schedule::deepest_of_several() const {
+    Index deepest = 0;
+    for (const Group& group : groups) {
+        if (group.steps.size() > 1) deepest = std::max(deepest, group.columns().size());
+    }
+    return deepest;
 }
 
 std::vector<Range> plan_strips(Range trailing, const Tuning& tuning) {

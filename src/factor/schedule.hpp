@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "device/device.hpp"
@@ -7,13 +8,30 @@
 
 namespace lusolve {
 
+/// Steps that share one update of the columns on their right.
+struct Group {
+    std::vector<Range> steps;
+
+    Range columns() const { return {steps.front().begin, steps.back().end}; }
+};
+
+/// The depth of a group, given the columns that are left. With 0 it is one step.
+using GroupDepth = std::function<Index(Index)>;
+
 /// The diagonal blocks that elimination steps through. None crosses a block of the layout, and
 /// they narrow toward the end, where less update is left to hide a panel behind. Nothing hides the
-/// first, so it is narrow too.
-std::vector<Range> plan_steps(const Layout& layout, const Tuning& tuning);
+/// first, so it is narrow too, and a group by itself.
+struct Schedule {
+    Schedule(const Layout& layout, const Tuning& tuning, const GroupDepth& depth = {});
 
-/// No step of `plan_steps` is wider than this.
-Index widest_step(const Layout& layout, const Tuning& tuning);
+    Index widest_step() const;
+    Index deepest() const;
+
+    /// Of the groups with more than one step.
+    Index deepest_of_several() const;
+
+    std::vector<Group> groups;
+};
 
 /// Cuts the local columns `trailing` into at most three strips, so that one's row exchange runs
 /// under another's GEMM. As `trailing.begin` advances, strips shrink and split but never merge:

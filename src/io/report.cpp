@@ -72,6 +72,7 @@ Json json_of(const Report& report) {
         {"residual", or_null(report.residual)},
         {"rcond", or_null(report.rcond)},
         {"rcond_is_rough", report.rcond_is_rough},
+        {"emulated_share", or_null(report.emulated_share)},
         {"pivot_growth", or_null(report.pivot_growth)},
         {"iterations", or_null(report.iterations)},
         {"fallback", or_null(report.fallback)},

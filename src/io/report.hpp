@@ -56,6 +56,7 @@ struct Report {
     std::optional<std::vector<ErrorBounds>> error_bounds;
     Seconds seconds;
     std::optional<double> tflops;
+    std::optional<double> emulated_share;
     std::vector<Volume> factor_traffic;  ///< By rank.
     std::vector<Volume> solve_traffic;
     std::vector<std::pair<std::string, std::string>> versions;

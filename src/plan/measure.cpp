@@ -61,6 +61,8 @@ public:
             rates.products.points.push_back(
                 {double(depth), Cost::full(seconds * 2e9 / double(order_ * order_))});
         }
+        if (engine_.device().tuning().template emulation<T>().is_faster)
+            measure_emulated(rates.emulated);
         update_seconds_ = seconds_of(engine_, span_, [&](Queue& on) { update(on, order_ / 32); });
         measure_panels(rates.panels);
         measure_triangles(rates.triangles);
@@ -104,6 +106,32 @@ private:
         const double beside = std::max(urgent.seconds(engine_) / double(repeats), alone);
         const double delay = bulk.seconds(engine_) - double(updates) * update_seconds_;
         return {alone, beside, std::clamp(delay / double(repeats), 0.0, beside)};
+    }
+
+    /// One piece of an emulated update.
+    void measure_emulated(Curve& curve) {
+        const Tuning::Pieces pieces = engine_.device().tuning().pieces;
+        const View<T> C = whole().block({0, std::min(pieces.rows, order_ / 4)},
+                                        {0, std::min(pieces.columns, order_ / 4)});
+        Memory& memory = engine_.memory();
+        const auto scratch =
+            memory.allocate<std::byte>(Encoded::scratch_bytes<T>(C.rows, C.cols), "codes");
+        for (const Index depth : {512, 1024, 2048, 4096}) {
+            if (depth > order_ / 4) break;
+            const Index count = std::max(C.rows, C.cols);
+            const auto lines = memory.allocate<Line>(count, "codes");
+            const auto codes =
+                memory.allocate<std::byte>(Encoded::bytes<T>(code_of<T>, count, depth), "codes");
+            const Lines<T> from{spare(count, depth), true, nullptr};
+            const Encoded both{code_of<T>, codes.get(), lines.get(), count, depth};
+            kernels_.measure_lines(engine_.queue(Lane::lead), from, lines.get());
+            kernels_.encode(engine_.queue(Lane::lead), from, both);
+            const double seconds = seconds_of(engine_, span_, [&](Queue& on) {
+                kernels_.subtract_encoded(on, both, both, C, scratch.get());
+            });
+            curve.points.push_back(
+                {double(depth), Cost::full(seconds * 1e9 / double(C.rows * C.cols))});
+        }
     }
 
     void measure_panels(Curve& curve) {

@@ -17,6 +17,7 @@ struct Job {
     GridShape grid;
     Index block = 0;
     Pivoting pivoting = Pivoting::partial;
+    Products products = Products::automatic;
 
     int gpus() const { return grid.rows * grid.cols; }
 };

@@ -24,6 +24,10 @@ Cost Rates::product(double m, double n, double depth) const {
     return depth > 0 ? products.at(depth) * (m * n * 1e-9) : Cost{};
 }
 
+Cost Rates::emulated_product(double m, double n, double depth) const {
+    return emulated.at(depth) * (m * n * 1e-9);
+}
+
 Cost Rates::panel(double rows, double columns) const {
     return panels.at(rows) * columns + product(rows, beyond_measured(columns) / 2, columns);
 }

@@ -42,12 +42,14 @@ struct Rates {
     static constexpr Index many_rows = 8192;
 
     Curve products;   ///< For 10^9 entries of C, by depth.
+    Curve emulated;   ///< The same from encoded operands. Empty where that is no faster.
     Curve panels;     ///< For one column, by rows.
     Curve triangles;  ///< For one row, by the columns of B.
     Curve swaps;      ///< For one of a few rows that move, by columns.
     Curve shuffles;   ///< For one column in which all rows move, by rows.
 
     Cost product(double m, double n, double depth) const;
+    Cost emulated_product(double m, double n, double depth) const;
     Cost panel(double rows, double columns) const;
     Cost triangle(double order, double columns) const;
     Cost move(double rows, double columns) const;

@@ -48,12 +48,12 @@ public:
 
     void add(Cost cost) { role_.script.add_work(lane, cost); }
 
-    /// Work that takes as long as a copy of `view`.
+    /// Work that takes as long as that many copies of `view`.
     template <class T>
-    void pass_over(View<T> view) {
+    void pass_over(View<T> view, double copies = 1) {
         const double bytes =
             double(view.rows * role_.scale) * double(view.cols * role_.scale) * sizeof(T);
-        add(Cost::full(bytes / role_.card.copy_bytes_per_second));
+        add(Cost::full(copies * bytes / role_.card.copy_bytes_per_second));
     }
 
     Lane lane;
@@ -82,6 +82,20 @@ public:
 
     void subtract_product(Queue& on, Operand<T> /*A*/, View<const T> B, View<T> C) override {
         add_to(on, C, rates_.product(real(C.rows), real(C.cols), real(B.rows)));
+    }
+    void balance(Queue& /*on*/, View<const Sizes> /*sizes*/, View<double> /*weights*/) override {}
+    void measure_lines(Queue& on, Lines<T> from, Line* /*lines*/) override {
+        ScriptQueue::from(on).pass_over(from.stored, 0.5);
+    }
+    void encode(Queue& on, Lines<T> from, Encoded to) override {
+        const double written = double(Encoded::entry_bytes<T>(to.code)) / sizeof(T);
+        ScriptQueue::from(on).pass_over(from.stored, (1 + written) / 2);
+    }
+    void judge(Queue& /*on*/, Encoded /*A*/, Encoded /*B*/, View<const T> /*C*/,
+               Guard /*guard*/) override {}
+    void subtract_encoded(Queue& on, Encoded A, Encoded /*B*/, View<T> C,
+                          std::byte* /*scratch*/) override {
+        add_to(on, C, rates_.emulated_product(real(C.rows), real(C.cols), real(A.depth)));
     }
     void subtract_doubled_product(Queue& on, Operand<T> A, Weights /*weights*/,
                                   View<const Double<T>> /*X*/, Sums<Double<T>> /*sums*/) override {
@@ -157,16 +171,24 @@ private:
     double scale_;
 };
 
-Tuning scaled_down(Tuning tuning, Index scale) {
+Tuning tuning_of(const Role& role) {
+    const Index scale = role.scale;
+    Tuning tuning = gpu_tuning();
     for (Tuning::Tier& tier : tuning.tiers) tier = {tier.columns_left / scale, tier.width / scale};
     tuning.min_strip /= scale;
+    for (Tuning::Emulation& least : tuning.emulations) {
+        least = {!role.rates.emulated.points.empty(), least.rows / scale, least.depth / scale,
+                 least.depth_per_root / double(scale)};
+    }
+    const auto [rows, columns, guarded_rows] = tuning.pieces;
+    tuning.pieces = {rows / scale, columns / scale, guarded_rows / scale};
     return tuning;
 }
 
 class ScriptDevice final : public Device {
 public:
     explicit ScriptDevice(const Role& role)
-        : tuning_(scaled_down(gpu_tuning(), role.scale)),
+        : tuning_(tuning_of(role)),
           queues_{ScriptQueue(role, Lane::lead), ScriptQueue(role, Lane::side),
                   ScriptQueue(role, Lane::bulk)},
           kernels_(role) {}

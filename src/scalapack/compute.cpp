@@ -30,14 +30,17 @@ Matrix<T> wrap(Context& context, const Submatrix& part) {
 
 /// ScaLAPACK looks at no entry beforehand, completes the factors of a singular matrix, and refuses
 /// no solution.
-FactorOptions like_scalapack() {
-    return {
-        .precheck = false, .measure_norm = false, .stop_at_zero_pivot = false, .safeguards = false};
+FactorOptions like_scalapack(Products products) {
+    return {.precheck = false,
+            .measure_norm = false,
+            .stop_at_zero_pivot = false,
+            .safeguards = false,
+            .products = products};
 }
 
 template <class T>
-Lu<T> adopt(const Matrix<T>& A, const Call& call, const Grid& grid) try {
-    return Lu<T>::adopt(A, read_pivots(call, grid), like_scalapack());
+Lu<T> adopt(const Matrix<T>& A, const Call& call, const Grid& grid, Products products) try {
+    return Lu<T>::adopt(A, read_pivots(call, grid), like_scalapack(products));
 } catch (const Error& error) {
     throw RecoverableError(error);
 }
@@ -50,13 +53,13 @@ struct Copies {
 };
 
 template <class T>
-Copies<T> make_copies(Context& context, const Call& call, const Grid& grid,
-                      Precision precision) try {
+Copies<T> make_copies(Context& context, const Call& call, const Grid& grid, Precision precision,
+                      Products products) try {
     const Matrix<T> A = wrap<T>(context, call.A);
-    FactorOptions options = like_scalapack();
+    FactorOptions options = like_scalapack(products);
     options.precision = precision;
     options.right_hand_sides = call.B ? call.right_sides() : 0;
-    Copies<T> copies{call.factors() ? Lu<T>(A, options) : adopt(A, call, grid)};
+    Copies<T> copies{call.factors() ? Lu<T>(A, options) : adopt(A, call, grid, products)};
     if (copies.lu.info() != 0) return copies;
     if (call.routine == Routine::getri) {
         copies.lu.invert(copies.X.emplace(context, A.rows(), A.rows()));
@@ -77,9 +80,10 @@ Copies<T> make_copies(Context& context, const Call& call, const Grid& grid,
 
 }  // namespace
 
-int compute_on_copies(Context& context, const Call& call, const Grid& grid, Precision precision) {
+int compute_on_copies(Context& context, const Call& call, const Grid& grid, Precision precision,
+                      Products products) {
     return with_scalar(call.type, [&]<class T>(T /*zero*/) {
-        const auto [lu, X] = make_copies<T>(context, call, grid, precision);
+        const auto [lu, X] = make_copies<T>(context, call, grid, precision, products);
         if (lu.precision() == Precision::mixed) {
             write_pivots(call, grid, std::vector<Index>(call.A.rows, -1));
         } else if (call.factors()) {
@@ -92,11 +96,11 @@ int compute_on_copies(Context& context, const Call& call, const Grid& grid, Prec
     });
 }
 
-int compute_in_place(Context& context, const Call& call, const Grid& grid) {
+int compute_in_place(Context& context, const Call& call, const Grid& grid, Products products) {
     return with_scalar(call.type, [&]<class T>(T /*zero*/) {
         Matrix<T> A = wrap<T>(context, call.A);
-        const Lu<T> lu =
-            call.factors() ? Lu<T>::in_place(A, like_scalapack()) : adopt(A, call, grid);
+        const Lu<T> lu = call.factors() ? Lu<T>::in_place(A, like_scalapack(products))
+                                        : adopt(A, call, grid, products);
         if (call.factors()) write_pivots(call, grid, lu.pivots());
         if (lu.info() == 0 && call.B && call.right_sides() > 0) {
             Matrix<T> B = wrap<T>(context, *call.B);

@@ -16,10 +16,11 @@ public:
 /// Works on copies in the back end's memory and blocks, and writes to the caller's arrays last.
 /// Mixed factors, which only P?GESV may ask for, stay inside: A is left as it was, and IPIV gets
 /// entries that are refused if they come back.
-int compute_on_copies(Context& context, const Call& call, const Grid& grid, Precision precision);
+int compute_on_copies(Context& context, const Call& call, const Grid& grid, Precision precision,
+                      Products products);
 
 /// Works in the caller's arrays. Not for P?GETRI.
-int compute_in_place(Context& context, const Call& call, const Grid& grid);
+int compute_in_place(Context& context, const Call& call, const Grid& grid, Products products);
 
 /// Collective. Sets the sub-matrix to NaN.
 void invalidate(Context& context, char type, const Submatrix& matrix);

@@ -54,7 +54,7 @@ private:
         Context* const gpus = session_.gpus_for(call_, backend, why_not);
         if (gpus == nullptr) return compute_on_cpu(why_not);
         try {
-            return {compute_on_copies(*gpus, call_, grid_, precision()),
+            return {compute_on_copies(*gpus, call_, grid_, precision(), products()),
                     fmt::format("on cuda ({} GPU grid)", gpus->computing_grid().text())};
         } catch (const RecoverableError& error) {
             warn_once(fmt::format("leaving the GPUs for the CPU: {}", error.what()));
@@ -66,8 +66,9 @@ private:
     Outcome compute_on_cpu(const std::string& why) {
         const bool in_place = precision() == Precision::native && runs_in_place(call_, grid_);
         try {
-            return {in_place ? compute_in_place(session_.cpu(), call_, grid_)
-                             : compute_on_copies(session_.cpu(), call_, grid_, precision()),
+            return {in_place
+                        ? compute_in_place(session_.cpu(), call_, grid_, products())
+                        : compute_on_copies(session_.cpu(), call_, grid_, precision(), products()),
                     fmt::format("on cpu ({})", why)};
         } catch (const RecoverableError& error) {
             void* const original = dlsym(RTLD_NEXT, (call_.name() + '_').c_str());
@@ -81,6 +82,8 @@ private:
         const bool solves = call_.routine == Routine::gesv && call_.right_sides() > 0;
         return session_.settings().mixed && solves ? Precision::mixed : Precision::native;
     }
+
+    Products products() const { return session_.settings().products; }
 
     /// For what all ranks know.
     void warn_once(const std::string& text) const {

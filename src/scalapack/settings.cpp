@@ -30,6 +30,13 @@ BackendKind read_backend(const Variable& variable) {
     throw variable.refusal("auto, cuda or cpu");
 }
 
+Products read_products(const Variable& variable) {
+    if (variable.value.empty() || variable.value == "auto") return Products::automatic;
+    if (variable.value == "native") return Products::native;
+    if (variable.value == "emulated") return Products::emulated;
+    throw variable.refusal("auto, native or emulated");
+}
+
 double read_seconds(const Variable& variable) {
     if (variable.value.empty()) return 0;
     double seconds = 0;
@@ -55,7 +62,8 @@ Settings read_settings() {
             .timeout = read_seconds(Variable("LUSOLVE_TIMEOUT")),
             .logs_calls = read_switch(Variable("LUSOLVE_LOG"), "warning", "info"),
             .share_gpus = read_switch(Variable("LUSOLVE_SHARE_GPUS"), "0", "1"),
-            .mixed = read_switch(Variable("LUSOLVE_PRECISION"), "native", "mixed")};
+            .mixed = read_switch(Variable("LUSOLVE_PRECISION"), "native", "mixed"),
+            .products = read_products(Variable("LUSOLVE_PRODUCTS"))};
 }
 
 }  // namespace lusolve::scalapack

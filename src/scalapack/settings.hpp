@@ -11,6 +11,7 @@ struct Settings {
     bool logs_calls = false;                       ///< LUSOLVE_LOG
     bool share_gpus = false;                       ///< LUSOLVE_SHARE_GPUS
     bool mixed = false;                            ///< LUSOLVE_PRECISION
+    Products products = Products::automatic;       ///< LUSOLVE_PRODUCTS
 };
 
 /// Throws `invalid_input` for a value that it does not know. An empty variable counts as unset.

@@ -23,7 +23,7 @@ void set_identity(Engine& engine, DeviceMatrix<T>& X) {
 }
 
 template <class T>
-void invert(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& X) {
+void invert(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& X, UpdateMethod update) {
     engine.call(signature_for<T>("the inverse").with("the inverse", X.layout()), [&] {
         if (X.cols() != factors.LU.cols()) {
             throw failure(Status::invalid_input, "the inverse must have {} columns, not {}",
@@ -32,7 +32,7 @@ void invert(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& X) {
         check_system(factors.LU.layout(), X.layout());
         require_nonsingular(factors.pivots);
         set_identity(engine, X);
-        lu_solve(engine, factors, X);
+        lu_solve(engine, factors, X, Op::none, update);
     });
 }
 
@@ -70,7 +70,7 @@ Residual measure_inverse_residual(Engine& engine, const AnyOriginal<T>& A, doubl
     template Residual measure_inverse_residual(Engine&, const Original<T>&, double, \
                                                const DeviceMatrix<T>&);             \
     template void set_identity(Engine&, DeviceMatrix<T>&);                          \
-    template void invert(Engine&, const Factors<T>&, DeviceMatrix<T>&);
+    template void invert(Engine&, const Factors<T>&, DeviceMatrix<T>&, UpdateMethod);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

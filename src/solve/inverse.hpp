@@ -1,5 +1,6 @@
 #pragma once
 
+#include "factor/update.hpp"
 #include "solve/residual.hpp"
 
 namespace lusolve {
@@ -7,7 +8,8 @@ namespace lusolve {
 /// Collective. Overwrites X, which has A's layout and memory of its own, with the inverse of A.
 /// Throws `singular` if a pivot is zero.
 template <class T>
-void invert(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& X);
+void invert(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& X,
+            UpdateMethod update = {});
 
 /// Collective. How well Y = X V solves A Y = V for a few random vectors V, in O(n^2) operations.
 /// `norm` is A's infinity norm.

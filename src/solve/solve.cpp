@@ -13,21 +13,37 @@ namespace {
 
 constexpr Lane lead = Lane::lead;
 
+/// An emulated solve steps through whole blocks of the layout, up to this size.
+constexpr Index deepest_step = 4096;
+
+/// Fewer right-hand sides on a rank would not repay the encoding of the factors.
+template <class T>
+constexpr Index least_emulated_columns = is_complex<T> ? 1024 : 2048;
+
+Schedule schedule_for(const Layout& LU, Tuning tuning, UpdateMethod update) {
+    if (update.depth > 0) tuning.tiers = {{0, update.depth}};
+    return {LU, tuning};
+}
+
 /// Solves with op(L U).
 template <class T>
 class Substitution {
 public:
-    Substitution(Engine& engine, const DeviceMatrix<T>& LU, Op op)
+    Substitution(Engine& engine, const DeviceMatrix<T>& LU, Op op, UpdateMethod update = {})
         : engine_(engine),
           LU_(LU),
           op_(op),
           rows_(LU.layout().rows),
           cols_(LU.layout().cols),
-          widest_(widest_step(LU.layout(), engine.device().tuning())) {}
+          update_(update),
+          schedule_(schedule_for(LU.layout(), engine.device().tuning(), update)),
+          widest_(schedule_.widest_step()) {}
 
     void run(DeviceMatrix<T>& B) {
         const Axis& columns = B.layout().cols;
-        if (columns.procs > 1 && columns.size > columns.block) return at_b(B.local());
+        if (update_.depth > 0 || (columns.procs > 1 && columns.size > columns.block)) {
+            return at_b(B.local());
+        }
         if (engine_.grid().shape == GridShape{1, 1} &&
             B.cols() <= engine_.device().tuning().whole_triangle_columns) {
             return at_once(B.local());
@@ -64,13 +80,13 @@ private:
     /// last step has run.
     template <class Visit>
     void for_each_step(Lane lane, const Visit& visit) {
-        const std::vector<Range> steps = plan_steps(LU_.layout(), engine_.device().tuning());
+        const std::vector<Group>& steps = schedule_.groups;
         std::array<Fence, 2> ends;
         for (std::size_t i = 0; i < 2 * steps.size(); ++i) {
             const bool forward = i < steps.size();
             engine_.wait(ends.at(i % 2));
             visit(forward == (op_ == Op::none) ? Triangle::unit_lower : Triangle::upper,
-                  steps[forward ? i : 2 * steps.size() - 1 - i], i % 2);
+                  steps[forward ? i : 2 * steps.size() - 1 - i].columns(), i % 2);
             ends.at(i % 2) = engine_.queue(lane).mark();
         }
     }
@@ -115,8 +131,10 @@ private:
     /// For many right-hand sides: X stays where it is, and all ranks work on every step while the
     /// next block column of the factors travels.
     void at_b(View<T> X) {
-        const auto buffer = allocate(widest_, 2 * X.cols);
-        const std::array factors{allocate(X.rows, widest_), allocate(X.rows, widest_)};
+        const auto buffer = allocate(rows_.procs > 1 ? widest_ : 0, 2 * X.cols);
+        const Index height = cols_.procs > 1 ? X.rows : 0;
+        const std::array factors{allocate(height, widest_), allocate(height, widest_)};
+        const auto update = make_update<T>(engine_, {X.rows, X.cols}, update_);
         for_each_step(Lane::bulk, [&](Triangle triangle, Range step, std::size_t turn) {
             const BlockColumn<T> column = share_block_column(
                 engine_, lead, triangle, LU_.layout(), LU_.local(), step, factors.at(turn).get());
@@ -124,8 +142,9 @@ private:
             if (op_ != Op::none) {
                 return column.solve_transposed(engine_, Lane::bulk, op_, X, buffer.get());
             }
-            column.update(engine_, Lane::bulk, column.solve(engine_, Lane::bulk, X, buffer.get()),
-                          X);
+            update->prepare(column.rest_entries(), step.begin);
+            update->apply(Lane::bulk, column.solve(engine_, Lane::bulk, X, buffer.get()),
+                          column.rest_of(X));
         });
         engine_.queue(lead).wait(engine_.queue(Lane::bulk).mark());
     }
@@ -135,6 +154,8 @@ private:
     Op op_;
     Axis rows_;
     Axis cols_;
+    UpdateMethod update_;
+    Schedule schedule_;
     Index widest_;
 };
 
@@ -169,8 +190,25 @@ void check_system(const Layout& A, const Layout& B) {
 }
 
 template <class T>
-LuSolver<T>::LuSolver(Engine& engine, const Factors<T>& factors, Op op, const Layout& B)
-    : engine_(engine), LU_(factors.LU), op_(op) {
+UpdateMethod fit_to_solve(UpdateMethod wanted, const Layout& B, Op op, const Tuning& tuning,
+                          const std::function<double()>& room) {
+    const UpdateShape shape{B.rows.max_local_size(), B.cols.max_local_size()};
+    const Index depth = std::min({wanted.depth, B.rows.block, B.rows.size, deepest_step});
+    const Tuning::Emulation& least = tuning.emulation<T>();
+    const bool gains = depth >= least.depth && shape.rows >= least.rows + depth &&
+                       shape.columns >= least_emulated_columns<T>;
+    if (depth == 0 || op != Op::none || !(gains || wanted.is_forced)) return {};
+    const Index buffers = (B.cols.procs > 1 ? 2 * depth * shape.rows : 0) +
+                          (B.rows.procs > 1 ? (2 * depth + shape.rows / 16) * shape.columns : 0) +
+                          256 * shape.rows;
+    if (update_bytes<T>(tuning, shape, depth) + double(buffers * size_of<T>) > room()) return {};
+    return {depth, wanted.is_guarded, wanted.is_forced};
+}
+
+template <class T>
+LuSolver<T>::LuSolver(Engine& engine, const Factors<T>& factors, Op op, const Layout& B,
+                      UpdateMethod update)
+    : engine_(engine), LU_(factors.LU), op_(op), update_(update) {
     const auto plan = [&](std::optional<RowExchange<T>>& exchange, const Pivots& swaps, bool undo) {
         if (swaps.rows.empty()) return;
         RowPermutation P(LU_.rows());
@@ -190,12 +228,13 @@ template <class T>
 void LuSolver<T>::solve(DeviceMatrix<T>& B) {
     const Timeline::Span span(engine_.timeline(), lead, "solve", 0);
     if (before_) before_->apply(B.local());
-    Substitution<T>(engine_, LU_, op_).run(B);
+    Substitution<T>(engine_, LU_, op_, update_).run(B);
     if (after_) after_->apply(B.local());
 }
 
 template <class T>
-void lu_solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op) {
+void lu_solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op,
+              UpdateMethod update) {
     const auto signature = signature_for<T>("the solve")
                                .with("A", factors.LU.layout())
                                .with("B", B.layout())
@@ -208,7 +247,7 @@ void lu_solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op 
                           factors.pivots.rows.size(), B.rows());
         }
         if (B.rows() == 0 || B.cols() == 0) return;
-        LuSolver<T> solver(engine, factors, op, B.layout());
+        LuSolver<T> solver(engine, factors, op, B.layout(), update);
         if (factors.scaling.empty()) return solver.solve(B);
         const Scaling scaling = factors.scaling.after(op);
         std::vector<double> undo = scale_right_hand_sides(engine, scaling.rows, B);
@@ -229,9 +268,11 @@ Dense<T> substitute(Engine& engine, const Factors<T>& factors, Dense<T> B, Op op
     return B;
 }
 
-#define INSTANTIATE(T)                                                        \
-    template class LuSolver<T>;                                               \
-    template void lu_solve(Engine&, const Factors<T>&, DeviceMatrix<T>&, Op); \
+#define INSTANTIATE(T)                                                                      \
+    template class LuSolver<T>;                                                             \
+    template void lu_solve(Engine&, const Factors<T>&, DeviceMatrix<T>&, Op, UpdateMethod); \
+    template UpdateMethod fit_to_solve<T>(UpdateMethod, const Layout&, Op, const Tuning&,   \
+                                          const std::function<double()>&);                  \
     template Dense<T> substitute(Engine&, const Factors<T>&, Dense<T>, Op);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE

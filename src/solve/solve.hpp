@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "factor/row_exchange.hpp"
+#include "factor/update.hpp"
 #include "solve/factors.hpp"
 
 namespace lusolve {
@@ -11,7 +13,14 @@ namespace lusolve {
 /// B are laid out like those of A; its columns may have any block size and source. Throws
 /// `singular` if a pivot is zero.
 template <class T>
-void lu_solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op = Op::none);
+void lu_solve(Engine& engine, const Factors<T>& factors, DeviceMatrix<T>& B, Op op = Op::none,
+              UpdateMethod update = {});
+
+/// `wanted`, if a solve for this B would gain by it, and its workspace fits `room()`. Transposed
+/// solves do not: their products are deep and thin.
+template <class T>
+UpdateMethod fit_to_solve(UpdateMethod wanted, const Layout& B, Op op, const Tuning& tuning,
+                          const std::function<double()>& room);
 
 /// Collective, for bodies. Solves with op(R A C), for a few columns that every rank holds.
 template <class T>
@@ -21,7 +30,8 @@ Dense<T> substitute(Engine& engine, const Factors<T>& factors, Dense<T> B, Op op
 template <class T>
 class LuSolver {
 public:
-    LuSolver(Engine& engine, const Factors<T>& factors, Op op, const Layout& B);
+    LuSolver(Engine& engine, const Factors<T>& factors, Op op, const Layout& B,
+             UpdateMethod update = {});
 
     /// Collective.
     void solve(DeviceMatrix<T>& B);
@@ -30,6 +40,7 @@ private:
     Engine& engine_;
     const DeviceMatrix<T>& LU_;
     Op op_;
+    UpdateMethod update_;
     std::optional<RowExchange<T>> before_;
     std::optional<RowExchange<T>> after_;
 };

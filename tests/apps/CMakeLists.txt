@@ -12,7 +12,7 @@ set(environment
   LUSOLVE_STUCK_FINALIZE=$<TARGET_FILE:stuck_finalize>)
 
 foreach(suite solve accuracy sweep toolbox mixed bench bad_input options output failures memory
-    public_files formats order changing_input factor serve journal resuming pivoting plan)
+    public_files formats order changing_input factor serve journal resuming pivoting products plan)
   add_test(NAME program.${suite}
     COMMAND ${LUSOLVE_PYTHON} -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

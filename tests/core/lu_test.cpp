@@ -139,10 +139,10 @@ TEST(LuSingular, AZeroColumnIsInfoOnEveryRank) {
             DeviceMatrix<double> again = distribute(engine, A, 32);
             const Pivots early = lu_factor(engine, again, {.stop_at_zero_pivot = true});
             EXPECT_EQ(early.info, column);
-            const std::vector<Range> steps = plan_steps(again.layout(), small_tuning());
-            const auto step =
-                std::ranges::find_if(steps, [&](Range s) { return s.contains(column - 1); });
-            EXPECT_EQ(std::ssize(early.rows), step->end);
+            const Schedule schedule(again.layout(), small_tuning());
+            const auto step = std::ranges::find_if(
+                schedule.groups, [&](const Group& g) { return g.columns().contains(column - 1); });
+            EXPECT_EQ(std::ssize(early.rows), step->columns().end);
         }
     });
 }

@@ -22,9 +22,9 @@ Attempt<T> attempt(Engine& engine, const Dense<T>& A, const Dense<T>& B, Op op =
                    Index block = 20) {
     const DeviceMatrix<T> spread = distribute(engine, A, block);
     DeviceMatrix<T> X = distribute(engine, B, block);
-    MixedLu<T> lu(engine, spread, Pivoting::partial);
+    MixedLu<T> lu(engine, spread, {});
     Fallback fallback = lu.factor({spread, survey(engine, spread), {}});
-    if (!fallback) fallback = lu.solve(X, op);
+    if (!fallback) fallback = lu.solve(X, op, {});
     EXPECT_TRUE(same_bits(collect(engine, spread), A));
     if (fallback) {
         EXPECT_TRUE(same_bits(collect(engine, X), B));

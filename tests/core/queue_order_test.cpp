@@ -65,12 +65,27 @@ std::vector<Dense<double>> results_on(GridShape shape, const Backend& backend) {
         results.push_back(collect(engine, B));
     }
 
+    // Groups of emulated updates. The guard refuses some blocks of the sparse rows.
+    Dense<double> patchy = random_matrix<double>(150, 150, 3);
+    for (Index j = 0; j < 100; ++j) patchy(149, j) = patchy(j, 120) = j % 37 == 0 ? 0.01 : 0;
+    patchy(0, 120) = patchy(149, 120) = 0;
+    for (const bool is_guarded : {true, false}) {
+        DeviceMatrix<double> P = distribute(engine, patchy, 16);
+        UpdateMethod method = forced<double>(engine, P.layout());
+        method.is_guarded = is_guarded;
+        const Factors<double> factors{P, LuPlan<double>(engine, P.layout(), {method}).factor(P)};
+        DeviceMatrix<double> X = distribute(engine, random_matrix<double>(150, 20, 2), 16);
+        lu_solve(engine, factors, X, Op::none, method);
+        results.push_back(collect(engine, P));
+        results.push_back(collect(engine, X));
+    }
+
     // Its pivots grow, so the driver scales, shuffles and refines.
     Dense<double> hard = wilkinson<double>(40);
     for (double& entry : hard.column(7)) entry *= 1e-9;
     const DeviceMatrix<double> H = distribute(engine, hard, 16);
     Solver<double> solver(engine, H, Custody::keep, {}, {.to_last_digit = true},
-                          MemoryBudget(engine));
+                          MemoryBudget::unlimited(engine, 1));
     solver.factor();
     for (const Index nrhs : {2, 9}) {
         DeviceMatrix<double> X = distribute(engine, random_matrix<double>(40, nrhs, 2), 16);

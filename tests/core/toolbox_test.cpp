@@ -28,7 +28,7 @@ struct Factored {
         : LU(on_last(engine, A)),
           solver(engine, LU, Custody::overwrite,
                  {.equilibrate = equilibrated, .stop_at_zero_pivot = false, .safeguards = false},
-                 {}, MemoryBudget(engine)) {
+                 {}, MemoryBudget::unlimited(engine, 1)) {
         solver.factor();
     }
 

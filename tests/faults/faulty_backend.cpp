@@ -18,6 +18,19 @@ public:
                                 std::span<T> scratch) override {
         pass(on).subtract_large_product(on, A, B, C, scratch);
     }
+    void balance(Queue& on, View<const Sizes> sizes, View<double> weights) override {
+        pass(on).balance(on, sizes, weights);
+    }
+    void measure_lines(Queue& on, Lines<T> from, Line* lines) override {
+        pass(on).measure_lines(on, from, lines);
+    }
+    void encode(Queue& on, Lines<T> from, Encoded to) override { pass(on).encode(on, from, to); }
+    void judge(Queue& on, Encoded A, Encoded B, View<const T> C, Guard guard) override {
+        pass(on).judge(on, A, B, C, guard);
+    }
+    void subtract_encoded(Queue& on, Encoded A, Encoded B, View<T> C, std::byte* scratch) override {
+        pass(on).subtract_encoded(on, A, B, C, scratch);
+    }
     void subtract_doubled_product(Queue& on, Operand<T> A, Weights weights, View<const Double<T>> X,
                                   Sums<Double<T>> sums) override {
         pass(on).subtract_doubled_product(on, A, weights, X, sums);

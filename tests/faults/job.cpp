@@ -65,14 +65,15 @@ std::vector<double> Job::run(Engine& engine, Injector& injector) const {
     precheck(survey(after_gap(), A), "A");
 
     DeviceMatrix<double> LU = copy_of(A);
-    const Factors<double> factors{LU, LuPlan<double>(after_gap(), LU.layout()).factor(LU)};
+    const Factors<double> factors{LU,
+                                  LuPlan<double>(after_gap(), LU.layout(), {update}).factor(LU)};
 
     DeviceMatrix<double> x(after_gap(), engine.layout(n, 1, block), "x");
     sum_columns(after_gap(), A, x);
     lu_solve(after_gap(), factors, x);
 
     DeviceMatrix<double> X = copy_of(B);
-    lu_solve(after_gap(), factors, X);
+    lu_solve(after_gap(), factors, X, Op::none, update);
     if (!measure_residual(after_gap(), A, X, B).acceptable()) {
         throw Error(Status::inaccurate, "the solution is wrong");
     }

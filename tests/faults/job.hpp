@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "comm/engine.hpp"
+#include "factor/update.hpp"
 #include "faults/injector.hpp"
 
 namespace lusolve::testing {
@@ -13,6 +14,7 @@ struct Job {
     std::filesystem::path folder;
     Index n = 12;
     Index block = 4;
+    UpdateMethod update{};
 
     std::filesystem::path output() const { return folder / "X.npy"; }
 

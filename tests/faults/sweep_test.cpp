@@ -158,6 +158,14 @@ TEST_F(Sweep, FailureAmongLargeMessages) {
     inject_each(sample(everywhere(Site::transfer, failures, rig), 40), rig);
 }
 
+/// In groups of steps, with the host waiting for the guard.
+TEST_F(Sweep, FailureAmongEmulatedProducts) {
+    Rig rig({.job = {.n = 24, .update = {.depth = 8, .is_forced = true}}});
+    inject_each(sample(everywhere(Site::transfer, failures, rig), 60), rig);
+    inject_each(sample(everywhere(Site::kernel, failures, rig), 60), rig);
+    inject_each(sample(everywhere(Site::allocation, {Kind::no_memory}, rig), 40), rig);
+}
+
 TEST_F(Sweep, FailureWhileOpeningAContext) {
     Injector injector;
     Team team(MPI_COMM_WORLD, {.timeout = 60, .signal = &injector.signal});

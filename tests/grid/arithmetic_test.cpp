@@ -61,12 +61,18 @@ TEST_F(Arithmetic, StepsCoverTheDiagonalWithinBlocks) {
         layout.cols.block = layout.rows.block;
         const Tuning tuning{{{60, 1 + below(50)}, {0, 1 + below(20)}}, 1};
         Index next = 0;
-        for (const Range step : plan_steps(layout, tuning)) {
-            ASSERT_EQ(step.begin, next);
-            ASSERT_FALSE(step.empty());
-            ASSERT_LE(step.size(), widest_step(layout, tuning));
-            ASSERT_EQ(step.begin / layout.rows.block, (step.end - 1) / layout.rows.block);
-            next = step.end;
+        const Index depth = below(2) * below(70);
+        const Schedule schedule(layout, tuning, [depth](Index /*left*/) { return depth; });
+        for (const Group& group : schedule.groups) {
+            ASSERT_LE(group.columns().size(), schedule.deepest());
+            ASSERT_TRUE(group.steps.size() == 1 || (next > 0 && group.columns().size() <= depth));
+            for (const Range step : group.steps) {
+                ASSERT_EQ(step.begin, next);
+                ASSERT_FALSE(step.empty());
+                ASSERT_LE(step.size(), schedule.widest_step());
+                ASSERT_EQ(step.begin / layout.rows.block, (step.end - 1) / layout.rows.block);
+                next = step.end;
+            }
         }
         ASSERT_EQ(next, std::min(layout.rows.size, layout.cols.size));
     }

@@ -15,9 +15,9 @@ lusolve_mpi_test(scalapack.mixed RANKS 6 COMMAND scalapack_test --gtest_filter=M
   ENVIRONMENT LUSOLVE_TEST_THREADS=single LUSOLVE_PRECISION=mixed)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-function(scalapack_script_test name)
+function(scalapack_script_test name script)
   add_test(NAME scalapack.${name}
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py ${ARGN})
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}.py ${ARGN})
   set(environment LUSOLVE_MPIRUN=${MPIEXEC_EXECUTABLE} LUSOLVE_SANITIZE=${LUSOLVE_SANITIZE})
   set_tests_properties(scalapack.${name} PROPERTIES
     TIMEOUT 1200 ENVIRONMENT "${LUSOLVE_TEST_ENVIRONMENT};${environment}")
@@ -25,7 +25,8 @@ endfunction()
 
 add_executable(scalapack_scenario scenario.cpp)
 target_link_libraries(scalapack_scenario PRIVATE lusolve_test_scalapack PkgConfig::OpenBLAS)
-scalapack_script_test(scenarios $<TARGET_FILE:scalapack_scenario> $<TARGET_FILE:lusolve_scalapack>)
+scalapack_script_test(scenarios scenarios
+  $<TARGET_FILE:scalapack_scenario> $<TARGET_FILE:lusolve_scalapack>)
 
 find_path(SCALAPACK_TESTERS xdlu NO_DEFAULT_PATH
   PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
@@ -36,7 +37,9 @@ if(SCALAPACK_TESTERS)
       OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
     set(preload ${runtime}:${preload})
   endif()
-  scalapack_script_test(netlib ${preload} ${SCALAPACK_TESTERS})
+  scalapack_script_test(netlib netlib ${preload} ${SCALAPACK_TESTERS})
+  scalapack_script_test(netlib_emulated netlib ${preload} ${SCALAPACK_TESTERS}
+    --products emulated --sizes 200)
   set_tests_properties(scalapack.netlib PROPERTIES COST 200)  # long tests start first
 else()
   message(STATUS "lusolve: netlib's testers were not found; SCALAPACK_TESTERS names their folder")

@@ -51,6 +51,7 @@ def check(tester, options):
         "LD_PRELOAD": options.preload,
         "LUSOLVE_LOG": "info",
         "LUSOLVE_BACKEND": options.backend,
+        "LUSOLVE_PRODUCTS": options.products,
         "ASAN_OPTIONS": "detect_leaks=0",
     }
     run = job.run(4, [options.folder / tester], settings, {input_name: text})
@@ -79,6 +80,7 @@ def main():
     parser.add_argument("folder", type=pathlib.Path, help="holds the testers, LU.dat and INV.dat")
     parser.add_argument("--testers", nargs="+", choices=TESTERS, default=TESTERS)
     parser.add_argument("--backend", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--products", choices=["auto", "emulated"], default="auto")
     parser.add_argument("--sizes", nargs="+", type=int, help="orders to test in place of netlib's")
     options = parser.parse_args()
     results = [check(tester, options) for tester in options.testers]

@@ -138,6 +138,13 @@ Pivots lu_factor(Engine& engine, DeviceMatrix<T>& A, const EliminationOptions& o
     return LuPlan<T>(engine, A.layout()).factor(A, options);
 }
 
+/// Emulated products at any size.
+template <class T>
+UpdateMethod forced(Engine& engine, const Layout& layout, double room = INFINITY) {
+    return fit_to_factorization<T>({.depth = Encoded::most_depth, .is_forced = true}, layout,
+                                   engine.device().tuning(), [room] { return room; });
+}
+
 /// Collective. Overwrites A with its factors, and B with the solution.
 template <class T>
 void factor_and_solve(Engine& engine, DeviceMatrix<T>& A, DeviceMatrix<T>& B) {

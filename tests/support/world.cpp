@@ -39,11 +39,18 @@ bool on_gpu() {
 }
 
 Tuning small_tuning() {
-    return {.tiers = {{300, 160}, {40, 32}, {0, 12}}, .min_strip = 8};
+    Tuning tuning{.tiers = {{300, 160}, {40, 32}, {0, 12}}, .min_strip = 8};
+    tuning.emulations.fill({.depth_per_root = 12});
+    tuning.pieces = on_gpu() ? Tuning::Pieces{512, 256, 256} : Tuning::Pieces{48, 24, 16};
+    return tuning;
 }
 
 Backend test_backend() {
     return on_gpu() ? cuda_backend(world().gpu, small_tuning()) : cpu_backend(small_tuning());
+}
+
+Backend tuned_backend() {
+    return on_gpu() ? cuda_backend(world().gpu) : cpu_backend();
 }
 
 std::vector<GridShape> test_grids() {

@@ -23,6 +23,9 @@ Tuning small_tuning();
 /// The back end under test, with `small_tuning`.
 Backend test_backend();
 
+/// The same with its own tuning.
+Backend tuned_backend();
+
 /// Those of 1x1, 1x2, 2x1, 2x2, 2x3 and 3x2 that the launch has ranks for.
 std::vector<GridShape> test_grids();
 

@@ -27,6 +27,8 @@ public:
         options.value("--repeats", "R", rules_.repeats, read_positive, "Timed runs of each (5)");
         options.value("--precision", "NAME", rules_.precision, one_of(precisions),
                       "native or mixed, for lusolve (native)");
+        options.value("--products", "KIND", rules_.products, one_of(product_kinds),
+                      "auto or native, for lusolve (auto)");
         options.flag("--irs", rules_.irs, "Take cuSOLVER's mixed-precision IRSXgesv as the peer");
         options.flag("--no-peer", rules_.no_peer, "Leave cuSOLVER and ScaLAPACK out");
         options.output("--json", json_, "Write all timings as JSON");
@@ -81,6 +83,7 @@ private:
         std::vector<std::pair<std::string, std::string>> facts{
             {"device", hardware.on_gpus() && gpu ? gpu->name : "CPU"},
             {"precision", std::string(name_in(precisions, rules_.precision))},
+            {"products", std::string(name_in(product_kinds, rules_.products))},
             {"matrix", rules_.file ? rules_.file->name
                                    : fmt::format("{}, seed {}",
                                                  name_in(generator_kinds, rules_.generator.kind),

@@ -13,6 +13,7 @@ namespace lusolve::bench {
 struct Checked {
     double seconds;
     int digits;
+    double emulated_share;
 };
 
 /// One solver, with its workspace ready for one matrix. All is collective.
@@ -48,7 +49,7 @@ public:
 template <class T>
 std::unique_ptr<CheckingContender<T>> make_lusolve(const cli::Hardware& hardware,
                                                    DeviceMatrix<T>& A, const cli::Source& source,
-                                                   Precision precision);
+                                                   Precision precision, Products products);
 
 /// For one rank: cusolverDnXgetrf and cusolverDnXgetrs, or with `irs` cusolverDnIRSXgesv, which
 /// does all in one `solve`. Null in a build without CUDA.

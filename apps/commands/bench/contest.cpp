@@ -138,7 +138,7 @@ Result hold_contest_in(const cli::Hardware& hardware, const Rules& rules, Index 
     hardware.budget().require(bytes, fmt::format("a benchmark of order {}", n));
 
     DeviceMatrix<T> A(engine, layout, "A");
-    const auto ours = make_lusolve(hardware, A, rules.source(), rules.precision);
+    const auto ours = make_lusolve(hardware, A, rules.source(), rules.precision, rules.products);
     time_checked_solve(*ours, rules);  // untimed, as is each first run
     Result result{.type = type_of<T>, .n = n, .ours = warm_up(*ours, rules)};
     const auto peer = find_peer(hardware, rules, A);
@@ -148,6 +148,7 @@ Result hold_contest_in(const cli::Hardware& hardware, const Rules& rules, Index 
         const Checked checked = time_checked_solve(*ours, rules);
         result.ours.checked.seconds.push_back(checked.seconds);
         result.ours.digits = checked.digits;
+        result.emulated_share = checked.emulated_share;
         if (result.peer) add_run(*peer, rules, *result.peer);
     }
     result.gemm_tflops = gemm_tflops(engine, A);

@@ -16,6 +16,7 @@ struct Rules {
     std::vector<Index> nrhs{1};       ///< Each is one solve.
     Index repeats = 5;
     Precision precision = Precision::native;
+    Products products = Products::automatic;
     bool no_peer = false;
     bool irs = false;  ///< The peer on a GPU is cuSOLVER's own mixed-precision solver.
 

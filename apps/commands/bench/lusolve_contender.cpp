@@ -41,7 +41,8 @@ public:
             findings = solver_.value().solve(B, X, Op::none);
         });
         findings.require();
-        return Checked{seconds, findings.digits()};
+        return Checked{seconds, findings.digits(),
+                       solver_.value().figures().emulated_share.value()};
     }
 
     std::string refinement() const override {
@@ -72,14 +73,15 @@ private:
 template <class T>
 std::unique_ptr<CheckingContender<T>> make_lusolve(const cli::Hardware& hardware,
                                                    DeviceMatrix<T>& A, const cli::Source& source,
-                                                   Precision precision) {
+                                                   Precision precision, Products products) {
     return std::make_unique<Lusolve<T>>(
-        hardware, A, source, FactorOptions{.precision = precision, .allow_ill_conditioned = true});
+        hardware, A, source,
+        FactorOptions{.precision = precision, .allow_ill_conditioned = true, .products = products});
 }
 
 #define INSTANTIATE(T)                                           \
     template std::unique_ptr<CheckingContender<T>> make_lusolve( \
-        const cli::Hardware&, DeviceMatrix<T>&, const cli::Source&, Precision);
+        const cli::Hardware&, DeviceMatrix<T>&, const cli::Source&, Precision, Products);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -76,8 +76,9 @@ double Timings::spread() const {
 }
 
 std::string to_table(const Result& result) {
-    std::string text = fmt::format("{}, n = {}; GEMM runs at {:.3g} TFLOP/s\n",
-                                   letter_of(result.type), result.n, result.gemm_tflops);
+    std::string text = fmt::format("{}, n = {}; GEMM runs at {:.3g} TFLOP/s; {:.0f}% is emulated\n",
+                                   letter_of(result.type), result.n, result.gemm_tflops,
+                                   100 * result.emulated_share);
     text += columns(result.ours.name, result.peer ? result.peer->name : "");
     text += line(result, "factor", [&](const Measurements& measured) {
         return Cell{measured.factor, fmt::format("{:.3g} TFLOP/s", tflops(result, measured))};
@@ -110,6 +111,7 @@ std::string to_json(const std::vector<std::pair<std::string, std::string>>& sett
         json["results"].push_back({{"type", std::string{letter_of(result.type)}},
                                    {"n", result.n},
                                    {"gemm_tflops", result.gemm_tflops},
+                                   {"emulated_share", result.emulated_share},
                                    {"lusolve", json_of(result, result.ours)},
                                    {"peer", result.peer ? json_of(result, *result.peer) : Json()}});
     }

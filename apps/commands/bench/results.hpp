@@ -39,7 +39,8 @@ struct Measurements {
 struct Result {
     ScalarType type = ScalarType::d;
     Index n = 0;
-    double gemm_tflops = 0;  ///< Of all ranks together.
+    double gemm_tflops = 0;     ///< Of all ranks together.
+    double emulated_share = 0;  ///< Of our factorization.
     Measurements ours;
     std::optional<Measurements> peer;
 };

@@ -20,10 +20,12 @@ struct CurveKey {
     std::string_view name;
     Curve Rates::*curve;
     std::string_view meaning;
+    bool is_optional = false;
 };
 
 constexpr std::array curve_keys{
     CurveKey{"products", &Rates::products, "for 10^9 entries of C, by depth"},
+    CurveKey{"emulated", &Rates::emulated, "the same on the tensor cores", true},
     CurveKey{"panels", &Rates::panels, "for a column, by rows"},
     CurveKey{"triangles", &Rates::triangles, "for a row, by columns"},
     CurveKey{"swaps", &Rates::swaps, "for one of a few rows, by columns"},
@@ -128,6 +130,7 @@ Card read_card(const std::filesystem::path& path) {
         if (!fields.has(letter)) continue;
         Fields kernels = fields.table(letter);
         for (const CurveKey& key : curve_keys) {
+            if (key.is_optional && !kernels.has(key.name)) continue;
             card.rates[type].*key.curve = kernels.curve(key.name);
         }
         kernels.refuse_the_rest();
@@ -168,6 +171,7 @@ std::string to_toml(const Card& card) {
     for (const auto& [type, rates] : card.rates) {
         text += fmt::format("\n[{}]\n", letter_of(type));
         for (const CurveKey& key : curve_keys) {
+            if ((rates.*key.curve).points.empty()) continue;
             text += fmt::format("{} = [  # {}\n", key.name, key.meaning);
             for (const auto& [size, cost] : (rates.*key.curve).points) {
                 text += fmt::format("  [{:.0f}, {:.5g}, {:.5g}, {:.5g}],\n", size,

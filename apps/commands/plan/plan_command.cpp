@@ -37,6 +37,8 @@ public:
         options.value("--grid", "PxQ", grid_, read_grid,
                       "The process grid (as solve would choose it)");
         options.value("--block", "NB", block_, read_positive, "The block size (likewise)");
+        options.value("--products", "KIND", products_, one_of(product_kinds),
+                      "auto or native (auto)");
         options.value("--pivot", "RULE", pivoting_, one_of(pivot_rules),
                       names_in(pivot_rules) + " (partial)");
         options.output("--json", json_, "Write the plan as JSON too");
@@ -90,7 +92,8 @@ private:
     }
 
     Job job_for(Index n, GridShape grid) const {
-        return {n, type_, grid, block_.value_or(default_block(n, grid, true)), pivoting_};
+        return {n,         type_,    grid, block_.value_or(default_block(n, grid, true)),
+                pivoting_, products_};
     }
 
     double nccl_memory(GridShape grid) const {
@@ -133,7 +136,9 @@ private:
 
     std::optional<Speed> project_speed(Session& session, const Job& job) const {
         Team& team = session.team();
-        const auto alone = [&](Index n) { return Job{n, type_, {}, default_block(n, {}, true)}; };
+        const auto alone = [&](Index n) {
+            return Job{n, type_, {}, default_block(n, {}, true), Pivoting::partial, products_};
+        };
         const Job lone_job = alone(largest_order(team, {}, alone));
         const auto lone = plan::project(team, machine_, lone_job);
         auto all = plan::project(team, machine_, job, session.console().progress("rehearsing"));
@@ -158,6 +163,7 @@ private:
     std::optional<GridShape> grid_;
     std::optional<Index> block_;
     Pivoting pivoting_ = Pivoting::partial;
+    Products products_ = Products::automatic;
     std::filesystem::path json_;
     plan::Machine machine_;
 };

@@ -66,7 +66,7 @@ private:
     Report report_;
     std::unique_ptr<FactoringCommand> command_;  ///< Null for a release, or an unknown op.
     Settings settings_;
-    Products products_;
+    Outputs products_;
     std::unique_ptr<AtomicFile> report_file_;
 };
 

@@ -43,7 +43,7 @@ Handle*& cleared(Handle** result) {
 
 /// A C constant as the C++ enumerator of the same value, which must be among the `valid` ones.
 template <class Enum>
-Enum one_of(int value, std::initializer_list<Enum> valid, std::string_view name) {
+Enum one_of(std::int64_t value, std::initializer_list<Enum> valid, std::string_view name) {
     for (const Enum choice : valid) {
         if (static_cast<int>(choice) == value) return choice;
     }

@@ -21,7 +21,10 @@ FactorOptions factor_options_from(const lusolve_factor_options* chosen) {
         .pivoting = one_of(chosen->pivoting,
                            {Pivoting::partial, Pivoting::tournament, Pivoting::none}, "pivoting"),
         .allow_ill_conditioned = chosen->allow_ill_conditioned != 0,
-        .safeguards = chosen->no_safeguards == 0};
+        .safeguards = chosen->no_safeguards == 0,
+        .products =
+            one_of(chosen->products, {Products::automatic, Products::native, Products::emulated},
+                   "products")};
     if (chosen->progress != nullptr) {
         options.progress = [tell = chosen->progress, data = chosen->progress_data](double done) {
             tell(done, data);
@@ -78,7 +81,8 @@ lusolve_status lusolve_solve_system(const lusolve_matrix* A, lusolve_matrix* B, 
                    .rcond = found.rcond,
                    .pivot_growth = found.pivot_growth,
                    .steps = found.steps,
-                   .precision = static_cast<int>(found.precision)};
+                   .precision = static_cast<int>(found.precision),
+                   .emulated_share = found.emulated_share};
     });
 }
 

@@ -62,8 +62,8 @@ module lusolve_binding
         integer(c_int) :: precision
         integer(c_int64_t) :: right_hand_sides
         integer(c_int) :: pivoting
-        integer(c_int64_t) :: allow_ill_conditioned, no_safeguards
-        integer(c_int64_t) :: reserved(6)
+        integer(c_int64_t) :: allow_ill_conditioned, no_safeguards, products
+        integer(c_int64_t) :: reserved(5)
     end type
 
     type, bind(c) :: lusolve_solve_report
@@ -71,7 +71,8 @@ module lusolve_binding
         real(c_double) :: forward_error = 0, backward_error = 0, residual = 0
         real(c_double) :: rcond = 0, pivot_growth = 0
         integer(c_int) :: steps = 0, precision = 0
-        integer(c_int64_t) :: reserved(8) = 0
+        real(c_double) :: emulated_share = 0
+        integer(c_int64_t) :: reserved(7) = 0
     end type
 
     type, bind(c) :: lu_info

@@ -10,6 +10,8 @@ module lusolve_factors
 
     integer, parameter, public :: lusolve_pivoting_partial = 0, lusolve_pivoting_tournament = 1, &
                                   lusolve_pivoting_none = 2
+    integer, parameter, public :: lusolve_products_auto = 0, lusolve_products_native = 1, &
+                                  lusolve_products_emulated = 2
 
     interface lusolve_destroy
         module procedure destroy
@@ -30,18 +32,19 @@ contains
 
     ! Overwrites `b` with a solution that is right to at least three digits, or fails and leaves it.
     subroutine lusolve_solve_system(a, b, trans, report, allow_ill_conditioned, mixed, pivoting, &
-                                    block, progress, stat)
+                                    block, progress, stat, products)
         type(lusolve_matrix), intent(in) :: a, b
         character, intent(in), optional :: trans
         type(lusolve_solve_report), intent(out), optional :: report
         logical, intent(in), optional :: allow_ill_conditioned, mixed
-        integer, intent(in), optional :: pivoting, block
+        integer, intent(in), optional :: pivoting, block, products
         procedure(observer), optional :: progress
         integer, intent(out), optional :: stat
         type(factor_options) :: options
         type(lusolve_solve_report) :: found
 
         options = options_for(allow_ill_conditioned, .true., mixed, pivoting, block, progress)
+        if (present(products)) options%products = products
         call finish(solve_system(handle_of(a), handle_of(b), op_of(trans), options, found), stat)
         if (present(report)) report = found
     end subroutine
@@ -49,13 +52,13 @@ contains
     ! Factors a copy of `a`, unless `in_place` is true.
     subroutine lusolve_factor(lu, a, in_place, precheck, measure_norm, equilibrate, &
                               stop_at_zero_pivot, block, progress, mixed, stat, pivoting, &
-                              allow_ill_conditioned, safeguards)
+                              allow_ill_conditioned, safeguards, products)
         type(lusolve_lu), intent(inout) :: lu
         type(lusolve_matrix), intent(in) :: a
         logical, intent(in), optional :: in_place, precheck, measure_norm, equilibrate
         logical, intent(in), optional :: stop_at_zero_pivot, mixed
         logical, intent(in), optional :: allow_ill_conditioned, safeguards
-        integer, intent(in), optional :: block, pivoting
+        integer, intent(in), optional :: block, pivoting, products
         procedure(observer), optional :: progress
         integer, intent(out), optional :: stat
         type(factor_options) :: options
@@ -63,6 +66,7 @@ contains
         type(c_ptr) :: made
 
         options = options_for(allow_ill_conditioned, safeguards, mixed, pivoting, block, progress)
+        if (present(products)) options%products = products
         call set_switch(options%precheck, precheck)
         call set_switch(options%measure_norm, measure_norm)
         call set_switch(options%equilibrate, equilibrate)

@@ -9,20 +9,21 @@
 namespace lusolve {
 namespace {
 
+int attribute(int ordinal, cudaDeviceAttr which) {
+    int value = 0;
+    check_cuda(cudaDeviceGetAttribute(&value, which, ordinal), "opening the GPU");
+    return value;
+}
+
 gpu::Limits open(int ordinal) {
     check_cuda(cudaSetDevice(ordinal), "opening the GPU");
-    const auto attribute = [&](cudaDeviceAttr which) {
-        int value = 0;
-        check_cuda(cudaDeviceGetAttribute(&value, which, ordinal), "opening the GPU");
-        return value;
-    };
-    const int multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
+    const int multiprocessors = attribute(ordinal, cudaDevAttrMultiProcessorCount);
     return {.multiprocessors = multiprocessors,
-            .shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+            .shared_bytes = attribute(ordinal, cudaDevAttrMaxSharedMemoryPerBlockOptin),
             .most_panel_blocks =
-                attribute(cudaDevAttrCooperativeLaunch) != 0 ? multiprocessors * 3 / 4 : 0,
+                attribute(ordinal, cudaDevAttrCooperativeLaunch) != 0 ? multiprocessors * 3 / 4 : 0,
             .cluster_blocks = gpu::largest_panel_cluster(),
-            .has_warpgroups = attribute(cudaDevAttrComputeCapabilityMajor) == 9};
+            .has_warpgroups = attribute(ordinal, cudaDevAttrComputeCapabilityMajor) == 9};
 }
 
 }  // namespace
@@ -35,7 +36,15 @@ CudaDevice::CudaDevice(int ordinal, Tuning tuning)
       queues_{CudaQueue(2, 2 * limits_.multiprocessors),
               CudaQueue(1, std::max(limits_.multiprocessors / 4, 1)),
               CudaQueue(0, 2 * limits_.multiprocessors)},
-      kernels_(limits_) {}
+      kernels_(limits_) {
+    // Without warpgroups, emulation is sure to gain only on a card with few double-precision units.
+    if (limits_.has_warpgroups) return;
+    const bool has_slow_doubles =
+        attribute(ordinal, cudaDevAttrSingleToDoublePrecisionPerfRatio) >= 16;
+    auto& [s, d, c, z] = tuning_.emulations;
+    s.is_faster = c.is_faster = false;
+    if (!has_slow_doubles) d.is_faster = z.is_faster = false;
+}
 
 // Whichever thread frees things must not open a context on some other GPU by doing so.
 CudaDevice::~CudaDevice() {

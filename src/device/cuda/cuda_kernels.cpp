@@ -4,7 +4,6 @@
 #include "device/cuda/cuda_check.hpp"
 #include "device/cuda/cuda_queue.hpp"
 #include "device/cuda/repacked_product.hpp"
-#include "device/cuda/split_product.hpp"
 #include "device/halving.hpp"
 
 namespace lusolve {
@@ -37,11 +36,6 @@ void CudaKernels<T>::warm_up(Queue& queue) {
     const Range right{left.end, order};
     solve_triangle(queue, Triangle::unit_lower, A.block(left, left), A.block(left, right));
     subtract_product(queue, A.block(right, left), A.block(left, right), A.block(right, right));
-    if constexpr (std::is_same_v<T, Single<T>>) {
-        subtract_split_product<T>(stream_of(queue), limits_, A.block(right, left),
-                                  A.block(left, right), A.block(right, right),
-                                  CudaQueue::from(queue).workspace());
-    }
     const View<Real<T>> R = real_view(A);
     cublas::subtract_product(CudaQueue::from(queue).blas(), R.block(right, left),
                              {R.block(right, left), Op::transpose}, R.block(right, right));
@@ -49,29 +43,40 @@ void CudaKernels<T>::warm_up(Queue& queue) {
 
 template <class T>
 void CudaKernels<T>::subtract_product(Queue& queue, Operand<T> A, View<const T> B, View<T> C) {
-    if (!A.is_flipped() && subtract_if_split(queue, A.stored, B, C, {})) return;
     cublas::subtract_product(CudaQueue::from(queue).blas(), A, B, C);
 }
 
 template <class T>
 void CudaKernels<T>::subtract_large_product(Queue& queue, View<const T> A, View<const T> B,
                                             View<T> C, std::span<T> scratch) {
-    if (subtract_if_split(queue, A, B, C, std::as_writable_bytes(scratch))) return;
     if (subtract_repacked_product(CudaQueue::from(queue), limits_, A, B, C, scratch)) return;
     subtract_product(queue, A, B, C);
 }
 
-/// In `scratch`, or in the queue's own workspace if that is larger.
 template <class T>
-bool CudaKernels<T>::subtract_if_split(Queue& queue, View<const T> A, View<const T> B, View<T> C,
-                                       std::span<std::byte> scratch) {
-    if constexpr (std::is_same_v<T, Single<T>>) {
-        const std::span<std::byte> own = CudaQueue::from(queue).workspace();
-        return queue.precision == Precision::mixed &&
-               subtract_split_product(stream_of(queue), limits_, A, B, C,
-                                      scratch.size() > own.size() ? scratch : own);
-    }
-    return false;
+void CudaKernels<T>::balance(Queue& queue, View<const Sizes> sizes, View<double> weights) {
+    gpu::balance(stream_of(queue), sizes, weights);
+}
+
+template <class T>
+void CudaKernels<T>::measure_lines(Queue& queue, Lines<T> from, Line* lines) {
+    gpu::measure_lines(stream_of(queue), from, lines);
+}
+
+template <class T>
+void CudaKernels<T>::encode(Queue& queue, Lines<T> from, Encoded to) {
+    gpu::encode(stream_of(queue), from, to);
+}
+
+template <class T>
+void CudaKernels<T>::judge(Queue& queue, Encoded A, Encoded B, View<const T> C, Guard guard) {
+    gpu::judge(stream_of(queue), limits_, A, B, C, guard);
+}
+
+template <class T>
+void CudaKernels<T>::subtract_encoded(Queue& queue, Encoded A, Encoded B, View<T> C,
+                                      std::byte* scratch) {
+    gpu::subtract_encoded(stream_of(queue), limits_, A, B, C, scratch);
 }
 
 template <class T>

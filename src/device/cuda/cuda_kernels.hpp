@@ -15,6 +15,11 @@ public:
     void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) override;
     void subtract_large_product(Queue&, View<const T> A, View<const T> B, View<T> C,
                                 std::span<T> scratch) override;
+    void balance(Queue&, View<const Sizes> sizes, View<double> weights) override;
+    void measure_lines(Queue&, Lines<T> from, Line* lines) override;
+    void encode(Queue&, Lines<T> from, Encoded to) override;
+    void judge(Queue&, Encoded A, Encoded B, View<const T> C, Guard) override;
+    void subtract_encoded(Queue&, Encoded A, Encoded B, View<T> C, std::byte* scratch) override;
     void subtract_doubled_product(Queue&, Operand<T> A, Weights, View<const Double<T>> X,
                                   Sums<Double<T>> sums) override;
     void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) override;
@@ -39,9 +44,6 @@ public:
     void generate(Queue&, const Generator&, const Layout&, Index first, View<T> A) override;
 
 private:
-    bool subtract_if_split(Queue&, View<const T> A, View<const T> B, View<T> C,
-                           std::span<std::byte> scratch);
-
     template <class FactorSlab>
     void factor_columns(Queue&, View<T> A, Range columns, Index slab, const FactorSlab&);
 

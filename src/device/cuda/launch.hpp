@@ -34,8 +34,9 @@ struct Limits {
     /// rearranging a product are multiples of this.
     Index least_repacked_rows = 8192;
 
-    /// Splitting the operands of a shallower product costs more than it saves.
-    Index least_split_depth = 256;
+    /// About how many slices of bytes a block multiplies before it makes way.
+    int slices_a_block = 64;
+    bool pairs = true;
 };
 
 /// Of the current device.
@@ -119,6 +120,21 @@ void add_doubled(cudaStream_t, View<const Double<T>> A, View<Double<T>> heads,
 template <class T>
 void subtract_doubled_product(cudaStream_t, Operand<T> A, Weights, View<const Double<T>> X,
                               Sums<Double<T>> sums);
+
+void balance(cudaStream_t, View<const Sizes> sizes, View<double> weights);
+
+template <class T>
+void measure_lines(cudaStream_t, Lines<T> from, Line* lines);
+
+template <class T>
+void encode(cudaStream_t, Lines<T> from, Encoded to);
+
+template <class T>
+void judge(cudaStream_t, const Limits&, Encoded A, Encoded B, View<const T> C, Guard);
+
+template <class T>
+void subtract_encoded(cudaStream_t, const Limits&, Encoded A, Encoded B, View<T> C,
+                      std::byte* scratch);
 
 template <class T>
 void overlaps(cudaStream_t, View<const T> V, View<const T> W, View<T> products);

@@ -1,53 +1,31 @@
 #pragma once
 
-#include "device/cuda/launch.cuh"
-#include "device/cuda/split.hpp"
+#include "device/cuda/tile.cuh"
 
-namespace lusolve::gpu {
-
-/// One block's part of a split product. A block ends with its tile, so that the kernels of a more
-/// urgent stream never wait long for a multiprocessor.
+/// One block's part of a product of halves. A block ends with its tile, so that the kernels of a
+/// more urgent stream never wait long for a multiprocessor.
 ///
 /// The tensor cores truncate their sums. So only one slice is summed there, the small terms first,
 /// and the slices are added up with rounding.
-class SplitTile {
-public:
-    /// A warp's result for 16 x 8 entries, of which each thread holds 2 x 2.
-    using Fragment = float[4];
-    static constexpr int fragment_rows = 16;
-    static constexpr int fragment_cols = 8;
+namespace lusolve::gpu {
 
-    static Index count(SplitOperand A, SplitOperand B) {
-        return Index{A.lines / split_tile_rows} * (B.lines / split_tile_cols);
-    }
+constexpr int split_tile_rows = 128;
+constexpr int split_tile_cols = 192;
 
-    /// Blocks go across a band of rows, whose part of A stays in the cache meanwhile.
-    __device__ SplitTile(SplitOperand A, SplitOperand B) {
-        constexpr int band = 16;
-        const auto block = static_cast<int>(blockIdx.x);
-        const int blocks_a_band = band * (B.lines / split_tile_cols);
-        const int first = block / blocks_a_band * band;
-        const int height = min(band, A.lines / split_tile_rows - first);
-        top = (first + block % blocks_a_band % height) * split_tile_rows;
-        left = block % blocks_a_band / height * split_tile_cols;
-    }
+using SplitTiling = Tiling<split_tile_rows, split_tile_cols>;
 
-    /// Takes a fragment out of C, at that place in the tile. Each entry has one writer: the atomic
-    /// only spares it the wait for a load.
-    __device__ void subtract(const Fragment& sum, int row, int col, SplitOperand A, SplitOperand B,
-                             View<float> C) const {
-        const auto lane = static_cast<int>(threadIdx.x % warp_size);
+/// Takes a fragment out of C. Each entry has one writer: the atomic only spares it the wait for a
+/// load. It would flush a subnormal entry, which a line of zeros must leave alone.
+__device__ inline void subtract_fragment(const float (&sum)[4], int row, int col, Packed A,
+                                         Packed B, View<float> C) {
 #pragma unroll
-        for (int e = 0; e < 4; ++e) {
-            const int i = top + row + lane / 4 + e / 2 * 8;
-            const int j = left + col + lane % 4 * 2 + e % 2;
-            const float product = sum[e] * __ldg(&A.scales[i]) * __ldg(&B.scales[j]);
-            if (i < C.rows && j < C.cols) atomicAdd(&C(i, j), -product);
-        }
+    for (int e = 0; e < 4; ++e) {
+        const int i = row + Fragment::row_of(e);
+        const int j = col + Fragment::col_of(e);
+        const float product = sum[e] * float(__ldg(&A.lines[min(i, int(C.rows) - 1)].unit)) *
+                              float(__ldg(&B.lines[min(j, int(C.cols) - 1)].unit));
+        if (i < C.rows && j < C.cols && product != 0) atomicAdd(&C(i, j), -product);
     }
-
-    int top;
-    int left;
-};
+}
 
 }  // namespace lusolve::gpu

@@ -7,6 +7,7 @@
 #include "device/halving.hpp"
 #include "device/host/blas.hpp"
 #include "device/host/host_doubled.hpp"
+#include "device/host/host_emulation.hpp"
 #include "device/host/host_panel.hpp"
 #include "device/host/host_queue.hpp"
 
@@ -81,6 +82,32 @@ void HostKernels<T>::subtract_product(Queue& queue, Operand<T> A, View<const T> 
                                    C.block(rows, columns));
         });
     });
+}
+
+template <class T>
+void HostKernels<T>::balance(Queue& queue, View<const Sizes> sizes, View<double> weights) {
+    host::balance(queue, sizes, weights);
+}
+
+template <class T>
+void HostKernels<T>::measure_lines(Queue& queue, Lines<T> from, Line* lines) {
+    host::measure_lines(queue, from, lines);
+}
+
+template <class T>
+void HostKernels<T>::encode(Queue& queue, Lines<T> from, Encoded to) {
+    host::encode(queue, from, to);
+}
+
+template <class T>
+void HostKernels<T>::judge(Queue& queue, Encoded A, Encoded B, View<const T> C, Guard guard) {
+    host::judge(queue, A, B, C, guard);
+}
+
+template <class T>
+void HostKernels<T>::subtract_encoded(Queue& queue, Encoded A, Encoded B, View<T> C,
+                                      std::byte* /*scratch*/) {
+    host::subtract_encoded(queue, A, B, C);
 }
 
 template <class T>

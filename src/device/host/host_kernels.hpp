@@ -9,6 +9,11 @@ template <class T>
 class HostKernels final : public Kernels<T> {
 public:
     void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) override;
+    void balance(Queue&, View<const Sizes> sizes, View<double> weights) override;
+    void measure_lines(Queue&, Lines<T> from, Line* lines) override;
+    void encode(Queue&, Lines<T> from, Encoded to) override;
+    void judge(Queue&, Encoded A, Encoded B, View<const T> C, Guard) override;
+    void subtract_encoded(Queue&, Encoded A, Encoded B, View<T> C, std::byte* scratch) override;
     void subtract_doubled_product(Queue&, Operand<T> A, Weights, View<const Double<T>> X,
                                   Sums<Double<T>> sums) override;
     void solve_triangle(Queue&, Triangle, Operand<T> A, View<T> B) override;

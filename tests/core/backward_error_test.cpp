@@ -1,0 +1,194 @@
+// What emulated products do to the componentwise backward error of a solve that is neither scaled
+// nor refined. With LUSOLVE_TEST_ORDER, a power of two, the families have that order and the back
+// end's own tuning. Otherwise they are small, and emulation is forced.
+#include <bit>
+#include <filesystem>
+#include <random>
+
+#include "io/matrix_input.hpp"
+#include "support/lapack.hpp"
+#include "support/world.hpp"
+
+namespace lusolve::testing {
+namespace {
+
+constexpr Index right_hand_sides = 4;
+
+/// The largest |B - A X| / (|A| |X| + |B|). Sums are formed in doubled precision.
+template <class T>
+double backward_error(Engine& engine, const DeviceMatrix<T>& A, const Dense<T>& X,
+                      const Dense<T>& B) {
+    using V = Double<T>;
+    return engine.call(Signature("a residual"), [&] {
+        Dense<V> sums(B.rows, 3 * B.cols);
+        std::ranges::copy(B.entries, sums.entries.begin());
+        const Dense<V> wide(X.rows, X.cols, std::vector<V>(X.entries.begin(), X.entries.end()));
+        const DeviceMatrix<V> x = beside(engine, A.layout(), wide);
+        DeviceMatrix<V> r = beside(engine, A.layout(), sums);
+        engine.kernels<T>().subtract_doubled_product(engine.queue(Lane::lead), A.local(), {},
+                                                     x.local(), Sums<V>::in(r.local()));
+        sums = replicate(engine, r, {0, r.cols()});
+        const std::size_t count = B.entries.size();
+        double worst = 0;
+        for (std::size_t e = 0; e < count; ++e) {
+            const double residual = std::abs(sums.entries[e] + sums.entries[count + e]);
+            const double terms = std::abs(sums.entries[2 * count + e]) + std::abs(B.entries[e]);
+            if (!(residual <= worst * terms))
+                worst = std::isnan(residual) ? INFINITY : residual / terms;
+        }
+        return worst;
+    });
+}
+
+/// On one rank. The unknowns are in the units of their columns.
+template <class T>
+void expect_no_loss(Engine& engine, std::string_view name, const Dense<T>& entries, Index block,
+                    bool is_forced) {
+    Dense<T> X = random_matrix<T>(entries.rows, right_hand_sides, 2);
+    for (Index i = 0; i < X.rows; ++i) {
+        Real<T> largest = std::numeric_limits<Real<T>>::min();
+        for (const T a : entries.column(i)) largest = std::max(largest, std::abs(std::real(a)));
+        for (Index j = 0; j < X.cols; ++j) X(i, j) /= largest;
+    }
+    const Dense<T> B = product(entries, X);
+    const DeviceMatrix<T> A = distribute(engine, entries, block);
+    DeviceMatrix<T> LU(engine, A.layout(), "the factors");
+    const auto solve = [&](UpdateMethod method) {
+        copy(engine, A, LU);
+        LuPlan<T> plan(engine, A.layout(), {method});
+        const Factors<T> factors{LU, plan.factor(LU)};
+        if (factors.pivots.info != 0) return std::pair{-1.0, plan.emulated_share()};
+        DeviceMatrix<T> Y = distribute(engine, B, block);
+        lu_solve(engine, factors, Y);
+        return std::pair{backward_error(engine, A, collect(engine, Y), B), plan.emulated_share()};
+    };
+    const double native = solve({}).first;
+    const auto [emulated, share] =
+        solve(fit_to_factorization<T>({Encoded::most_depth, true, is_forced}, A.layout(),
+                                      engine.device().tuning(), [] { return INFINITY; }));
+    fmt::print("{} {:<44} native {:8.1e}, emulated {:.2f} times that, share {:.2f}\n",
+               letter_of(type_of<T>), name, native, emulated / native, share);
+    if (native < 0) {
+        EXPECT_LT(emulated, 0) << name << " has a zero pivot";
+    } else {
+        EXPECT_GE(emulated, 0) << name;
+        EXPECT_LE(emulated, 2 * std::max(native, unit_roundoff<T>)) << name;
+    }
+}
+
+/// Multiplies by Hadamard's matrix and random signs, twice, which is orthogonal and leaves no
+/// structure.
+template <class T>
+void mix(std::span<T> x, std::uint64_t seed) {
+    const auto scale = Real<T>(1 / std::sqrt(x.size()));
+    for (std::uint64_t round = 0; round < 2; ++round) {
+        std::minstd_rand signs(2 * seed + round + 1);
+        for (T& entry : x) entry *= signs() % 1024 < 512 ? scale : -scale;
+        for (std::size_t half = 1; half < x.size(); half *= 2) {
+            for (std::size_t i = 0; i < x.size(); i += 2 * half) {
+                for (std::size_t j = i; j < i + half; ++j)
+                    x[j + half] = std::exchange(x[j], x[j] + x[j + half]) - x[j + half];
+            }
+        }
+    }
+}
+
+template <class T>
+Dense<T> with_condition_1e14(Index n) {
+    Dense<T> A = random_matrix<T>(n, n, 1);
+    for (Index j = 0; j < n; ++j) {
+        const T phase = A(j, j) / std::abs(A(j, j));
+        std::ranges::fill(A.column(j), 0);
+        A(j, j) = phase * Real<T>(std::pow(1e-14, double(j) / double(n - 1)));
+        mix(A.column(j), 1);
+    }
+    A = applied(Op::transpose, A);
+    for (Index j = 0; j < n; ++j) mix(A.column(j), 2);
+    return A;
+}
+
+constexpr std::array families{
+    "random",         "rows graded",    "columns graded", "both graded",     "rows in two units",
+    "condition 1e14", "entries graded", "log kernel",     "decaying kernel", "Gaussian kernel"};
+
+template <class T>
+Dense<T> member_of(std::string_view family, Index n) {
+    if (family == "condition 1e14") return with_condition_1e14<T>(n);
+    const auto grade = [](Index i, Index j) {
+        return std::exp(16 * std::numbers::ln10 * Generator{.seed = 3}.entry(i, j, 0, 0));
+    };
+    const auto list = [n](const auto& value) {
+        std::vector<double> values(n);
+        for (Index i = 0; i < n; ++i) values[i] = value(i);
+        return values;
+    };
+    const bool both = family == "both graded";
+    const auto rows = list([&](Index i) {
+        if (family == "rows in two units") return i < n / 10 ? 1e9 : 1;
+        return both || family == "rows graded" ? grade(i, -1) : 1;
+    });
+    const auto columns =
+        list([&](Index j) { return both || family == "columns graded" ? grade(-1, j) : 1; });
+    const auto kernel = list([&](Index offset) {
+        const double gap = double(offset) / double(n - 1);
+        if (family == "log kernel") return -std::log(gap + 0.2 / double(n));
+        if (family == "Gaussian kernel")
+            return std::exp(-400 * gap * gap) + (offset == 0 ? 1e-8 : 0);
+        return family == "decaying kernel" ? std::exp(-60 * gap) : 1;
+    });
+    const bool is_smooth = family == "log kernel" || family == "Gaussian kernel";
+    const bool by_entry = family == "entries graded";
+    Dense<T> A = random_matrix<T>(n, n, 1);
+    std::vector<T> phases;  // which make a smooth kernel complex
+    for (const T a : A.column(0)) phases.push_back(is_complex<T> ? a / std::abs(a) : T{1});
+    for (Index j = 0; j < n; ++j) {
+        for (Index i = 0; i < n; ++i) {
+            const double size =
+                rows[i] * columns[j] * kernel[std::abs(i - j)] * (by_entry ? grade(i, j) : 1);
+            A(i, j) = (is_smooth ? phases[i] : A(i, j)) * Real<T>(size);
+        }
+    }
+    return A;
+}
+
+class Family : public ::testing::TestWithParam<std::tuple<char, const char*>> {};
+
+TEST_P(Family, LosesAtMostAFactorOfTwo) {
+    const auto [letter, family] = GetParam();
+    const char* const order = std::getenv("LUSOLVE_TEST_ORDER");
+    const TestGrid grid({1, 1}, order == nullptr ? test_backend() : tuned_backend());
+    with_scalar(ScalarType{letter}, [&, family = family]<class T>(T) {
+        if (!grid.engine) return;
+        const Dense<T> A = member_of<T>(family, order == nullptr ? 256 : std::stol(order));
+        expect_no_loss(*grid.engine, family, A, 2048, order == nullptr);
+    });
+    sleepy_barrier();
+}
+
+INSTANTIATE_TEST_SUITE_P(BackwardError, Family,
+                         ::testing::Combine(::testing::Values('s', 'd', 'c', 'z'),
+                                            ::testing::ValuesIn(families)));
+
+TEST(BackwardError, PublicSystemsLoseAtMostAFactorOfTwo) {
+    const char* const root = std::getenv("LUSOLVE_TEST_DATA");
+    if (root == nullptr || *root == '\0') GTEST_SKIP() << "LUSOLVE_TEST_DATA is not set";
+    on_grid({1, 1}, [&](Engine& engine) {
+        int count = 0;
+        for (const auto& file :
+             std::filesystem::directory_iterator(root / std::filesystem::path("systems"))) {
+            const MatrixInput input(engine.team(), file.path());
+            const Index n = input.header().rows;
+            with_scalar(scalar_type(holds_complex(input.header().type), false), [&]<class T>(T) {
+                DeviceMatrix<T> A(engine, engine.layout(n, n, n), "A");
+                input.read(engine, A);
+                expect_no_loss(engine, file.path().filename().string(), collect(engine, A), 2048,
+                               true);
+            });
+            ++count;
+        }
+        EXPECT_GT(count, 0);
+    });
+}
+
+}  // namespace
+}  // namespace lusolve::testing
