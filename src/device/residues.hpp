@@ -23,7 +23,7 @@ struct Modulus {
     /// The rest is for the real part, and for the imaginary one.
     struct Part {
         std::uint32_t places[2];  ///< The residues of 1 or r, times 256^j, as eight bytes.
-        std::uint32_t offset;     ///< That of 1 or r, times -2^56.
+        std::uint32_t offset;     ///< That of 1 or r, times -2^60.
         double high;              ///< Its weight in the remainder theorem: the first 40 bits,
         double low;               ///< and the next 40.
     } parts[2];
@@ -33,9 +33,9 @@ struct Modulus {
         return x - (std::uint32_t(std::uint64_t{x} * reciprocal >> 32U) >> 6U) * value;
     }
 
-    /// The integer nearest to x, which is at most 2^56 in size, as `residue` takes it.
+    /// The integer nearest to x, which is at most 2^60 in size, as `residue` takes it.
     LUSOLVE_PORTABLE static std::uint64_t biased(double x) {
-        return std::uint64_t(llrint(x) + (std::int64_t{1} << 56U));
+        return std::uint64_t(llrint(x) + (std::int64_t{1} << 60U));
     }
 
     /// Of re, or else of re + r im (plane 0) or re - r im (plane 1).
@@ -64,10 +64,11 @@ private:
     }
 };
 
-/// As few as leave a line's norm a bit or two more than T has: 54.6 in d, 55 in z and 26.6 in c.
+/// They leave a line's norm 58.4 bits in d, 58.3 in z and 26.6 in c. With one modulus fewer, d has
+/// up to 3.5 times the native backward error, since its groups are deeper than native steps.
 template <class T>
 struct Moduli {
-    static constexpr int count = pick<T>(7, 14, 7, 15);
+    static constexpr int count = pick<T>(7, 15, 7, 16);
     static constexpr int planes = parts_of<T> * count;
 
     Modulus each[count];
@@ -103,10 +104,10 @@ namespace residues {
 
 __extension__ using Wide = __int128;
 
-constexpr std::array real_moduli{256, 255, 253, 251, 247, 241, 239,
-                                 233, 229, 227, 223, 217, 211, 199};
+constexpr std::array real_moduli{256, 255, 253, 251, 247, 241, 239, 233,
+                                 229, 227, 223, 217, 211, 199, 197};
 constexpr std::array complex_moduli{241, 233, 229, 221, 205, 197, 193, 181,
-                                    173, 157, 149, 137, 113, 109, 101};
+                                    173, 157, 149, 137, 113, 109, 101, 97};
 
 constexpr int inverse(Wide x, int modulus) {
     int found = 1;
@@ -157,7 +158,7 @@ constexpr Moduli<T> tabulate() {
             for (int j = 0; j < 8; ++j) {
                 own.places[j / 4] |= std::uint32_t((Wide{unit} << (8 * j)) % p) << (8 * (j % 4));
             }
-            own.offset = std::uint32_t(p - (Wide{unit} << 56) % p);
+            own.offset = std::uint32_t(p - (Wide{unit} << 60) % p);
             // The planes' sum is 2 re, and their difference 2 r im.
             const Wide weight = product / p * inverse(product / p * parts_of<T> * unit, p);
             split(2 * weight > product ? weight - product : weight, own.high, own.low);

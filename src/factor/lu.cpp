@@ -116,7 +116,7 @@ public:
 
         if (!groups.empty()) groups_.begin(A, groups.front());
         for (auto group = groups.begin(); group != groups.end(); ++group) {
-            const BlockColumn<T> L = groups_.finish(A, *group, pivots);
+            const BlockColumn<T> L = groups_.finish(A, pivots);
             if (pivots.info != 0 && options.stop_at_zero_pivot) return pivots;
             const std::vector<RowMove> moves = swaps.moves_of(pivots, L.step());
             update_->prepare(L.rest_entries(), L.step().begin);
@@ -130,6 +130,7 @@ public:
             side_rows_.plan(moves);
             for (const Range strip : plan_strips(layout_.cols.local(rest), tuning())) {
                 eliminate(A, L, strip, Lane::side);
+                groups_.advance(A, pivots);  // or the guard's waits would leave the lead lane idle
             }
             if (options.progress) options.progress(fraction_done(L.step().end));
         }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
+#include <span>
+
 #include "factor/block_column.hpp"
 #include "factor/panel.hpp"
 #include "factor/row_exchange.hpp"
 #include "factor/schedule.hpp"
-#include "factor/turns.hpp"
 
 namespace lusolve {
 
@@ -20,9 +22,7 @@ public:
           panels_(make_panel_factorizer<T>(engine, layout, schedule.widest_step(), pivoting)),
           rows_(rows),
           swaps_(layout.rows.size),
-          l_buffers_(engine,
-                     is_shared() ? packed_size(layout.rows.local_size(), schedule.deepest()) : 0,
-                     "a panel"),
+          l_buffers_{allocate_block_column(schedule), allocate_block_column(schedule)},
           u_buffer_(engine.memory().allocate<T>(
               layout.rows.procs > 1
                   ? packed_size(schedule.widest_step(), schedule.deepest_of_several())
@@ -30,46 +30,68 @@ public:
               "a block row")) {}
 
     /// Before the first group of a matrix. See `EliminationOptions::assumed_pivots`.
-    void restart(const Pivots* assumed) {
-        panels_->assume(assumed);
-        l_buffers_.restart();
+    void restart(const Pivots* assumed) { panels_->assume(assumed); }
+
+    /// Queues what can be queued without waiting. The updates of the group before last must all
+    /// have been queued.
+    void begin(DeviceMatrix<T>& A, const Group& group) {
+        columns_ = group.columns();
+        steps_ = group.steps;
+        L_ = A.part({columns_.begin, A.rows()}, columns_);
+        if (is_shared()) {
+            std::swap(l_buffers_.front(), l_buffers_.back());
+            L_ = packed_view(l_buffers_.front().get(), L_.rows, columns_.size());
+            l_is_free_ = engine_.queue(Lane::bulk).mark();
+        }
+        panels_->begin(A, steps_.front());
     }
 
-    /// Queues what can be queued without waiting.
-    void begin(DeviceMatrix<T>& A, const Group& group) { panels_->begin(A, group.steps.front()); }
+    /// Unless the panel under way is the group's last, waits for its pivots, appends them, and
+    /// begins the next.
+    void advance(DeviceMatrix<T>& A, Pivots& pivots) {
+        if (steps_.size() < 2) return;
+        end_step(A, pivots);
+        panels_->begin(A, steps_.front());
+    }
 
-    /// Does the rest, and appends the pivots. Waiting for those also keeps the host from running
-    /// far ahead of the device. The result lasts until the bulk lane has begun the next group but
-    /// one.
-    BlockColumn<T> finish(DeviceMatrix<T>& A, const Group& group, Pivots& pivots) {
-        const Range columns = group.columns();
-        const View<T> own = A.part({columns.begin, A.rows()}, columns);
-        const View<T> L =
-            is_shared() ? packed_view(l_buffers_.next(Lane::lead), own.rows, columns.size()) : own;
-        for (const Range step : group.steps) {
-            if (step.begin > columns.begin) panels_->begin(A, step);
-            const View<T> earlier = L.column_range({0, step.begin - columns.begin});
-            const View<T> panel = L.column_range({earlier.cols, step.end - columns.begin});
-            share_panel(A, columns, step, panel, pivots);
-            if (step == columns) break;
-
-            rows_.plan(swaps_.moves_of(pivots, step));
-            rows_.apply(earlier);
-            if (is_shared()) rows_.apply(A.part({0, A.rows()}, {columns.begin, step.begin}));
-            eliminate(step, panel, A.part({0, A.rows()}, {step.end, columns.end}));
-        }
-        return {Triangle::unit_lower, layout_.rows, columns, L};
+    /// Does the rest. Waiting for the pivots also keeps the host from running far ahead of the
+    /// device.
+    BlockColumn<T> finish(DeviceMatrix<T>& A, Pivots& pivots) {
+        while (steps_.size() > 1) advance(A, pivots);
+        end_step(A, pivots);
+        engine_.queue(Lane::side).wait(engine_.queue(Lane::lead).mark());  // for the last swaps
+        return {Triangle::unit_lower, layout_.rows, columns_, L_};
     }
 
 private:
     bool is_shared() const { return layout_.cols.procs > 1; }
 
-    void share_panel(DeviceMatrix<T>& A, Range columns, Range step, View<T> panel, Pivots& pivots) {
+    Buffer<T> allocate_block_column(const Schedule& schedule) {
+        const Index rows = is_shared() ? layout_.rows.local_size() : 0;
+        return engine_.memory().allocate<T>(packed_size(rows, schedule.deepest()), "a panel");
+    }
+
+    void end_step(DeviceMatrix<T>& A, Pivots& pivots) {
+        const Range step = steps_.front();
+        steps_ = steps_.subspan(1);
+        const View<T> earlier = L_.column_range({0, step.begin - columns_.begin});
+        const View<T> panel = L_.column_range({earlier.cols, step.end - columns_.begin});
+        share_panel(A, step, panel, pivots);
+        if (step == columns_) return;
+
+        rows_.plan(swaps_.moves_of(pivots, step));
+        rows_.apply(earlier);
+        if (is_shared()) rows_.apply(A.part({0, A.rows()}, {columns_.begin, step.begin}));
+        eliminate(step, panel, A.part({0, A.rows()}, {step.end, columns_.end}));
+    }
+
+    void share_panel(DeviceMatrix<T>& A, Range step, View<T> panel, Pivots& pivots) {
         const Timeline::Span span(engine_.timeline(), Lane::lead, "share panel", step.begin);
         panels_->finish(A, step);
         if (is_shared()) {
+            engine_.queue(Lane::lead).wait(l_is_free_);
             if (layout_.cols.owns(step.begin)) {
-                engine_.queue(Lane::lead).copy(A.part({columns.begin, A.rows()}, step), panel);
+                engine_.queue(Lane::lead).copy(A.part({columns_.begin, A.rows()}, step), panel);
             }
             engine_.broadcast(Lane::lead, Scope::row, layout_.cols.owner(step.begin),
                               panel.bytes());
@@ -92,8 +114,14 @@ private:
     std::unique_ptr<PanelFactorizer<T>> panels_;
     RowExchange<T>& rows_;
     RowPermutation swaps_;
-    Turns<T> l_buffers_;
+    std::array<Buffer<T>, 2> l_buffers_;  ///< The update still reads the second.
     Buffer<T> u_buffer_;
+
+    // Of the current group.
+    Range columns_;
+    std::span<const Range> steps_;  ///< From the one under way.
+    View<T> L_;
+    Fence l_is_free_;
 };
 
 }  // namespace lusolve

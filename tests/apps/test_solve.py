@@ -169,6 +169,7 @@ class Report(ProgramTest):
             "pivot": "partial",
             "precision": "native",
             "rcond_is_rough": False,
+            "emulated_share": 0,
             "iterations": None,
             "fallback": None,
             "trans": "n",

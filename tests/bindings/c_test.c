@@ -254,7 +254,7 @@ static void test_factor_options(void) {
     EXPECT(rcond > 0.5 && done > 0 && entry_on_rank_3(A, LUSOLVE_FLOAT, 0, 0) != 0);
     lusolve_lu_destroy(lu);
 
-    options.reserved[5] = 1;
+    options.reserved[4] = 1;
     REFUSED(lusolve_lu_factor(A, &options, &lu), "later version");
     EXPECT(lu == NULL);
     lusolve_matrix_destroy(A);

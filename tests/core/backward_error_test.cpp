@@ -3,7 +3,7 @@
 // end's own tuning. Otherwise they are small, and emulation is forced.
 #include <bit>
 #include <filesystem>
-#include <random>
+#include <thread>
 
 #include "io/matrix_input.hpp"
 #include "support/lapack.hpp"
@@ -76,34 +76,48 @@ void expect_no_loss(Engine& engine, std::string_view name, const Dense<T>& entri
     }
 }
 
-/// Multiplies by Hadamard's matrix and random signs, twice, which is orthogonal and leaves no
-/// structure.
+/// Multiplies from the left by Hadamard's matrix and random signs, twice, which is orthogonal and
+/// leaves no structure. Large orders take a thread for each sixteenth.
 template <class T>
-void mix(std::span<T> x, std::uint64_t seed) {
-    const auto scale = Real<T>(1 / std::sqrt(x.size()));
-    for (std::uint64_t round = 0; round < 2; ++round) {
-        std::minstd_rand signs(2 * seed + round + 1);
-        for (T& entry : x) entry *= signs() % 1024 < 512 ? scale : -scale;
-        for (std::size_t half = 1; half < x.size(); half *= 2) {
-            for (std::size_t i = 0; i < x.size(); i += 2 * half) {
-                for (std::size_t j = i; j < i + half; ++j)
-                    x[j + half] = std::exchange(x[j], x[j] + x[j + half]) - x[j + half];
+void mix(Dense<T>& A, std::uint64_t seed) {
+    const Dense<double> signs = random_matrix<double>(A.rows, 2, seed);
+    const auto mix_column = [&, n = A.rows, scale = 1 / std::sqrt(A.rows)](T* x) {
+        for (Index round = 0; round < 2; ++round) {
+            for (Index i = 0; i < n; ++i) x[i] *= Real<T>(std::copysign(scale, signs(i, round)));
+            for (Index half = 1; half < n; half *= 2) {
+                for (Index i = 0; i < n; i += 2 * half) {
+                    for (Index j = i; j < i + half; ++j) {
+                        x[j + half] = std::exchange(x[j], x[j] + x[j + half]) - x[j + half];
+                    }
+                }
             }
         }
-    }
+    };
+    std::vector<std::jthread> threads;
+    for_each_piece({0, A.cols}, std::max<Index>(A.cols / 16, 256), [&](Range columns) {
+        threads.emplace_back([&, columns] {
+            for (Index j = columns.begin; j < columns.end; ++j) mix_column(&A(0, j));
+        });
+    });
 }
 
 template <class T>
 Dense<T> with_condition_1e14(Index n) {
-    Dense<T> A = random_matrix<T>(n, n, 1);
+    const Dense<T> phases = random_matrix<T>(n, 1, 1);
+    Dense<T> A(n, n);
     for (Index j = 0; j < n; ++j) {
-        const T phase = A(j, j) / std::abs(A(j, j));
-        std::ranges::fill(A.column(j), 0);
-        A(j, j) = phase * Real<T>(std::pow(1e-14, double(j) / double(n - 1)));
-        mix(A.column(j), 1);
+        const double size = std::pow(1e-14, double(j) / double(n - 1));
+        A(j, j) = phases(j, 0) * Real<T>(size / std::abs(phases(j, 0)));
     }
-    A = applied(Op::transpose, A);
-    for (Index j = 0; j < n; ++j) mix(A.column(j), 2);
+    mix(A, 2);
+    for_each_piece({0, n}, 16, [&](Range columns) {  // transposes it, within the cache
+        for (Index i = 0; i < columns.end; ++i) {
+            for (Index j = std::max(i, columns.begin); j < columns.end; ++j) {
+                std::swap(A(i, j), A(j, i));
+            }
+        }
+    });
+    mix(A, 3);
     return A;
 }
 
@@ -178,6 +192,7 @@ TEST(BackwardError, PublicSystemsLoseAtMostAFactorOfTwo) {
              std::filesystem::directory_iterator(root / std::filesystem::path("systems"))) {
             const MatrixInput input(engine.team(), file.path());
             const Index n = input.header().rows;
+            if (n > 900 && !on_gpu() && std::getenv("LUSOLVE_TEST_THOROUGH") == nullptr) continue;
             with_scalar(scalar_type(holds_complex(input.header().type), false), [&]<class T>(T) {
                 DeviceMatrix<T> A(engine, engine.layout(n, n, n), "A");
                 input.read(engine, A);

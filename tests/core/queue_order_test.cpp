@@ -106,8 +106,10 @@ TYPED_TEST(QueueOrder, ChangesNoBit) {
     odd.make_device = [] { return std::make_unique<TypeParam>(); };
     for (const GridShape shape : test_grids()) {
         const auto expected = results_on(shape, cpu_backend(small_tuning()));
-        EXPECT_TRUE(std::ranges::equal(results_on(shape, odd), expected, same_bits<double>))
-            << shape.text();
+        const auto results = results_on(shape, odd);
+        for (std::size_t i = 0; i < expected.size(); ++i) {
+            EXPECT_TRUE(same_bits(results.at(i), expected[i])) << shape.text() << ", result " << i;
+        }
         sleepy_barrier();
     }
 }

@@ -297,7 +297,11 @@ TYPED_TEST(Kernel, GeneratesTheFormulasBits) {
                 engine.kernels<T>().generate(engine.queue(Lane::lead), generator, layout,
                                              slab.begin, a.view().column_range(slab));
             });
-            EXPECT_TRUE(same_bits(a.fetch(), expected)) << name;
+            if (kind == Generator::Kind::helmholtz) {  // sines differ between back ends
+                EXPECT_LT(distance(a.fetch(), expected), 1000 * unit_roundoff<T>);
+            } else {
+                EXPECT_TRUE(same_bits(a.fetch(), expected)) << name;
+            }
         }
     });
 }

@@ -13,6 +13,9 @@ using ByteRing = Ring<4, byte_tile_rows, byte_tile_cols>;
 constexpr int threads = multipliers + warp_size;
 constexpr int fragments = byte_tile_cols / Fragment::cols;
 
+/// About how many a block multiplies before it makes way.
+constexpr int slices_a_block = 64;
+
 using Strip = std::uint32_t[fragments][4];
 
 /// The tiles of all planes, and who takes which. A cluster takes a few, so that it fetches one
@@ -178,9 +181,7 @@ void multiply_bytes_by_warpgroups(cudaStream_t stream, const Limits& limits, Pac
     if constexpr (Sink::is_sparing) {
         multiply<1>(stream, limits, A, B, m, n, sink, 1);
     } else {
-        const int each = std::max(limits.slices_a_block / A.slices, 1);
-        (limits.pairs ? multiply<2, Sink> : multiply<1, Sink>)(stream, limits, A, B, m, n, sink,
-                                                               each);
+        multiply<2>(stream, limits, A, B, m, n, sink, std::max(slices_a_block / A.slices, 1));
     }
 }
 

@@ -33,10 +33,6 @@ struct Limits {
     /// Complex updates with fewer rows use their operands as they lie. The other thresholds for
     /// rearranging a product are multiples of this.
     Index least_repacked_rows = 8192;
-
-    /// About how many slices of bytes a block multiplies before it makes way.
-    int slices_a_block = 64;
-    bool pairs = true;
 };
 
 /// Of the current device.
