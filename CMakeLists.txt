@@ -5,6 +5,7 @@ project(lusolve VERSION 0.2.0 LANGUAGES CXX
 option(LUSOLVE_CUDA "Build the CUDA back end if nvcc and NCCL are found" ON)
 option(LUSOLVE_PROGRAM "Build the command-line program" ${PROJECT_IS_TOP_LEVEL})
 option(LUSOLVE_HDF5 "Let the program read and write HDF5 if a serial HDF5 is found" ON)
+option(LUSOLVE_SCALAPACK "Build the drop-in for ScaLAPACK" ON)
 option(LUSOLVE_TESTS "Build the tests, and so the program and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LUSOLVE_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LUSOLVE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
@@ -16,6 +17,7 @@ set(LUSOLVE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 
 if(LUSOLVE_TESTS)
   set(LUSOLVE_PROGRAM ON)
+  set(LUSOLVE_SCALAPACK ON)
   set(LUSOLVE_EXAMPLES ON)
 endif()
 
@@ -44,7 +46,9 @@ include(cmake/SharedLibrary.cmake)
 if(LUSOLVE_HAS_FORTRAN)
   add_subdirectory(src/api/fortran)
 endif()
-add_subdirectory(src/scalapack)
+if(LUSOLVE_SCALAPACK)
+  add_subdirectory(src/scalapack)
+endif()
 
 if(LUSOLVE_PROGRAM)
   add_subdirectory(src/io)

@@ -30,6 +30,7 @@ add_subdirectory(commands/bench)
 add_subdirectory(commands/plan)
 add_subdirectory(commands/serve)
 
-add_executable(lusolve_program main.cpp commands/info/info_command.cpp)
+add_executable(lusolve_program
+  main.cpp commands/info/info_command.cpp commands/selftest/selftest_command.cpp)
 target_link_libraries(lusolve_program PRIVATE lusolve_bench lusolve_planning lusolve_serve)
 set_target_properties(lusolve_program PROPERTIES OUTPUT_NAME lusolve)

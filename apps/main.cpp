@@ -7,6 +7,7 @@
 #include "commands/invert/invert_command.hpp"
 #include "commands/plan/plan_command.hpp"
 #include "commands/plan/rates_command.hpp"
+#include "commands/selftest/selftest_command.hpp"
 #include "commands/serve/serve_command.hpp"
 #include "commands/solve/solve_command.hpp"
 
@@ -21,6 +22,8 @@ int main(int argc, char** argv) {
         Subcommand{"plan", "Project the memory and the time of a factorization", make_plan},
         Subcommand{"rates", "Time this GPU's kernels, for plan", make_rates},
         Subcommand{"info", "Show the versions, and each rank's host, cores and GPU", make_info},
+        Subcommand{"selftest", "Check the devices, the links and the way out of a failure",
+                   make_selftest},
     };
     return run_program(subcommands, argc, argv);
 }

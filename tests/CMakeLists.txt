@@ -1,13 +1,17 @@
 find_package(GTest REQUIRED)
-add_compile_options(-O1)  # tests spend their time in the product, and compile much sooner so
+add_compile_options($<$<CONFIG:Release>:-O1>)  # tests spend their time in the product
 
-# Many ranks on few cores, as root too, with all traffic on shared memory and loopback.
-set(LUSOLVE_TEST_ENVIRONMENT
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
-  OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
-  NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 OPENBLAS_NUM_THREADS=1)
+file(STRINGS environment.txt LUSOLVE_TEST_ENVIRONMENT REGEX "^[A-Z]")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS environment.txt)
+list(APPEND LUSOLVE_TEST_ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+
+set(LUSOLVE_TEST_PRELOAD "")
+if(LUSOLVE_DEBIAN_MPI STREQUAL mpich AND NOT LUSOLVE_SANITIZE)
+  add_library(yield_when_idle MODULE support/yield_when_idle.cpp)
+  target_link_libraries(yield_when_idle PRIVATE ${CMAKE_DL_LIBS})
+  set(LUSOLVE_TEST_PRELOAD LD_PRELOAD=$<TARGET_FILE:yield_when_idle>)
+  list(APPEND LUSOLVE_TEST_ENVIRONMENT ${LUSOLVE_TEST_PRELOAD})
+endif()
 
 add_library(lusolve_test_support STATIC support/world.cpp)
 target_include_directories(lusolve_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -21,6 +21,8 @@ constexpr std::array<std::pair<std::string_view, BackendKind>, 3> backend_choice
 }};
 
 void prepare_gpus(Session& session, const Placement& placement) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): between calls no thread reads the environment
+    setenv("NCCL_COMM_BLOCKING", "0", 1);
     if (!placement.shares_a_gpu()) return;
     const int rank = session.team().rank();
     let_nccl_share_a_gpu(placement.bindings.at(rank).host, rank);

@@ -1,12 +1,19 @@
 #include "cli/session.hpp"
 
-#include "cli/launch.hpp"
 #include "cli/launcher.hpp"
 #include "cli/signals.hpp"
 #include "cli/versions.hpp"
 #include "cli/watchdog.hpp"
+#include "device/host/blas_memory.hpp"
 
 namespace lusolve::cli {
+
+namespace {
+
+/// MPI's libraries and shared segments, and the stacks and heaps of a few threads.
+constexpr double start_up_bytes = 256 * MiB;
+
+}  // namespace
 
 Session::Session(Invocation& invocation)
     : invocation_(invocation),
@@ -15,6 +22,12 @@ Session::Session(Invocation& invocation)
       rank_(launcher_rank()) {}
 
 Status Session::run() {
+    try {
+        require_address_space(start_up_bytes, "starting");  // MPI crashes where it finds none
+    } catch (const Error& error) {
+        announce(error);
+        return error.status();
+    }
     Status status = Status::ok;
     start();
     try {
@@ -36,8 +49,10 @@ Status Session::run() {
 
 void Session::start() {
     // Open MPI 4 may not come back, and would tell the user to rebuild it.
-    if (leads_srun_without_pmix(own_environment)) {
-        console_.alert("srun offers no PMIx; if MPI fails to start, use srun --mpi=pmix or mpirun");
+    if (leads_srun_without_plugin(own_environment)) {
+        console_.alert(
+            fmt::format("srun offers no PMI; if MPI fails to start, use srun --mpi={} or mpirun",
+                        srun_plugin()));
     }
     guarded("MPI did not start; check that every rank runs lusolve and can reach the others", [&] {
         settings_.remove_older_report();
@@ -74,6 +89,7 @@ void Session::close_unused_engines() {
 
 void Session::shut_down() {
     close_unused_engines();
+    die_after(settings_.timeout());
     team_->close();
     guarded("MPI did not shut down", [] { MPI_Finalize(); });
 }

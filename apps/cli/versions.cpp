@@ -1,5 +1,6 @@
 #include "cli/versions.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <mpi.h>
@@ -14,7 +15,11 @@ std::string mpi_version() {
     std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
     int length = 0;
     MPI_Get_library_version(text.data(), &length);
-    const std::string whole = text.data();
+    std::string whole = text.data();
+    std::ranges::replace(whole, '\t', ' ');
+    whole.erase(
+        std::ranges::unique(whole, [](char a, char b) { return a == ' ' && b == ' '; }).begin(),
+        whole.end());
     return whole.substr(0, whole.find_first_of(",\n"));
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
+#include <ctime>
 
 #include "grid/error.hpp"
 #include "grid/index.hpp"
@@ -37,6 +39,16 @@ void Watchdog::watch(double seconds) noexcept {
     }
     last_words_();
     std::_Exit(static_cast<int>(Status::rank_lost));
+}
+
+void die_after(double timeout) {
+    if (timeout == 0) return;
+    sigevent death{};
+    death.sigev_notify = SIGEV_SIGNAL;
+    death.sigev_signo = SIGKILL;
+    timer_t timer{};
+    const itimerspec when{.it_value = {.tv_sec = time_t(std::min(2 * timeout + 15, 1e9))}};
+    if (timer_create(CLOCK_MONOTONIC, &death, &timer) == 0) timer_settime(timer, 0, &when, nullptr);
 }
 
 }  // namespace lusolve::cli

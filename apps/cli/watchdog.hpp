@@ -28,4 +28,8 @@ private:
     std::jthread thread_;  // last, so that it is joined first
 };
 
+/// Has the kernel kill this process once all watchdogs would have had their turn, even if it is
+/// stopped. When its peers have gone, nobody else is left to notice, and the launcher would wait.
+void die_after(double timeout);
+
 }  // namespace lusolve::cli

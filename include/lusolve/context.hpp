@@ -53,7 +53,9 @@ struct ContextOptions {
     /// Seconds that a rank may be silent or absent before the job ends. 0 waits for ever.
     double timeout = 300;
 
-    /// This rank's CUDA device. By default the ranks of a host take its GPUs in turn.
+    /// This rank's CUDA device. By default it is the one that the calling thread has chosen or
+    /// used. Failing that, the job's ranks on a host take its GPUs in turn, whatever their
+    /// communicators.
     std::optional<int> gpu{};
 
     /// Of the ranks on one GPU only the first computes, unless this is set. It is slow, and NCCL
@@ -108,6 +110,9 @@ public:
 
     /// The CUDA device that this rank computes on, if any.
     std::optional<int> gpu() const;
+
+    /// The peak operations a second of the slowest GPU, without its tensor cores. 0 on the CPU.
+    double gpu_flops(bool in_single) const;
 
     /// The size of this rank's array for a matrix that is to be wrapped (NUMROC).
     Index local_rows(Index rows, const Distribution& distribution) const;

@@ -76,8 +76,9 @@ std::shared_ptr<ContextState> open(MPI_Comm comm, const ContextOptions& options)
     if (options.log) team_options.warn = std::bind_front(options.log, LogLevel::warning);
     auto own_team = std::make_unique<Team>(comm, std::move(team_options));
     Team& team = *own_team;
+    const bool wants_gpus = options.backend != BackendKind::cpu;
     const Placement placement =
-        find_placement(team, options.backend != BackendKind::cpu, options.gpu);
+        find_placement(team, wants_gpus, options.gpu || !wants_gpus ? options.gpu : current_gpu());
     return std::make_shared<ContextState>(std::move(own_team), team, placement, options, nullptr);
 }
 
@@ -155,6 +156,11 @@ BackendKind Context::backend() const {
 
 const std::string& Context::backend_reason() const {
     return Access::state(*this)->arrangement().reason;
+}
+
+double Context::gpu_flops(bool in_single) const {
+    const PeakFlops& peak = Access::state(*this)->arrangement().peak;
+    return in_single ? peak.in_single : peak.in_double;
 }
 
 GridShape Context::grid() const {

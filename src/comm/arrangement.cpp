@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "comm/defaults.hpp"
@@ -94,6 +95,11 @@ Arrangement arrange(const Placement& placement, const ContextOptions& options, c
     }));
     Arrangement arrangement{backend, reason,  all,
                             all,     sharing, on_gpus ? mine.gpu.value().ordinal : 0};
+    if (on_gpus) {
+        const auto peak_of = [](const Binding& binding) { return binding.gpu.value().peak; };
+        arrangement.peak = std::ranges::min(placement.bindings | std::views::transform(peak_of), {},
+                                            &PeakFlops::in_double);
+    }
     if (ranks.size() == placement.bindings.size()) return arrangement;
 
     Placement chosen;

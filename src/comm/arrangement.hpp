@@ -15,6 +15,7 @@ struct Arrangement {
     ProcessGrid computing;
     int ranks_on_device;  ///< Those that compute in the memory that this rank would.
     int gpu;              ///< This rank's, on the cuda back end.
+    PeakFlops peak{};     ///< There, of the slowest GPU.
 
     Backend make_backend() const {
         return backend == BackendKind::cuda ? cuda_backend(gpu) : cpu_backend();

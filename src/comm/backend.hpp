@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "comm/cards.hpp"
 #include "comm/channel/channel.hpp"
 #include "device/device.hpp"
 
@@ -32,6 +33,7 @@ struct Gpu {
     std::string name;
     std::string uuid;  ///< Tells GPUs apart even where every rank sees only its "device 0".
     Index memory = 0;
+    PeakFlops peak{};
 };
 
 struct GpuSearch {

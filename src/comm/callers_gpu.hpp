@@ -6,6 +6,10 @@
 /// The CUDA state of the program that calls the library. Only for ranks that compute on a GPU.
 namespace lusolve {
 
+/// The device that the calling thread has chosen or used, if any. Asking opens nothing, so any rank
+/// may.
+std::optional<int> current_gpu();
+
 /// Gives the calling thread its current CUDA device back at the end of a scope.
 class CurrentGpuKeeper {
 public:

@@ -17,6 +17,10 @@ std::vector<std::pair<std::string, std::string>> cuda_versions() {
     return {};
 }
 
+std::optional<int> current_gpu() {
+    return std::nullopt;
+}
+
 CurrentGpuKeeper::CurrentGpuKeeper(std::optional<int> /*gpu*/) {}
 
 CurrentGpuKeeper::~CurrentGpuKeeper() = default;

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <set>
 
 #include <sched.h>
 
 #include "comm/protocol/gather.hpp"
+#include "comm/protocol/mpi_quirks.hpp"
 
 namespace lusolve {
 namespace {
@@ -18,6 +20,7 @@ struct PlainBinding {
     int cores;
     int ordinal;  ///< Of the GPU, or -1.
     Index memory;
+    PeakFlops peak;
     Text name;
     Text uuid;
     Text why_none;
@@ -29,7 +32,8 @@ PlainBinding::Text plain(const std::string& text) {
     return fixed;
 }
 
-PlainBinding find_binding(int rank_on_host, bool look_for_gpus, std::optional<int> ordinal) {
+PlainBinding find_binding(const std::vector<int>& neighbours, int own, bool look_for_gpus,
+                          std::optional<int> ordinal) {
     cpu_set_t allowed;
     const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                           ? CPU_COUNT(&allowed)
@@ -42,8 +46,8 @@ PlainBinding find_binding(int rank_on_host, bool look_for_gpus, std::optional<in
     if (search.gpus.empty()) {
         return {.cores = cores, .ordinal = -1, .why_none = plain(search.why_none)};
     }
-    const Gpu& gpu = search.gpus[rank_on_host % search.gpus.size()];
-    return {cores, gpu.ordinal, gpu.memory, plain(gpu.name), plain(gpu.uuid)};
+    const Gpu& gpu = search.gpus[deal_gpu(neighbours, own, narrow(std::ssize(search.gpus)))];
+    return {cores, gpu.ordinal, gpu.memory, gpu.peak, plain(gpu.name), plain(gpu.uuid)};
 }
 
 }  // namespace
@@ -66,18 +70,33 @@ bool Placement::shares_a_gpu() const {
     return false;
 }
 
+int deal_gpu(const std::vector<int>& neighbours, int own, int gpus) {
+    std::set<int> taken;
+    for (const int number : neighbours) taken.insert(number % gpus);
+    const bool misses_some = std::ssize(neighbours) >= gpus && std::ssize(taken) < gpus;
+    return (misses_some ? own : neighbours.at(own)) % gpus;
+}
+
 Placement find_placement(Team& team, bool look_for_gpus, std::optional<int> ordinal) {
     return team.call(Signature("looking for devices").with("the use of GPUs", look_for_gpus), [&] {
         const std::vector<std::string>& hosts = team.roster().hosts;
-        const auto rank_on_host =
-            std::count(hosts.begin(), hosts.begin() + team.rank(), hosts[team.rank()]);
+        const std::string& host = hosts[team.rank()];
+        const int own = narrow(std::count(hosts.begin(), hosts.begin() + team.rank(), host));
+        std::vector<int> neighbours;
+        if (look_for_gpus) {
+            const auto numbers =
+                all_gather(team, std::max(launched_rank_on_host(own_environment).value_or(own), 0));
+            for (int rank = 0; rank < team.size(); ++rank) {
+                if (hosts[rank] == host) neighbours.push_back(numbers[rank]);
+            }
+        }
         Placement placement;
         for (const PlainBinding& one :
-             all_gather(team, find_binding(narrow(rank_on_host), look_for_gpus, ordinal))) {
+             all_gather(team, find_binding(neighbours, own, look_for_gpus, ordinal))) {
             Binding binding{hosts[placement.bindings.size()], one.cores, std::nullopt,
                             one.why_none.data()};
             if (one.ordinal >= 0) {
-                binding.gpu = {one.ordinal, one.name.data(), one.uuid.data(), one.memory};
+                binding.gpu = {one.ordinal, one.name.data(), one.uuid.data(), one.memory, one.peak};
             }
             placement.bindings.push_back(std::move(binding));
         }

@@ -14,7 +14,7 @@ namespace lusolve {
 struct Binding {
     std::string host;
     int cores = 0;           ///< That it may run on.
-    std::optional<Gpu> gpu;  ///< Chosen by its rank on the host, from those it can see.
+    std::optional<Gpu> gpu;  ///< Its own choice, or as `deal_gpu` has it.
     std::string why_no_gpu;
 };
 
@@ -28,6 +28,13 @@ struct Placement {
 
     bool shares_a_gpu() const;
 };
+
+/// Which of the `gpus` that it sees a rank takes. `neighbours` are the launcher's numbers, on their
+/// host, of the team's ranks there; this one is neighbours[own].
+///
+/// GPUs go by those numbers, so that teams which share a host spread over it. Only a team with a
+/// rank for each GPU deals them out anew if it would miss some, as one of every 16th rank would.
+int deal_gpu(const std::vector<int>& neighbours, int own, int gpus);
 
 /// Collective. Looks for GPUs only if asked to, since that starts their driver. A rank
 /// may name the `ordinal` of its GPU.

@@ -1,3 +1,3 @@
 lusolve_library(plan
-  SOURCES measure.cpp projection.cpp rates.cpp script.cpp simulation.cpp stand_in.cpp
+  SOURCES links.cpp measure.cpp projection.cpp rates.cpp script.cpp simulation.cpp stand_in.cpp
   USES lusolve_driver)

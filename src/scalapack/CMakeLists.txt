@@ -1,6 +1,6 @@
 add_library(lusolve_scalapack SHARED
-  agreement.cpp arguments.cpp blacs.cpp compute.cpp driver.cpp messages.cpp pivots.cpp
-  policy.cpp routines.cpp session.cpp settings.cpp)
+  agreement.cpp arguments.cpp blacs.cpp compute.cpp driver.cpp messages.cpp norm_estimate.cpp
+  pivots.cpp policy.cpp routines.cpp session.cpp settings.cpp)
 add_library(lusolve::scalapack ALIAS lusolve_scalapack)
 target_link_libraries(lusolve_scalapack
   PRIVATE lusolve lusolve_settings fmt::fmt MPI::MPI_CXX ${CMAKE_DL_LIBS})

@@ -47,7 +47,7 @@ struct Grid {
     bool has_this_rank() const { return shape.rows > 0; }
     int rank() const { return row * shape.cols + col; }
 
-    /// The grid's ranks, row by row whatever its map. BLACS frees it in BLACS_GRIDEXIT.
+    /// The grid's ranks. BLACS frees it in BLACS_GRIDEXIT.
     MPI_Comm communicator() const;
 
     int context;

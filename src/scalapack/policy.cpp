@@ -7,7 +7,7 @@ namespace {
 
 // Rounded from the measurements in docs/performance.md.
 constexpr double core_flops = 50e9;  ///< In double precision; twice that in single.
-constexpr double gpu_flops = 30e12;
+constexpr double share_of_peak = 0.9;
 constexpr double gpu_bytes_per_second = 5e9;  ///< From or to the arrays of several ranks.
 constexpr double gpu_call_seconds = 0.002;
 constexpr int guessed_ranks_per_gpu = 16;
@@ -47,13 +47,16 @@ bool Policy::prefers_gpus(const Call& call) {
     return start_seconds_ <= 0;
 }
 
-void Policy::note_started(int gpus) {
+void Policy::note_started(int gpus, double single_flops, double double_flops) {
     gpus_ = gpus;
+    single_flops_ = single_flops;
+    double_flops_ = double_flops;
     start_seconds_ = 0;
 }
 
 double Policy::saving(const Call& call) const {
     const double on_cores = flops(call) / (ranks_ * core_flops * (is_single(call) ? 2 : 1));
+    const double gpu_flops = share_of_peak * (is_single(call) ? single_flops_ : double_flops_);
     const double on_one_gpu = flops(call) / gpu_flops + bytes_moved(call) / gpu_bytes_per_second;
     return on_cores - (gpu_call_seconds + on_one_gpu / gpus_);
 }

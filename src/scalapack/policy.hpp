@@ -14,14 +14,16 @@ public:
     /// included, would have saved that much.
     bool prefers_gpus(const Call& call);
 
-    /// Replaces the guess at their number.
-    void note_started(int gpus);
+    /// Replaces the guess at their number, and at the peak rates of each.
+    void note_started(int gpus, double single_flops, double double_flops);
 
 private:
     double saving(const Call& call) const;
 
     int ranks_;
     int gpus_;
+    double single_flops_ = 33e12;  ///< Hopeful, since only a card that has started can be asked.
+    double double_flops_ = 33e12;
     double start_seconds_ = 0.5;  ///< Of starting the GPUs, that remain to be earned.
 };
 

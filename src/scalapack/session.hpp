@@ -16,6 +16,10 @@ public:
     /// ends with the grid: BLACS reuses context numbers.
     static Session& of(const Grid& grid);
 
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
     const Settings& settings() const { return settings_; }
     Context& cpu() { return cpu_; }
 
@@ -35,6 +39,7 @@ private:
     Grid grid_;
     Settings settings_;
     Policy policy_;
+    MPI_Comm reordered_ = MPI_COMM_NULL;  ///< Unless the grid's own goes row by row.
     Context cpu_;
     std::optional<Context> gpus_;
     std::optional<std::string> why_no_gpus_;

@@ -37,16 +37,16 @@ Products read_products(const Variable& variable) {
     throw variable.refusal("auto, native or emulated");
 }
 
-double read_seconds(const Variable& variable) {
-    if (variable.value.empty()) return 0;
-    double seconds = 0;
+/// Nothing if it is not set.
+template <class Number>
+std::optional<Number> read_number(const Variable& variable, std::string_view expected) {
+    if (variable.value.empty()) return std::nullopt;
+    Number number = 0;
     const char* const end = variable.value.data() + variable.value.size();
     const auto [stop, error] = std::from_chars(
-        variable.value.data(), variable.value.data() + variable.value.size(), seconds);
-    if (error == std::errc{} && stop == end && std::isfinite(seconds) && seconds >= 0) {
-        return seconds;
-    }
-    throw variable.refusal("a number of seconds");
+        variable.value.data(), variable.value.data() + variable.value.size(), number);
+    if (error == std::errc{} && stop == end && std::isfinite(number) && number >= 0) return number;
+    throw variable.refusal(expected);
 }
 
 bool read_switch(const Variable& variable, std::string_view off, std::string_view on) {
@@ -59,11 +59,13 @@ bool read_switch(const Variable& variable, std::string_view off, std::string_vie
 
 Settings read_settings() {
     return {.backend = read_backend(Variable("LUSOLVE_BACKEND")),
-            .timeout = read_seconds(Variable("LUSOLVE_TIMEOUT")),
+            .timeout =
+                read_number<double>(Variable("LUSOLVE_TIMEOUT"), "a number of seconds").value_or(0),
             .logs_calls = read_switch(Variable("LUSOLVE_LOG"), "warning", "info"),
             .share_gpus = read_switch(Variable("LUSOLVE_SHARE_GPUS"), "0", "1"),
             .mixed = read_switch(Variable("LUSOLVE_PRECISION"), "native", "mixed"),
-            .products = read_products(Variable("LUSOLVE_PRODUCTS"))};
+            .products = read_products(Variable("LUSOLVE_PRODUCTS")),
+            .gpu = read_number<int>(Variable("LUSOLVE_GPU"), "the number of a CUDA device")};
 }
 
 }  // namespace lusolve::scalapack

@@ -12,6 +12,7 @@ struct Settings {
     bool share_gpus = false;                       ///< LUSOLVE_SHARE_GPUS
     bool mixed = false;                            ///< LUSOLVE_PRECISION
     Products products = Products::automatic;       ///< LUSOLVE_PRODUCTS
+    std::optional<int> gpu{};                      ///< LUSOLVE_GPU
 };
 
 /// Throws `invalid_input` for a value that it does not know. An empty variable counts as unset.

@@ -37,6 +37,17 @@ Placement cluster(int hosts, int ranks, int gpus) {
     return placement;
 }
 
+TEST(Contexts, OnTwoHalvesOfTheWorldSolveSideBySide) {
+    MPI_Comm half = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, world_rank() / 2, 0, &half);
+    {
+        Context context(half, test_options());
+        EXPECT_EQ(context.gpu_flops(false) > 1e11, on_gpu());
+        for (int round = 0; round < 3; ++round) EXPECT_TRUE(solves(context));
+    }
+    MPI_Comm_free(&half);
+}
+
 TEST(Arrangements, HaveOneRankComputeOnEachGpu) {
     const auto computing = [](const Placement& placement, const ContextOptions& options) {
         return arrange(placement, options, {}, 0).computing.members();

@@ -4,7 +4,7 @@ find_program(LUSOLVE_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python with N
 add_library(stuck_finalize MODULE stuck_finalize.cpp)
 target_link_libraries(stuck_finalize PRIVATE lusolve_settings)
 
-set(environment
+set(environment ${LUSOLVE_TEST_PRELOAD}
   LUSOLVE_PROGRAM=$<TARGET_FILE:lusolve_program>
   LUSOLVE_MPIEXEC=${MPIEXEC_EXECUTABLE}
   LUSOLVE_HAS_HDF5=${LUSOLVE_HAS_HDF5}
@@ -12,7 +12,8 @@ set(environment
   LUSOLVE_STUCK_FINALIZE=$<TARGET_FILE:stuck_finalize>)
 
 foreach(suite solve accuracy sweep toolbox mixed bench bad_input options output failures memory
-    public_files formats order changing_input factor serve journal resuming pivoting products plan)
+    public_files formats order changing_input factor serve journal resuming pivoting products plan
+    selftest)
   add_test(NAME program.${suite}
     COMMAND ${LUSOLVE_PYTHON} -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -21,25 +21,15 @@ MPIEXEC = os.environ.get("LUSOLVE_MPIEXEC", "mpirun")
 BACKEND = os.environ.get("LUSOLVE_TEST_BACKEND", "cpu")
 TIME_LIMIT = 120
 
-# Many ranks on few cores, as root too, with all traffic on shared memory and loopback.
-ENVIRONMENT = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_plm": "isolated",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "NCCL_SOCKET_IFNAME": "lo",
-    "NCCL_IB_DISABLE": "1",
-}
+ENVIRONMENT = dict(
+    line.split("=", 1)
+    for line in (ROOT / "tests/environment.txt").read_text().splitlines()
+    if line[:1].isupper()
+)
 
 # Each rank starts as a shell that leaves its process id, runs the test's prelude, and becomes
 # the program.
-RANK_SCRIPT = 'rank=${{OMPI_COMM_WORLD_RANK:-0}}; echo $$ >"{logs}/pid.$rank"\n{prelude}\nexec "$@"'
+RANK_SCRIPT = 'rank=${{OMPI_COMM_WORLD_RANK:-${{PMI_RANK:-0}}}}; echo $$ >"{logs}/pid.$rank"\n{prelude}\nexec "$@"'
 
 
 @dataclass

@@ -28,8 +28,8 @@ class Disagreement(ProgramTest):
     def test_a_task_that_mpi_left_alone(self):
         prelude = "export SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0"
         outcome = self.solve(*generated(50), "-o", "X.npy", prelude=prelude)
-        self.assert_failed(outcome, "invalid_input", "started 4 processes", "--mpi=pmix")
-        self.assertIn("srun offers no PMIx", outcome.stderr)
+        self.assert_failed(outcome, "invalid_input", "started 4 processes", "srun --mpi=pmi")
+        self.assertIn("srun offers no PMI", outcome.stderr)
         self.assertEqual(self.files(), [])
 
     def test_a_usage_error_on_one_rank(self):
@@ -54,7 +54,7 @@ class Disagreement(ProgramTest):
 
 class StartUp(ProgramTest):
     OLDER_REPORT = '{"status": "ok"}'
-    BROKEN_MPI = "export OMPI_MCA_pml=absent"
+    BROKEN_MPI = "export OMPI_MCA_pml=absent MPIR_CVAR_CH4_NETMOD=absent"
 
     def solve_after_a_success(self, **how):
         logs = self.new_logs()
@@ -179,3 +179,14 @@ class Silence(RunningJob):
         self.assertEqual(len(outcome.errors), 1, outcome.stderr)
         self.assertIn("MPI did not shut down", outcome.errors[0])
         self.assertEqual(self.files(), ["X.npy"])
+
+    @unittest.skipUnless(STUCK_FINALIZE, "the library that CMake builds for it is not named")
+    def test_a_rank_that_is_stopped_after_the_report_does_not_hang_the_launcher(self):
+        prelude = (
+            f'[[ $rank == 1 ]] && export LD_PRELOAD="{STUCK_FINALIZE}" STOP_IN_FINALIZE=1 '
+            'ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"'
+        )
+        arguments = [*generated(4), "-o", "X.npy", "--timeout", 1]
+        outcome = self.start_solve(*arguments, ranks=2, prelude=prelude).finish(2 + 25)
+        self.assertNotEqual(outcome.code, 0)
+        self.assertEqual((outcome.report["status"], self.files()), ("ok", ["X.npy"]))

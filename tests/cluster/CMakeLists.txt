@@ -10,7 +10,7 @@ function(cluster_test suite)
   add_test(NAME cluster.${suite}
     COMMAND ${ARGN} ${LUSOLVE_PYTHON} -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set(environment
+  set(environment ${LUSOLVE_TEST_PRELOAD}
     PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/apps
     LUSOLVE_PROGRAM=$<TARGET_FILE:lusolve_program>
     LUSOLVE_MPIEXEC=${MPIEXEC_EXECUTABLE})
@@ -18,7 +18,20 @@ function(cluster_test suite)
     TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()
 
-cluster_test(two_hosts ${PROJECT_SOURCE_DIR}/scripts/with-two-hosts)
+if(NOT LUSOLVE_SANITIZE)  # sanitizers need address space
+  set(commands "$<TARGET_FILE:lusolve_program> --generate random -n 1000" $<TARGET_FILE:example_solve>)
+  if(TARGET scalapack_scenario)
+    list(APPEND commands "$<TARGET_FILE:scalapack_scenario> alone 0 0")
+  endif()
+  add_test(NAME cluster.address_space
+    COMMAND ${LUSOLVE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/address_space.py --step 50 ${commands})
+  set_tests_properties(cluster.address_space PROPERTIES
+    TIMEOUT 600 ENVIRONMENT "${LUSOLVE_TEST_ENVIRONMENT}")
+endif()
+
+if(LUSOLVE_DEBIAN_MPI STREQUAL openmpi)
+  cluster_test(two_hosts ${PROJECT_SOURCE_DIR}/scripts/with-two-hosts)
+endif()
 cluster_test(scripts)
 # Only if LUSOLVE_TEST_SLURM is set: it takes root, a download and some minutes.
 cluster_test(slurm sh -c [[test -n "$LUSOLVE_TEST_SLURM" || exit 77 && exec "$@"]] sh

@@ -17,6 +17,19 @@ void stay_blocked(Liveness& watch, int seconds, const std::vector<int>& ranks) {
     }
 }
 
+TEST(Liveness, LetsNoHeartbeatsPileUpAtALateRank) {
+    Liveness watch(3, 0);
+    int to_late = 0;
+    for (int second = 0; second < 3600; ++second) {
+        stay_blocked(watch, 1, {0, 2});
+        to_late += watch.takes_heartbeat(1) ? 1 : 0;
+        ASSERT_TRUE(watch.takes_heartbeat(2));
+    }
+    EXPECT_LT(to_late, 100);
+    watch.hear(1, 0, false);
+    EXPECT_TRUE(watch.takes_heartbeat(1));
+}
+
 TEST(Liveness, NamesAnAwaitedRankOnceItsHeartbeatIsOverdueByTheTimeout) {
     Liveness watch(3, 10);
     stay_blocked(watch, 11, {0, 2});

@@ -125,14 +125,24 @@ bool Injector::strike(const Fault& fault, Queue* queue) {
     }
 }
 
+namespace {
+
+bool fails_to_send(const void* message, int tag) {
+    return armed != nullptr && is_point(message, tag) && armed->pass(Site::message) != nullptr;
+}
+
+}  // namespace
 }  // namespace lusolve::testing
 
-/// Wraps MPI's own, through its profiling interface.
+// These wrap MPI's own, through its profiling interface.
 extern "C" int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int tag,
                          MPI_Comm comm, MPI_Request* request) {
-    using namespace lusolve::testing;
-    if (armed != nullptr && is_point(buf, tag) && armed->pass(Site::message) != nullptr) {
-        return MPI_ERR_OTHER;
-    }
+    if (lusolve::testing::fails_to_send(buf, tag)) return MPI_ERR_OTHER;
     return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+extern "C" int MPI_Issend(const void* buf, int count, MPI_Datatype datatype, int dest, int tag,
+                          MPI_Comm comm, MPI_Request* request) {
+    if (lusolve::testing::fails_to_send(buf, tag)) return MPI_ERR_OTHER;
+    return PMPI_Issend(buf, count, datatype, dest, tag, comm, request);
 }

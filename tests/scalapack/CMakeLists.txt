@@ -7,7 +7,8 @@ add_library(lusolve_test_scalapack OBJECT fixture.cpp)
 target_link_libraries(lusolve_test_scalapack PUBLIC
   lusolve_test_support lusolve_scalapack ${SCALAPACK_LIBRARY} ${CMAKE_DL_LIBS})
 
-add_executable(scalapack_test arguments_test.cpp compare_test.cpp)
+add_executable(scalapack_test arguments_test.cpp compare_test.cpp on_top_test.cpp policy_test.cpp
+  ${PROJECT_SOURCE_DIR}/src/scalapack/policy.cpp)
 target_link_libraries(scalapack_test PRIVATE lusolve_test_scalapack lusolve_test_main)
 lusolve_mpi_test(scalapack.compare RANKS 6 COMMAND scalapack_test --gtest_filter=-Mixed.*
   ENVIRONMENT LUSOLVE_TEST_THREADS=single)
@@ -29,7 +30,7 @@ scalapack_script_test(scenarios scenarios
   $<TARGET_FILE:scalapack_scenario> $<TARGET_FILE:lusolve_scalapack>)
 
 find_path(SCALAPACK_TESTERS xdlu NO_DEFAULT_PATH
-  PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
+  PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/${LUSOLVE_DEBIAN_MPI}-tests)
 if(SCALAPACK_TESTERS)
   set(preload $<TARGET_FILE:lusolve_scalapack>)
   if(LUSOLVE_SANITIZE MATCHES address)  # its runtime must come first

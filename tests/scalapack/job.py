@@ -25,7 +25,10 @@ class Job:
 
 def run(ranks, command, settings, files=None):
     """The settings reach the ranks only. The files, by name, are in their working folder."""
-    exports = [word for name, value in settings.items() for word in ("-x", f"{name}={value}")]
+    settings = dict(settings)
+    if "LD_PRELOAD" in settings and "LD_PRELOAD" in os.environ:
+        settings["LD_PRELOAD"] += ":" + os.environ["LD_PRELOAD"]
+    exports = ["env", *(f"{name}={value}" for name, value in settings.items())]
     with tempfile.TemporaryDirectory(prefix="lusolve-") as folder:
         for name, text in (files or {}).items():
             pathlib.Path(folder, name).write_text(text)

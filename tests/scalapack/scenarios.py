@@ -41,10 +41,9 @@ class Scenarios(unittest.TestCase):
     def test_only_the_routines_are_exported(self):
         table = subprocess.check_output(["nm", "-D", "--defined-only", LIBRARY], text=True)
         routines = ["getrf", "getrs", "gesv", "getri"]
-        self.assertCountEqual(
-            [line.split()[-1] for line in table.splitlines()],
-            [f"p{scalar}{routine}_" for scalar in "sdcz" for routine in routines],
-        )
+        expected = [f"p{scalar}{name}_@@LUSOLVE" for scalar in "sdcz" for name in routines]
+        expected += ["pslacon_@LUSOLVE", "pdlacon_@LUSOLVE", "LUSOLVE"]
+        self.assertCountEqual([line.split()[-1] for line in table.splitlines()], expected)
 
     def test_silent_by_default_and_leaves_the_process_alone(self):
         run = play(OPENBLAS_NUM_THREADS=2)
@@ -58,8 +57,14 @@ class Scenarios(unittest.TestCase):
         for line in run.lines(""):
             self.assertRegex(line, r"^lusolve: pdgesv 20x20.* on cpu \(a GPU would not gain\)")
 
+    def test_a_thousand_grids_in_flat_memory(self):
+        self.assert_finishes(play("many-grids"))
+
+    def test_a_blacs_that_orders_its_ranks_otherwise(self):
+        self.assert_finishes(play("other-order"))
+
     def test_unknown_setting(self):
-        for name, value in [("LUSOLVE_BACKEND", "gpu"), ("LUSOLVE_TIMEOUT", "5m")]:
+        for name, value in [("LUSOLVE_BACKEND", "gpu"), ("LUSOLVE_TIMEOUT", "5m"), ("LUSOLVE_GPU", "-1")]:
             self.assert_ends(play(**{name: value}), INVALID_INPUT, f"{name} is '{value}', not")
 
     def test_cuda_without_a_gpu(self):

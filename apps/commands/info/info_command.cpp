@@ -46,26 +46,28 @@ class InfoCommand final : public Command {
 public:
     bool allows_a_split_job() const override { return true; }  // and warns of it
 
-    void run(Session& session) override {
-        const Placement placement = find_placement(session.team(), true);
-        std::string text;
-        const auto line = [&](std::string_view name, std::string_view value) {
-            text += fmt::format("{:<13} {}\n", name, value);
-        };
-        for (const auto& [name, version] : session.report().versions) line(name, version);
-        line("default grid", default_grid(placement).text());
-        for (int rank = 0; rank < session.team().size(); ++rank) {
-            const Binding& binding = placement.bindings.at(rank);
-            line(fmt::format("rank {}", rank),
-                 fmt::format("{}, {}, {}", binding.host, count_of(binding.cores, "core"),
-                             describe_gpu(placement, rank)));
-        }
-        session.print(text);
-        warn_of_traps(session, placement);
-    }
+    void run(Session& session) override { describe_launch(session); }
 };
 
 }  // namespace
+
+void describe_launch(Session& session) {
+    const Placement& placement = session.engines().placement(true);
+    std::string text;
+    const auto line = [&](std::string_view name, std::string_view value) {
+        text += fmt::format("{:<13} {}\n", name, value);
+    };
+    for (const auto& [name, version] : session.report().versions) line(name, version);
+    line("default grid", default_grid(placement).text());
+    for (int rank = 0; rank < session.team().size(); ++rank) {
+        const Binding& binding = placement.bindings.at(rank);
+        line(fmt::format("rank {}", rank),
+             fmt::format("{}, {}, {}", binding.host, count_of(binding.cores, "core"),
+                         describe_gpu(placement, rank)));
+    }
+    session.print(text);
+    warn_of_traps(session, placement);
+}
 
 std::unique_ptr<Command> make_info() {
     return std::make_unique<InfoCommand>();

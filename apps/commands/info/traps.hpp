@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/launch.hpp"
+#include "cli/launcher.hpp"
 #include "comm/placement.hpp"
 
 /// Ways to launch a job that make it slow, wasteful or fragile. All here is a pure function.
@@ -71,8 +71,8 @@ inline Warning unused_allocation(const Environment& environment, const std::vect
     if (alone && tasks > 1 && !find_launch(environment)) {
         return fmt::format(
             "Slurm granted {} tasks, but without a launcher lusolve is one rank; start it with "
-            "srun --mpi=pmix or mpirun",
-            tasks);
+            "srun --mpi={} or mpirun",
+            tasks, srun_plugin());
     }
     const int nodes = number_in(environment, "SLURM_JOB_NUM_NODES").value_or(1);
     if (std::ssize(hosts) >= nodes) return std::nullopt;
@@ -83,7 +83,7 @@ inline Warning unused_allocation(const Environment& environment, const std::vect
 /// srun tells its tasks nothing of its -K, or of the cluster's KillOnBadExit.
 inline Warning survivors(const Environment& environment) {
     const std::optional<Launch> launch = find_launch(environment);
-    if (!launch || launch->by != Launch::By::srun || launch->processes == 1) return std::nullopt;
+    if (!launch || !launch->is_srun || launch->processes == 1) return std::nullopt;
     if (number_in(environment, "SLURM_KILL_BAD_EXIT").value_or(0) != 0) return std::nullopt;
     return "unless srun has -K1, which cannot be seen from here, ranks can outlive one that dies "
            "until the timeout; export SLURM_KILL_BAD_EXIT=1 to be sure";

@@ -8,6 +8,7 @@
 #include "comm/engine.hpp"
 #include "commands/plan/machine_file.hpp"
 #include "commands/plan/outlook.hpp"
+#include "commands/plan/this_machine.hpp"
 #include "driver/timing.hpp"
 #include "io/atomic_file.hpp"
 
@@ -33,7 +34,8 @@ public:
         options.value("-n", "N", n_, read_positive, "The order of A (the largest that fits)");
         options.value("--type", "LETTER", type_, read_type, "s, d, c or z (d)");
         options.value("--gpus", "G", gpus_, read_positive, "How many GPUs (those of --grid, or 1)");
-        options.input("--machine", machine_path_, "The machine, such as those in configs/machines");
+        options.input("--machine", machine_path_,
+                      "A machine, such as those in configs/machines (this one)");
         options.value("--grid", "PxQ", grid_, read_grid,
                       "The process grid (as solve would choose it)");
         options.value("--block", "NB", block_, read_positive, "The block size (likewise)");
@@ -51,7 +53,11 @@ public:
 
     void run(Session& session) override {
         Team& team = session.team();
-        team.call(Signature("reading the machine"), [&] { read_machine(); });
+        if (machine_path_.empty()) {
+            measure_this_machine(session);
+        } else {
+            team.call(Signature("reading the machine"), [&] { read_machine(); });
+        }
         const Outlook outlook = look_ahead(session, choose_grid());
         note(session.report(), outlook.job);
         session.print(text_of(outlook, machine_.card));
@@ -64,11 +70,21 @@ public:
     }
 
 private:
-    void read_machine() {
-        if (machine_path_.empty()) {
-            throw Error(Status::invalid_input,
-                        "plan needs --machine FILE; configs/machines has some");
+    void measure_this_machine(Session& session) {
+        if (!session.engines().placement(true).bindings.front().gpu) {
+            throw Error(
+                Status::invalid_input,
+                "without a GPU to measure, plan needs --machine FILE; configs/machines has some");
         }
+        {
+            const Hardware hardware(session, {.backend = BackendKind::cuda});
+            machine_ =
+                measure_machine(hardware, type_, plan::measure_links(hardware.engine(), 64 * MiB));
+        }
+        session.close_unused_engines();
+    }
+
+    void read_machine() {
         machine_ = plan::read_machine(machine_path_);
         if (machine_.card.rates.contains(type_)) return;
         throw failure(Status::invalid_input,

@@ -3,8 +3,8 @@
 #include "cli/hardware.hpp"
 #include "cli/values.hpp"
 #include "commands/plan/machine_file.hpp"
+#include "commands/plan/this_machine.hpp"
 #include "io/atomic_file.hpp"
-#include "plan/measure.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -28,7 +28,7 @@ public:
             throw failure(Status::invalid_input, "-n must be from {} to {}, not {}", least_order,
                           512 * least_order, order_);
         }
-        const std::string text = plan::to_toml(measure(Hardware(session, {})));
+        const std::string text = plan::to_toml(measure_card(Hardware(session, {}), types_, order_));
         if (output_.empty()) return session.print(text);
         AtomicFile file(output_);
         file.write(text);
@@ -36,21 +36,6 @@ public:
     }
 
 private:
-    plan::Card measure(const Hardware& hardware) const {
-        Engine& engine = hardware.engine();
-        const auto& gpu = hardware.placement().bindings.front().gpu;
-        plan::Card card{.name = gpu ? gpu->name : "CPU",
-                        .copy_bytes_per_second = plan::measure_copying(engine, order_)};
-        for (const ScalarType type : types_) {
-            card.rates[type] = plan::measure_rates(engine, type, order_);
-        }
-        // By now the kernels are loaded.
-        card.memory = engine.call(Signature("measuring the free memory"),
-                                  [&] { return double(engine.device().free_memory()); });
-        card.overhead = gpu ? double(gpu->memory) - card.memory : 0;
-        return card;
-    }
-
     std::vector<ScalarType> types_{ScalarType::s, ScalarType::d, ScalarType::c, ScalarType::z};
     Index order_ = 32768;
     std::filesystem::path output_;

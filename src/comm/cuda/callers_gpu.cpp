@@ -15,6 +15,7 @@ struct Driver {
     void* library = dlopen("libcuda.so.1", RTLD_LAZY);
     int (*get_context)(void**) = reinterpret_cast<int (*)(void**)>(find("cuCtxGetCurrent"));
     int (*set_context)(void*) = reinterpret_cast<int (*)(void*)>(find("cuCtxSetCurrent"));
+    int (*get_device)(int*) = reinterpret_cast<int (*)(int*)>(find("cuCtxGetDevice"));
 
     void* find(const char* name) const {
         return library != nullptr ? dlsym(library, name) : nullptr;
@@ -33,6 +34,12 @@ cudaPointerAttributes attributes_of(const void* address) {
 }
 
 }  // namespace
+
+std::optional<int> current_gpu() {
+    int gpu = 0;
+    if (driver().get_device == nullptr || driver().get_device(&gpu) != 0) return std::nullopt;
+    return gpu;
+}
 
 CurrentGpuKeeper::CurrentGpuKeeper(std::optional<int> gpu) {
     if (!gpu || driver().get_context == nullptr || driver().set_context == nullptr) return;

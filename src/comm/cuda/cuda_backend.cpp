@@ -1,5 +1,6 @@
 #include <cublas_v2.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nccl.h>
 
 #include "comm/backend.hpp"
@@ -8,6 +9,17 @@
 #include "device/gpu_tuning.hpp"
 
 namespace lusolve {
+
+namespace {
+
+/// 0 if the driver does not know it.
+int card_attribute(int ordinal, cudaDeviceAttr which) {
+    int value = 0;
+    cudaDeviceGetAttribute(&value, which, ordinal);
+    return value;
+}
+
+}  // namespace
 
 Backend cuda_backend(int gpu, const std::optional<Tuning>& tuning) {
     return {"cuda", "nccl",
@@ -32,11 +44,20 @@ GpuSearch find_gpus() {
             search.why_none = cudaGetErrorString(code);
         } else if (card.major < 8) {
             search.why_none = fmt::format("the {} is older than Ampere", card.name);
+        } else if (const int capability = 10 * card.major + card.minor;
+                   !has_code_for(LUSOLVE_CUDA_ARCHITECTURES, capability)) {
+            search.why_none = fmt::format(
+                "this lusolve has no code for the {}, only for {}; build it with CUDAARCHS={}",
+                card.name, LUSOLVE_CUDA_ARCHITECTURES, capability);
         } else {
             const std::span uuid(reinterpret_cast<const unsigned char*>(card.uuid.bytes),
                                  sizeof card.uuid.bytes);
-            search.gpus.push_back({ordinal, card.name, fmt::format("{:02x}", fmt::join(uuid, "")),
-                                   static_cast<Index>(card.totalGlobalMem)});
+            search.gpus.push_back(
+                {ordinal, card.name, fmt::format("{:02x}", fmt::join(uuid, "")),
+                 static_cast<Index>(card.totalGlobalMem),
+                 peak_flops(capability, card.multiProcessorCount,
+                            card_attribute(ordinal, cudaDevAttrClockRate),
+                            card_attribute(ordinal, cudaDevAttrSingleToDoublePrecisionPerfRatio))});
         }
     }
     if (!search.gpus.empty()) search.why_none.clear();

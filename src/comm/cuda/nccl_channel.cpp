@@ -6,6 +6,7 @@
 #include <nccl.h>
 
 #include "comm/protocol/gather.hpp"
+#include "comm/protocol/mpi_quirks.hpp"
 #include "device/cuda/cuda_check.hpp"
 
 namespace lusolve {
@@ -19,6 +20,24 @@ constexpr std::chrono::seconds patience(10);
 
 constexpr Index greeting_bytes = 16;
 
+/// Each of a communicator's blocks has buffers for each peer, and takes a multiprocessor from the
+/// update. On an NVSwitch, NCCL would choose up to 32.
+constexpr int most_nccl_blocks = 16;
+
+/// NCCL's environment and its configuration files win over our choice.
+void require_abortable_nccl() {
+    int version = 0;
+    ncclGetVersion(&version);
+    if (version < NCCL_VERSION(2, 22, 0)) {
+        throw failure(Status::resource, "NCCL {}.{} cannot abort safely; load 2.22 or later",
+                      version / 10000, version % 10000 / 100);
+    }
+    if (number_in(own_environment, "NCCL_COMM_BLOCKING") == 1) {
+        throw Error(Status::invalid_input,
+                    "NCCL_COMM_BLOCKING=1 would let a lost rank hang the job; unset it");
+    }
+}
+
 void check_nccl(ncclResult_t result) {
     if (result == ncclSuccess || result == ncclInProgress) return;
     const bool is_transport = result == ncclRemoteError || result == ncclSystemError;
@@ -26,8 +45,10 @@ void check_nccl(ncclResult_t result) {
                   ncclGetErrorString(result), ncclGetLastError(nullptr));
 }
 
-/// In one group: one after the other can deadlock.
-void abort_together(const std::array<ncclComm*, 2>& communicators) {
+/// In one group: one after the other can deadlock. It runs on a thread of its own, whose device
+/// would be the host's first.
+void abort_together(int gpu, const std::array<ncclComm*, 2>& communicators) {
+    cudaSetDevice(gpu);
     ncclGroupStart();
     for (ncclComm* communicator : communicators) {
         if (communicator != nullptr) ncclCommAbort(communicator);
@@ -39,6 +60,7 @@ void abort_together(const std::array<ncclComm*, 2>& communicators) {
 
 NcclChannel::NcclChannel(Team& team, ProcessGrid grid, Device& device)
     : team_(team), grid_(std::move(grid)), device_(device) {
+    check_cuda(cudaGetDevice(&gpu_), "opening the channel");
     void* memory = nullptr;
     check_cuda(cudaMallocHost(&memory, sizeof(Traffic)), "opening the channel");
     traffic_.reset(new (memory) Traffic);
@@ -54,7 +76,7 @@ NcclChannel::~NcclChannel() {
         device_.bind();
         if (communicators_ == Communicators{}) return;
         std::packaged_task<void()> task(
-            [communicators = communicators_] { abort_together(communicators); });
+            [gpu = gpu_, communicators = communicators_] { abort_together(gpu, communicators); });
         const std::future<void> aborted = task.get_future();
         std::thread(std::move(task)).detach();
         aborted.wait_for(patience);
@@ -82,10 +104,12 @@ void NcclChannel::connect() {
 void NcclChannel::create(Scope scope) {
     ncclUniqueId id{};
     if (grid_.position(scope) == 0) check_nccl(ncclGetUniqueId(&id));
+    require_abortable_nccl();  // only now has it read its files
     id = all_gather(team_, grid_.members(scope), std::vector{id}).front().front();
 
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
+    config.maxCTAs = most_nccl_blocks;
     {
         const std::scoped_lock lock(mutex_);
         team_.checkpoint();
@@ -186,7 +210,7 @@ void NcclChannel::abort() {
     const std::scoped_lock lock(mutex_);
     connected_ = false;
     connecting_since_ = -1;
-    if (communicators_ != Communicators{}) abort_together(std::exchange(communicators_, {}));
+    if (communicators_ != Communicators{}) abort_together(gpu_, std::exchange(communicators_, {}));
 }
 
 }  // namespace lusolve

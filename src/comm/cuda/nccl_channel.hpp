@@ -44,6 +44,7 @@ private:
     Team& team_;
     ProcessGrid grid_;
     Device& device_;
+    int gpu_ = 0;
 
     std::mutex mutex_;  ///< Keeps `abort` from freeing a communicator that is in a call.
     Communicators communicators_{};

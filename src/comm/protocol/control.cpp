@@ -34,6 +34,7 @@ void Control::send_to_peers(Note note, const std::function<Index(int)>& count_fo
         if (peer == rank_ || (ballot_.has_left(peer) && note.head.kind != Note::Kind::goodbye)) {
             continue;
         }
+        if (note.head.kind == Note::Kind::heartbeat && !liveness_.takes_heartbeat(peer)) continue;
         note.head.count = count_for(peer);
         mailbox_->send(peer, note);
     }

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
-#include <string_view>
 
 #include "comm/protocol/mpi_check.hpp"
+#include "comm/protocol/mpi_quirks.hpp"
 #include "comm/protocol/pacing.hpp"
 
 namespace lusolve {
@@ -13,13 +12,6 @@ namespace {
 
 /// The most that ending a job takes, once the timeout has passed.
 constexpr double abort_seconds = 10;
-
-/// Without Open MPI's fence there is nothing to guard, and a rank may exit before a message comes.
-bool fence_is_off() {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): the library sets no variable
-    const char* const setting = std::getenv("OMPI_MCA_async_mpi_finalize");
-    return setting != nullptr && std::string_view(setting) == "1";
-}
 
 bool has_all_ranks_of(MPI_Comm whole, MPI_Comm part) {
     MPI_Group of_whole = MPI_GROUP_NULL;
@@ -75,7 +67,8 @@ FinalizeBarrier::FinalizeBarrier() {
 }
 
 bool FinalizeBarrier::needs(MPI_Comm comm) {
-    if (ranks_in(comm) == 1 || fence_is_off()) return false;
+    // Without a fence there is nothing to guard, and a rank may exit before a message comes.
+    if (ranks_in(comm) == 1 || finalize_has_no_fence()) return false;
     const std::scoped_lock lock(mutex_);
     return std::ranges::none_of(
         comms_, [&](const SharedComm& included) { return has_all_ranks_of(*included, comm); });

@@ -22,6 +22,14 @@ void Liveness::hear(int rank, Index progress, bool blocked) {
     record = {now_, stuck ? record.moved : now_, progress, blocked};
 }
 
+bool Liveness::takes_heartbeat(int rank) {
+    constexpr int most_unanswered = 64;
+    int& unanswered = ranks_.at(rank).unanswered;
+    if (unanswered == most_unanswered) return false;
+    ++unanswered;
+    return true;
+}
+
 std::vector<int> Liveness::silent(const std::vector<int>& awaited, double more) const {
     std::vector<int> ranks;
     for (const int rank : awaited) {

@@ -27,6 +27,10 @@ public:
 
     void hear(int rank, Index progress, bool blocked);
 
+    /// Whether `rank` gets the heartbeat that is due. One that has left many unanswered gets no
+    /// more until it speaks, or they would pile up there for as long as it is late.
+    bool takes_heartbeat(int rank);
+
     /// Those of `awaited` whose next heartbeat is overdue by the timeout, and `more` seconds.
     std::vector<int> silent(const std::vector<int>& awaited, double more = 0) const;
 
@@ -45,6 +49,7 @@ private:
         double moved = 0;
         Index progress = 0;
         bool blocked = false;
+        int unanswered = 0;
     };
 
     double timeout_;

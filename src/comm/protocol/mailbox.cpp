@@ -11,8 +11,10 @@ void Mailbox::send(int rank, const Note& note) {
     std::memcpy(bytes.data(), &note.head, sizeof note.head);
     const bool is_vote = note.head.kind != Note::Kind::heartbeat;
     Envelope& out = outgoing_.emplace_back(Envelope{rank, bytes + note.text, is_vote});
-    check_mpi(MPI_Isend(out.bytes.data(), narrow(std::ssize(out.bytes)), MPI_BYTE, rank,
-                        control_tag, comm_, &out.request));
+    // A send that is complete here may still be lost if this process exits.
+    const bool is_last = note.head.kind == Note::Kind::goodbye && note.head.blocked;
+    check_mpi((is_last ? MPI_Issend : MPI_Isend)(out.bytes.data(), narrow(std::ssize(out.bytes)),
+                                                 MPI_BYTE, rank, control_tag, comm_, &out.request));
 }
 
 std::set<int> Mailbox::owed_a_vote() const {

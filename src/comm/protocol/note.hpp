@@ -26,7 +26,7 @@ struct Note {
         Index count = 0;
         Kind kind = Kind::heartbeat;
         Status status = Status::ok;
-        bool blocked = false;       ///< In a heartbeat: I can do nothing until another rank does.
+        bool blocked = false;       ///< In a heartbeat or goodbye: I wait for another rank.
         bool used_channel = false;  ///< In a vote: I queued a transfer during this call.
         std::uint32_t padding = 0;
     };

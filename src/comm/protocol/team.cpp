@@ -246,12 +246,12 @@ void Team::leave(bool patiently) noexcept {
     if (phase_ == Phase::gone) return;
     or_give_up(control_, [&] {
         control_.begin_call("teardown");
-        control_.vote({{.kind = Note::Kind::goodbye}}, [this](int) { return calls_; });
+        control_.vote({{.kind = Note::Kind::goodbye, .blocked = patiently}},
+                      [this](int) { return calls_; });
         phase_ = patiently ? Phase::leaving : Phase::gone;
+        if (patiently) poll_until([&] { return control_.remaining().empty(); });
         const Stopwatch waited;
-        poll_until([&] {
-            return control_.is_quiet() || (!patiently && waited.seconds() > goodbye_seconds);
-        });
+        poll_until([&] { return control_.is_quiet() || waited.seconds() > goodbye_seconds; });
         control_.release();
         FinalizeBarrier::of_this_process().outlast(timeout());
     });

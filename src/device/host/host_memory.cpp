@@ -66,12 +66,17 @@ Index free_host_memory(const fs::path& root) {
 }
 
 double address_space_left() {
-    constexpr double reserve = 256 * MiB;
+    constexpr double reserve = 128 * MiB;
+    return std::max(unmapped_address_space() - reserve, 0.0);
+}
+
+double unmapped_address_space() {
     rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &limit);
+    if (limit.rlim_cur == RLIM_INFINITY) return std::numeric_limits<double>::infinity();
     double pages = 0;
     std::ifstream("/proc/self/statm") >> pages;
-    return std::max(double(limit.rlim_cur) - pages * getpagesize() - reserve, 0.0);
+    return std::max(double(limit.rlim_cur) - pages * getpagesize(), 0.0);
 }
 
 }  // namespace lusolve

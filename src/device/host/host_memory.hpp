@@ -11,8 +11,10 @@ namespace lusolve {
 /// the process when it touches them. `root` holds proc/ and sys/.
 Index free_host_memory(const std::filesystem::path& root = "/");
 
-/// What `ulimit -v` leaves for matrices. OpenBLAS maps 128 MiB on first use, and spins for ever
-/// if it cannot; threads need stacks and heaps too.
+/// What `ulimit -v` leaves, or infinity.
+double unmapped_address_space();
+
+/// What it leaves for matrices: threads need stacks and heaps too.
 double address_space_left();
 
 }  // namespace lusolve

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/hardware.hpp"
+#include "plan/links.hpp"
+#include "plan/machine.hpp"
+
+namespace lusolve::cli {
+
+/// Collective. This rank's own device, timed on operands of that order.
+plan::Card measure_card(const Hardware& hardware, const std::vector<ScalarType>& types,
+                        Index order);
+
+/// Collective. The same for one type, in a few seconds. Links that this launch has no measure of
+/// are taken to be PCI Express within a host, and 200 Gb/s between hosts.
+plan::Machine measure_machine(const Hardware& hardware, ScalarType type,
+                              const plan::MeasuredLinks& links);
+
+}  // namespace lusolve::cli

@@ -1,0 +1,3 @@
+repo:
+  namespace: lusolve
+  api: v2.0
