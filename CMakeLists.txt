@@ -35,6 +35,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Formats.cmake)
 include(cmake/Targets.cmake)
 
 foreach(layer grid device comm factor solve driver api api/c)

@@ -14,9 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Whether writing one would change the other. Sees through links and "..". Neither need exist.
+/// Whether writing `a` would change `b`. Sees through links and "..". Neither need exist.
 bool overlap(const MatrixPath& a, const MatrixPath& b) {
-    if (a.names_dataset() && b.names_dataset()) {
+    if (a.names_dataset() && b.names_dataset() && has_hdf5_name(a.file)) {
         return a.resolved() == b.resolved() || same_dataset(a, b);
     }
     std::error_code absent;
@@ -26,8 +26,7 @@ bool overlap(const MatrixPath& a, const MatrixPath& b) {
 
 bool holds_part_of(const MatrixPath& target, const MatrixPath& other) {
     return overlap(target, other) ||
-           (other.names_dataset() &&
-            std::ranges::any_of(sources_of(other), std::bind_front(overlap, target)));
+           std::ranges::any_of(sources_of(other), std::bind_front(overlap, target));
 }
 
 }  // namespace
@@ -146,7 +145,8 @@ void Options::check_output(const Path& output) const {
     }
     const bool is_matrix = std::ranges::any_of(
         files_, [&](const File& file) { return file.path == &output && file.is_matrix_output; });
-    if (!is_matrix && (target.names_dataset() || has_matrix_name(target.file))) {
+    if (!is_matrix &&
+        (target.names_dataset() || !target.slice.empty() || has_matrix_name(target.file))) {
         throw failure(Status::invalid_input,
                       "{}: only a solution or an inverse can go in a matrix file or a dataset; "
                       "choose another ending, such as .lu for factors or .json for a report",

@@ -36,7 +36,7 @@ void FactoringCommand::declare(Options& options) {
         options.output("-o,--output", output_, "Save the factors, for --factors");
     } else {
         options.matrix_output("-o,--output", output_,
-                              "Write the result, as .npy, .mtx, .mtx.gz, .bin or FILE.h5:/DATASET");
+                              "Write the result, as " + output_endings() + " or FILE.h5:/DATASET");
     }
     system_.declare(options);
     hardware_.declare(options);
@@ -67,6 +67,7 @@ Outputs FactoringCommand::work(Session& session, Report& report, const ServeOpti
             products.factors = std::make_unique<FactorOutput>(team, output_);
         } else {
             products.matrix = std::make_unique<MatrixOutput>(team, output_, system.order);
+            products.matrix->check_size({system.n, system.nrhs.value_or(system.n), system.type});
         }
     }
     const Hardware hardware(session, system.kept ? system.kept->hardware.options() : hardware_,
@@ -92,7 +93,7 @@ Outputs FactoringCommand::work(Session& session, Report& report, const ServeOpti
 Use FactoringCommand::use_of_a() const {
     if (result_ == Result::factors) return Use::factors;
     if (result_ == Result::solution) return transposes() ? Use::transposed_solve : Use::other;
-    const bool is_plain = !output_.empty() && !MatrixPath(output_).names_dataset();
+    const bool is_plain = !output_.empty() && !has_hdf5_name(MatrixPath(output_).file);
     return is_plain ? Use::inverse_in_a_plain_file : Use::other;
 }
 

@@ -30,10 +30,11 @@ std::string option_for(const Input& a, const Input& b) {
 /// One order for both may be meant for the other input alone.
 void refuse_contradiction(const Input& input, bool serves_the_other) {
     if (!input.disagrees() || serves_the_other) return;
+    const std::string_view plain_files =
+        input.header.order == StorageOrder::c ? "tables of text are" : "raw files are";
     throw failure(Status::invalid_input,
                   "{}: {} in {} order, but --order says {}; leave that out, or correct it",
-                  input.name,
-                  input.header.is_dataset ? "the file says that it is" : "raw files are",
+                  input.name, input.header.is_dataset ? "the file says that it is" : plain_files,
                   name_of(input.header.order.value()), name_of(input.given.value()));
 }
 

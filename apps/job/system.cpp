@@ -2,6 +2,7 @@
 
 #include "cli/console.hpp"
 #include "cli/values.hpp"
+#include "io/formats.hpp"
 #include "job/orders.hpp"
 
 namespace lusolve::cli {
@@ -30,7 +31,6 @@ void check_usage(const SystemOptions& options) {
     if (options.shape) {
         require_usage(!options.matrix.empty() || !options.rhs.empty(),
                       "--shape goes only with files");
-        require_usage(options.type.has_value(), "--shape needs the type of the entries, --type");
         require_usage(options.shape->front() == options.shape->back(),
                       "--shape is that of A, which must be square");
     }
@@ -97,9 +97,10 @@ private:
     }
 
     void add_a_from_file() {
-        std::optional<RawShape> raw = raw_columns();
-        if (raw) raw->cols = raw->rows;
-        const Source::File file = open(options_.matrix, raw, order_of_a(options_));
+        Hints hints = hints_for(order_of_a(options_));
+        hints.is_square = true;
+        if (options_.shape) hints.cols = hints.rows;
+        const Source::File file = open(options_.matrix, hints);
         const MatrixHeader& a = file->header();
         if (a.rows != a.cols) {
             throw failure(Status::invalid_input, "{}: the matrix is {}x{}, but it must be square",
@@ -123,7 +124,7 @@ private:
     }
 
     void add_b_from_file() {
-        const Source::File file = open(options_.rhs, raw_columns(), order_of_b(options_));
+        const Source::File file = open(options_.rhs, hints_for(order_of_b(options_)));
         const MatrixHeader& b = file->header();
         if (b.rows != system_.n) {
             throw failure(Status::invalid_input,
@@ -136,16 +137,20 @@ private:
         system_.is_vector = b.is_vector;
     }
 
-    /// Any number of columns, if --shape allows raw files.
-    std::optional<RawShape> raw_columns() const {
-        if (!options_.shape) return std::nullopt;
-        return RawShape{.rows = options_.shape->front(), .type = options_.type.value()};
+    /// The height is that of --shape, or of what the system has so far.
+    Hints hints_for(std::optional<StorageOrder> order) const {
+        Hints hints{.shape_is_given = options_.shape.has_value(),
+                    .type = options_.type,
+                    .order = order,
+                    .decimal = options_.decimal};
+        if (system_.A || system_.is_factored()) hints.rows = system_.n;
+        if (options_.shape) hints.rows = options_.shape->front();
+        return hints;
     }
 
     /// A file's type widens the system's, unless factors or --type have fixed that.
-    Source::File open(const fs::path& path, const std::optional<RawShape>& raw,
-                      std::optional<StorageOrder> order) {
-        auto file = std::make_shared<const MatrixInput>(team_, path, raw, order);
+    Source::File open(const fs::path& path, const Hints& hints) {
+        auto file = std::make_shared<const MatrixInput>(team_, path, hints);
         const MatrixHeader& header = file->header();
         if (!system_.is_factored()) {
             found_type_ = common_type(found_type_.value_or(header.type), header.type);
@@ -172,7 +177,8 @@ private:
 }  // namespace
 
 void SystemOptions::declare(Options& declared) {
-    declared.input("--matrix", matrix, "A, as .npy, .mtx, .mtx.gz, FILE.h5:/DATASET or raw");
+    declared.input("--matrix", matrix,
+                   "A, as FILE, FILE:NAME or FILE[SLICE], in one of: " + names_of_input_formats());
     declared.as_operand("A", takes_rhs ? "factors" : "");
     declared.input("--factors", factors, "Use the factors that 'lusolve factor' saved");
     declared.value("--generate", "KIND", generate, one_of(generator_kinds),
@@ -181,9 +187,11 @@ void SystemOptions::declare(Options& declared) {
     declared.value("--seed", "S", seed, read_count, "The seed of the generator (0)");
     declared.value("--type", "LETTER", type, read_type, "s, d, c or z (from the files, or d)");
     declared.value("--shape", "NxN", shape, read_shape,
-                   "The shape of A, to read raw column-major files of --type");
+                   "The shape of A, for files that do not give it: raw or Fortran ones of --type");
     declared.list("--order", "ORDER", orders, one_of(storage_orders),
                   "How 2-D HDF5 datasets are stored: c (h5py) or fortran (MATLAB, Julia)");
+    declared.value("--decimal", "MARK", decimal, one_of(decimal_marks),
+                   "The decimal mark of text that could have either: point or comma");
     if (!takes_rhs) return;
     declared.input("--rhs", rhs, "B, in any of those formats (A times a vector of ones)");
     declared.as_operand("B");

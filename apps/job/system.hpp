@@ -36,6 +36,7 @@ struct SystemOptions {
     std::optional<ScalarType> type;
     std::optional<std::array<Index, 2>> shape;
     std::vector<StorageOrder> orders;  ///< None, one for both A and B, or one for each.
+    std::optional<Decimal> decimal;
 
     void declare(Options& declared);
 };

@@ -1,7 +1,7 @@
 #include "io/array_reader.hpp"
 
 #include <algorithm>
-#include <vector>
+#include <cstring>
 
 namespace lusolve {
 namespace {
@@ -9,97 +9,103 @@ namespace {
 /// A gap up to this long costs less to read through than the system call that would skip it.
 constexpr Index max_gap_bytes = 4 * KiB;
 
-/// A run of this length is worth a call of its own, straight into the tile.
-constexpr Index direct_bytes = 16 * KiB;
+/// Enough for a tile whose entries are stored twice as wide as they are read.
+constexpr Index max_batch_bytes = 2 * tile_bytes;
 
-/// Small enough to stay in the cache between being read and being decoded.
-constexpr Index scratch_bytes = 256 * KiB;
-
-/// Entries that are consecutive both in the file and in memory.
+/// Entries that are neighbours both in a line of the array and in memory.
 template <class T>
 struct Run {
-    Range entries;  ///< Counted from the file's first entry.
+    Index first = 0;  ///< Counted from the first entry of the plane.
+    Index count = 0;
     T* values = nullptr;
 };
 
-/// Reads runs, given in the file's order, with few system calls. Runs that touch are joined; long
-/// ones that need no conversion go straight to their place; others that lie close together are
-/// read as one batch, gaps and all, and decoded from a scratch buffer.
+/// Reads runs, given in the file's order, with few system calls. Those that lie close together are
+/// read as one batch: straight to their places if they can be, and otherwise through a buffer,
+/// gaps and all.
 template <class T>
 class RunReader {
 public:
-    RunReader(const InputFile& file, const StoredArray& array) : file_(file), array_(array) {}
+    RunReader(const InputFile& file, const StoredArray& array, const Sequence& plane,
+              bool is_imaginary)
+        : file_(file), array_(array), plane_(plane), is_imaginary_(is_imaginary) {}
 
     void add(Run<T> run) {
-        const bool touches = run.entries.begin == growing_.entries.end &&
-                             run.values == growing_.values + growing_.entries.size();
-        if (touches) {
-            growing_.entries.end = run.entries.end;
-        } else {
-            dispatch(std::exchange(growing_, run));
-        }
-    }
-
-    void finish() {
-        dispatch(growing_);
-        read_batch();
-    }
-
-private:
-    Index bytes_of(Index entries) const { return entries * array_.dtype.size; }
-    Index offset_of(Index entry) const { return array_.data_offset + bytes_of(entry); }
-    bool is_native() const { return array_.dtype == NpyDtype::of<T>(); }
-
-    void dispatch(Run<T> run) {
-        if (is_native() && bytes_of(run.entries.size()) >= direct_bytes) return read_directly(run);
-        for_each_piece(run.entries, scratch_bytes / array_.dtype.size, [&](Range piece) {
-            if (!fits_batch(piece)) read_batch();
-            batch_.push_back({piece, run.values + (piece.begin - run.entries.begin)});
+        const Index spacing = bytes_of(array_.step);
+        const Index longest = spacing > max_gap_bytes ? 1 : max_batch_bytes / spacing;
+        for_each_piece({0, run.count}, longest, [&](Range piece) {
+            append({run.first + piece.begin * array_.step, piece.size(), run.values + piece.begin});
         });
     }
 
-    bool fits_batch(Range entries) const {
-        return batch_.empty() ||
-               (bytes_of(entries.begin - batch_.back().entries.end) <= max_gap_bytes &&
-                bytes_of(entries.end - batch_.front().entries.begin) <= scratch_bytes);
-    }
-
-    void read_directly(Run<T> run) const {
-        const std::span<T> values(run.values, run.entries.size());
-        file_.read(offset_of(run.entries.begin), std::as_writable_bytes(values));
-    }
-
-    void read_batch() {
-        if (batch_.size() == 1 && is_native()) {
-            read_directly(batch_.front());
-        } else if (!batch_.empty()) {
-            read_through_scratch({batch_.front().entries.begin, batch_.back().entries.end});
-        }
+    void finish() {
+        if (batch_.empty()) return;
+        const bool is_native = plane_.dtype == NpyDtype::of<T>() && array_.step == 1;
+        is_native && !has_gaps_ ? read_directly() : read_through_buffer();
         batch_.clear();
+        has_gaps_ = false;
     }
 
-    void read_through_scratch(Range span) {
-        scratch_.resize(bytes_of(span.size()));
-        file_.read(offset_of(span.begin), scratch_);
-        for (const auto& [entries, values] : batch_) {
-            const std::byte* stored = &scratch_[bytes_of(entries.begin - span.begin)];
-            const Index decoded = decode(array_.dtype, stored, entries.size(), values);
-            if (decoded < entries.size()) throw overflow_at(entries.begin + decoded);
+private:
+    Index bytes_of(Index entries) const { return entries * plane_.dtype.size; }
+    Index end_of(const Run<T>& run) const { return run.first + (run.count - 1) * array_.step + 1; }
+
+    void append(const Run<T>& run) {
+        if (!batch_.empty() && (bytes_of(run.first - end_of(batch_.back())) > max_gap_bytes ||
+                                bytes_of(end_of(run) - batch_.front().first) > max_batch_bytes)) {
+            finish();
+        }
+        if (batch_.empty()) return batch_.push_back(run);
+        Run<T>& last = batch_.back();
+        const bool follows = run.first == last.first + last.count * array_.step;
+        has_gaps_ = has_gaps_ || !follows;
+        if (follows && run.values == last.values + last.count) {
+            last.count += run.count;
+        } else {
+            batch_.push_back(run);
+        }
+    }
+
+    void read_directly() const {
+        std::vector<std::span<std::byte>> places;
+        places.reserve(batch_.size());
+        for (const Run<T>& run : batch_) {
+            places.push_back(std::as_writable_bytes(std::span(run.values, run.count)));
+        }
+        plane_.bytes->scatter(plane_.offset_of(batch_.front().first), places);
+    }
+
+    void read_through_buffer() {
+        const Index first = batch_.front().first;
+        const Index bytes = bytes_of(end_of(batch_.back()) - first);
+        // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would be cleared first
+        const auto buffer = std::make_unique_for_overwrite<std::byte[]>(bytes);
+        plane_.bytes->read(plane_.offset_of(first), std::span(buffer.get(), bytes));
+        for (const Run<T>& run : batch_) {
+            std::byte* const stored = &buffer[bytes_of(run.first - first)];
+            for (Index k = 1; array_.step > 1 && k < run.count; ++k) {
+                std::memcpy(stored + bytes_of(k), stored + bytes_of(k * array_.step), bytes_of(1));
+            }
+            const Index decoded =
+                is_imaginary_ ? decode_imaginary(plane_.dtype, stored, run.count, run.values)
+                              : decode(plane_.dtype, stored, run.count, run.values);
+            if (decoded < run.count) throw overflow_at(run.first + decoded * array_.step);
         }
     }
 
     Error overflow_at(Index entry) const {
-        const MatrixHeader& matrix = array_.matrix;
-        const Index row = array_.row_major ? entry / matrix.cols : entry % matrix.rows;
-        const Index col = array_.row_major ? entry % matrix.cols : entry / matrix.rows;
-        return overflow_error(file_, row, col, type_of<T>);
+        const Index line = (entry - array_.first) / array_.line_step();
+        const Index place = (entry - array_.first) % array_.line_step() / array_.step;
+        return array_.row_major ? overflow_error(file_, line, place, type_of<T>)
+                                : overflow_error(file_, place, line, type_of<T>);
     }
 
     const InputFile& file_;
     const StoredArray& array_;
-    Run<T> growing_;
+    const Sequence& plane_;
+    bool is_imaginary_;
     std::vector<Run<T>> batch_;
-    std::vector<std::byte> scratch_;
+    bool has_gaps_ = false;
 };
 
 }  // namespace
@@ -116,55 +122,61 @@ Error overflow_error(const InputFile& file, Index row, Index col, ScalarType typ
                       letter_of(type));
 }
 
-void ArrayReader::for_each_tile(const Layout& layout, Range local_cols, Index entry_bytes,
-                                const TileVisitor& visit) const {
-    const Range local_rows{0, layout.rows.local_size()};
-    const Range lines = row_major() ? local_rows : local_cols;
-    const Range along = row_major() ? local_cols : local_rows;
-    const Index capacity = tile_bytes / entry_bytes;
-    const Index length = std::clamp<Index>(along.size(), 1, capacity);
-    for_each_piece(lines, capacity / length, [&](Range band) {
-        for_each_piece(along, length, [&](Range stretch) {
-            row_major() ? visit(band, stretch) : visit(stretch, band);
-        });
+void add_numbers(Checksum& checksum, const Sequence& numbers, Range which) {
+    checksum.add(numbers.dtype.descr());
+    const Range bytes{numbers.offset_of(which.begin), numbers.offset_of(which.end)};
+    for_each_piece(bytes, tile_bytes, [&](Range piece) {
+        checksum.add(piece.size(),
+                     [&](std::span<std::byte> into) { numbers.bytes->read(piece.begin, into); });
     });
 }
 
+ArrayReader::ArrayReader(InputFile file, const StoredArray& array, Index offset,
+                         std::shared_ptr<Bytes> bytes)
+    : file_(std::move(file)),
+      array_(array),
+      planes_{{bytes ? std::move(bytes) : plain_bytes(file_), array.dtype, offset,
+               array.extent().end}} {}
+
 template <class T>
-void ArrayReader::read(const Layout& layout, Range local_rows, Range local_cols,
-                       View<T> tile) const {
+void ArrayReader::read_lines(const Axis& lines, Range locals,
+                             std::span<const LineShare<T>> shares) const {
     require_readable_as(file_, header(), type_of<T>);
-    if (local_rows.empty() || local_cols.empty()) return;
+    if (locals.empty()) return;
 
-    // A row-major file is the column-major file of the transpose.
-    Layout stored = layout;
-    if (row_major()) {
-        std::swap(stored.rows, stored.cols);
-        std::swap(local_rows, local_cols);
-    }
-
-    RunReader<T> runs(file_, array_);
-    for (Index j = 0; j < local_cols.size(); ++j) {
-        const Index top = stored.cols.global(local_cols.begin + j) * stored.rows.size;
-        stored.rows.for_each_run(local_rows, [&](Range run, Index first_row) {
-            const Index first = top + first_row;
-            runs.add({{first, first + run.size()}, &tile(run.begin - local_rows.begin, j)});
+    struct Stretch {
+        Index first;
+        Range locals;
+        const LineShare<T>* share;
+    };
+    std::vector<Stretch> stretches;
+    for (const LineShare<T>& share : shares) {
+        share.axis.for_each_run(share.locals, [&](Range run, Index first) {
+            stretches.push_back({first, run, &share});
         });
     }
-    runs.finish();
+    std::ranges::sort(stretches, {}, &Stretch::first);
+
+    for (const Sequence& plane : planes_) {
+        RunReader<T> runs(file_, array_, plane, &plane != &planes_.front());
+        for (Index j = 0; j < locals.size(); ++j) {
+            const Index start = array_.first + lines.global(locals.begin + j) * array_.line_step();
+            for (const auto& [first, run, share] : stretches) {
+                runs.add({start + first * array_.step, run.size(),
+                          &share->tile(run.begin - share->locals.begin, j)});
+            }
+        }
+        runs.finish();
+    }
 }
 
 void ArrayReader::add_to(Checksum& checksum) const {
-    checksum.add(array_.dtype.descr() + (row_major() ? " by rows" : " by columns"));
-    const Index bytes = header().rows * header().cols * array_.dtype.size;
-    for_each_piece({0, bytes}, tile_bytes, [&](Range piece) {
-        checksum.add(piece.size(), [&](std::span<std::byte> stored) {
-            file_.read(array_.data_offset + piece.begin, stored);
-        });
-    });
+    checksum.add(row_major() ? "by rows" : "by columns");
+    for (const Sequence& plane : planes_) add_numbers(checksum, plane, array_.extent());
 }
 
-#define INSTANTIATE(T) template void ArrayReader::read(const Layout&, Range, Range, View<T>) const;
+#define INSTANTIATE(T) \
+    template void ArrayReader::read_lines(const Axis&, Range, std::span<const LineShare<T>>) const;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -91,6 +91,12 @@ AtomicFile::AtomicFile(const fs::path& path, std::uint64_t tag)
                   path_.string());
 }
 
+std::unique_ptr<AtomicFile> AtomicFile::try_to_join(const fs::path& path, std::uint64_t tag) try {
+    return std::make_unique<AtomicFile>(path, tag);
+} catch (const Error&) {
+    return nullptr;
+}
+
 AtomicFile::~AtomicFile() {
     if (removes_) ::unlink(temporary_.c_str());
 }

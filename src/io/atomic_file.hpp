@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -27,6 +28,10 @@ public:
     AtomicFile(const AtomicFile&) = delete;
     AtomicFile& operator=(const AtomicFile&) = delete;
     ~AtomicFile();
+
+    /// Null if this process does not see that file, or may not write it.
+    static std::unique_ptr<AtomicFile> try_to_join(const std::filesystem::path& path,
+                                                   std::uint64_t tag);
 
     /// Tells the hidden file from others in its folder.
     std::uint64_t tag() const { return tag_; }

@@ -1,5 +1,6 @@
 #include "io/chunk_reader.hpp"
 
+#include <algorithm>
 #include <vector>
 
 namespace lusolve {
@@ -45,9 +46,18 @@ Range span_of(const Axis& axis, Range locals) {
     return {axis.global(locals.begin), axis.global(locals.end - 1) + 1};
 }
 
+/// Stops at a number that marks a missing entry, and returns how many came before it.
+Index unpack(const Packing& packing, std::span<double> numbers) {
+    for (Index k = 0; k < std::ssize(numbers); ++k) {
+        if (std::ranges::count(packing.missing, numbers[k]) > 0) return k;
+        if (packing.scales()) numbers[k] = numbers[k] * packing.scale + packing.offset;
+    }
+    return std::ssize(numbers);
+}
+
 }  // namespace
 
-void ChunkReader::for_each_tile(const Layout& layout, Range local_cols, Index,
+void ChunkReader::for_each_tile(const Layout& layout, Range local_cols,
                                 const TileVisitor& visit) const {
     for_each_block(*dataset_, [&](Range rows, Range cols) {
         if (!row_major()) std::swap(rows, cols);
@@ -69,30 +79,49 @@ void ChunkReader::read(const Layout& layout, Range local_rows, Range local_cols,
         std::swap(shown.rows, shown.cols);
         std::swap(local_rows, local_cols);
     }
+    const auto missing_at = [&](Index row, Index col, double mark) {
+        if (!row_major()) std::swap(row, col);
+        return file_.error(
+            "the entry at row {}, column {} is missing: it holds {}, which is the "
+            "_FillValue or a missing_value",
+            row + 1, col + 1, mark);
+    };
     const auto overflow_at = [&](Index row, Index col) {
         if (!row_major()) std::swap(row, col);
         return overflow_error(file_, row, col, type_of<T>);
     };
 
     const NpyDtype dtype = dataset_->array.dtype;
+    const Packing& packing = dataset_->packing;
     const Range rows = span_of(shown.rows, local_rows);
     const Range cols = span_of(shown.cols, local_cols);
     std::vector<std::byte> stored(rows.size() * cols.size() * dtype.size);
     dataset_->read(rows, cols, stored.data());
 
+    std::vector<double> unpacked;
     for (Index i = 0; i < local_rows.size(); ++i) {
         const Index row = shown.rows.global(local_rows.begin + i);
         shown.cols.for_each_run(local_cols, [&](Range run, Index col) {
             const Index entry = (row - rows.begin) * cols.size() + (col - cols.begin);
-            const Index decoded = decode(dtype, &stored[entry * dtype.size], run.size(),
-                                         &tile(run.begin - local_cols.begin, i));
+            const std::byte* numbers = &stored[entry * dtype.size];
+            if (packing.applies()) {
+                unpacked.resize(run.size());
+                decode(dtype, numbers, run.size(), unpacked.data());
+                const Index sound = unpack(packing, unpacked);
+                if (sound < run.size()) throw missing_at(row, col + sound, unpacked[sound]);
+                numbers = reinterpret_cast<const std::byte*>(unpacked.data());
+            }
+            const Index decoded =
+                decode(packing.applies() ? NpyDtype::of<double>() : dtype, numbers, run.size(),
+                       &tile(run.begin - local_cols.begin, i));
             if (decoded < run.size()) throw overflow_at(row, col + decoded);
         });
     }
 }
 
 void ChunkReader::add_to(Checksum& checksum) const {
-    checksum.add(dataset_->array.dtype.descr());
+    checksum.add(fmt::format("{} {} {}", dataset_->array.dtype.descr(), dataset_->packing.scale,
+                             dataset_->packing.offset));
     for_each_block(*dataset_, [&](Range rows, Range cols) {
         checksum.add(rows.size() * cols.size() * dataset_->array.dtype.size,
                      [&](std::span<std::byte> block) { dataset_->read(rows, cols, block.data()); });

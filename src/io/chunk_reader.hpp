@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -9,6 +10,8 @@
 #include "io/dataset.hpp"
 
 namespace lusolve {
+
+using TileVisitor = std::function<void(Range local_rows, Range local_cols)>;
 
 /// Reads a dataset that only HDF5 can decode: one in chunks, say, which may be compressed. It
 /// goes chunk by chunk, and skips those of which this rank holds nothing.
@@ -22,12 +25,17 @@ public:
     const InputFile& file() const { return file_; }
     std::span<const DatasetSource> sources() const { return dataset_->sources; }
 
-    // As for `ArrayReader`, but `read` takes only these tiles.
+    /// Whether `read` delivers transposed tiles.
     bool row_major() const { return header_.order != StorageOrder::fortran; }
-    void for_each_tile(const Layout& layout, Range local_cols, Index entry_bytes,
-                       const TileVisitor& visit) const;
+
+    /// Visits tiles that cover this rank's part of `local_cols`, in the order that is fastest to
+    /// read.
+    void for_each_tile(const Layout& layout, Range local_cols, const TileVisitor& visit) const;
+
+    /// Fills one of those tiles, or its transpose. As for `ArrayReader` otherwise.
     template <class T>
     void read(const Layout& layout, Range local_rows, Range local_cols, View<T> tile) const;
+
     void add_to(Checksum& checksum) const;
 
 private:

@@ -21,6 +21,9 @@ public:
     /// Takes the entries, in the matrix's order, and is then finished.
     AtomicFile& file() { return *draft_.file; }
 
+    /// Of the entries in that file.
+    Index offset() const { return draft_.offset; }
+
     /// If another run has replaced the file since it was copied, moves the dataset into a copy of
     /// the new one first, so that the datasets of both runs survive.
     void commit();

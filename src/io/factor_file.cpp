@@ -2,7 +2,7 @@
 
 #include "comm/protocol/gather.hpp"
 #include "io/npy_dtype.hpp"
-#include "io/whole_columns.hpp"
+#include "io/whole_lines.hpp"
 
 namespace lusolve {
 namespace {
@@ -19,7 +19,7 @@ std::vector<ColumnChecksum> write_columns(Engine& engine, const DeviceMatrix<T>&
                                           const std::function<void(double)>& progress) {
     std::vector<ColumnChecksum> checksums;
     const Axis& cols = LU.layout().cols;
-    const WholeColumns<T> columns(engine, LU.layout());
+    const WholeLines<T> columns(engine, LU.layout());
     columns.for_each_round([&](Range round) {
         const std::vector<T> whole = columns.collect(LU, round);
         std::span<const std::byte> rest = std::as_bytes(std::span(whole));
@@ -140,7 +140,7 @@ void FactorInput::read(Engine& engine, DeviceMatrix<T>& LU,
 
         engine.synchronize();
         const Axis& cols = LU.layout().cols;
-        const WholeColumns<T> columns(engine, LU.layout());
+        const WholeLines<T> columns(engine, LU.layout());
         const NpyDtype dtype = NpyDtype::of(type());
         std::vector<std::byte> stored;
         std::vector<T> whole;

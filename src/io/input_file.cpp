@@ -3,18 +3,21 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdint>
+#include <vector>
 
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 namespace lusolve {
 
-InputFile::InputFile(const std::filesystem::path& path) : name_(path.string()) {
+InputFile::InputFile(const std::filesystem::path& path) : name_(path.string()), label_(name_) {
     if (path.empty()) throw failure(Status::invalid_input, "the input file's name is empty");
 
     // Look before opening: opening a pipe would wait for its writer.
@@ -26,8 +29,8 @@ InputFile::InputFile(const std::filesystem::path& path) : name_(path.string()) {
                     describe_special(type));
     }
 
-    descriptor_ = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (descriptor_.is_open()) stamp_ = FileStamp::of(descriptor());
+    descriptor_ = std::make_shared<Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (descriptor_->is_open()) stamp_ = FileStamp::of(descriptor());
     if (stamp_ == FileStamp{}) throw error("cannot open: {}", describe_errno(errno));
     if (size() == 0) throw error("the file is empty");
 }
@@ -41,6 +44,26 @@ void InputFile::read(Index offset, std::span<std::byte> bytes) const {
         bytes = bytes.subspan(count);
         offset += count;
     }
+}
+
+void InputFile::scatter(Index offset, std::span<const std::span<std::byte>> parts) const {
+    std::vector<iovec> places;
+    for_each_piece(
+        {0, std::ssize(parts)}, even_piece(std::ssize(parts), IOV_MAX, 1), [&](Range some) {
+            const auto theirs = parts.subspan(some.begin, some.size());
+            places.clear();
+            for (const auto& part : theirs) places.push_back({part.data(), part.size()});
+            Index done =
+                std::max<Index>(::preadv(descriptor(), places.data(), int(some.size()), offset), 0);
+
+            // `read` finishes a call that fell short, or says why it failed.
+            for (const auto& part : theirs) {
+                const Index filled = std::min(done, std::ssize(part));
+                read(offset + filled, part.subspan(filled));
+                done -= filled;
+                offset += std::ssize(part);
+            }
+        });
 }
 
 void InputFile::keep_writers_out() const {

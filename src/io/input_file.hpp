@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -13,18 +14,29 @@
 
 namespace lusolve {
 
-/// A regular, non-empty file, open for reading.
+/// A regular, non-empty file, open for reading. Copies share the descriptor.
 class InputFile {
 public:
     /// Refuses anything else without blocking, a pipe included.
     explicit InputFile(const std::filesystem::path& path);
 
     const std::string& name() const { return name_; }
+
+    /// What errors call it: its name, or that of an array in it.
+    const std::string& label() const { return label_; }
+    InputFile called(std::string label) && {
+        label_ = std::move(label);
+        return std::move(*this);
+    }
+
     Index size() const { return stamp_.size; }
-    int descriptor() const { return descriptor_.get(); }
+    int descriptor() const { return descriptor_->get(); }
 
     /// Fills all of `bytes` from `offset` on, or throws.
     void read(Index offset, std::span<std::byte> bytes) const;
+
+    /// The same for each of the parts in turn, with few system calls.
+    void scatter(Index offset, std::span<const std::span<std::byte>> parts) const;
 
     /// The first `count` bytes, or all of a shorter file.
     std::string head(Index count) const;
@@ -44,13 +56,14 @@ public:
     /// An `invalid_input` error that reads "path: cause".
     template <class... Values>
     Error error(fmt::format_string<Values...> cause, Values&&... values) const {
-        return failure(Status::invalid_input, "{}: {}", name_,
+        return failure(Status::invalid_input, "{}: {}", label_,
                        fmt::format(cause, std::forward<Values>(values)...));
     }
 
 private:
     std::string name_;
-    Descriptor descriptor_;
+    std::string label_;
+    std::shared_ptr<const Descriptor> descriptor_;
     FileStamp stamp_;
 };
 

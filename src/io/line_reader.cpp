@@ -15,6 +15,9 @@ namespace {
 
 constexpr unsigned chunk_bytes = 64 * KiB;
 
+/// Once a file has proved long, it is read in pieces that suit a parallel file system.
+constexpr unsigned long_chunk_bytes = MiB;
+
 }  // namespace
 
 void LineReader::Close::operator()(gzFile_s* stream) const {
@@ -53,16 +56,23 @@ std::optional<std::string_view> LineReader::next() {
     return line;
 }
 
+bool LineReader::is_compressed() const {
+    return gzdirect(stream_.get()) == 0;
+}
+
 double LineReader::fraction_done() const {
-    const Index offset = std::clamp<Index>(gzoffset(stream_.get()), 0, file_.size());
+    const Index unread = is_compressed() ? 0 : std::ssize(peek());
+    const Index offset = std::clamp<Index>(gzoffset(stream_.get()) - unread, 0, file_.size());
     return static_cast<double>(offset) / static_cast<double>(file_.size());
 }
 
 bool LineReader::refill() {
     buffer_.erase(0, std::exchange(taken_, 0));
     const std::size_t kept = buffer_.size();
-    buffer_.resize(kept + chunk_bytes);
-    const int count = gzread(stream_.get(), &buffer_[kept], chunk_bytes);
+    const bool is_long = gztell(stream_.get()) >= long_chunk_bytes && !is_compressed();
+    const unsigned wanted = is_long ? long_chunk_bytes : chunk_bytes;
+    buffer_.resize(kept + wanted);
+    const int count = gzread(stream_.get(), &buffer_[kept], wanted);
     buffer_.resize(kept + std::max(count, 0));
     if (count > 0) return true;
 

@@ -24,7 +24,21 @@ public:
     explicit LineReader(const InputFile& file);
 
     /// The text ahead, as far as it is buffered: at first, the beginning of the file.
-    std::string_view peek() const { return std::string_view(buffer_).substr(taken_); }
+    std::string_view peek() const { return {buffer_.data() + taken_, buffer_.size() - taken_}; }
+
+    /// `peek`, with at least `bytes` unless the file ends sooner.
+    std::string_view look_ahead(std::size_t bytes) {
+        while (buffer_.size() - taken_ < bytes && !has_ended_) has_ended_ = !refill();
+        return peek();
+    }
+
+    /// For those who find the ends of lines themselves. Skipped text stays valid until more is
+    /// read.
+    void skip(std::size_t bytes) { taken_ += bytes; }
+    void count_lines(Index lines) { line_number_ += lines; }
+
+    /// Whether the file is gzipped.
+    bool is_compressed() const;
 
     /// The next line without its '\n', valid until the next call. Empty at the end of the file.
     std::optional<std::string_view> next();
@@ -38,7 +52,7 @@ public:
     /// An `invalid_input` error that reads "path:line: cause".
     template <class... Values>
     Error error_at(Index line, fmt::format_string<Values...> cause, Values&&... values) const {
-        return failure(Status::invalid_input, "{}:{}: {}", file_.name(), line,
+        return failure(Status::invalid_input, "{}:{}: {}", file_.label(), line,
                        fmt::format(cause, std::forward<Values>(values)...));
     }
 
@@ -60,6 +74,7 @@ private:
     std::unique_ptr<gzFile_s, Close> stream_;
     std::string buffer_;
     std::size_t taken_ = 0;
+    bool has_ended_ = false;
     Index line_number_ = 0;
 };
 

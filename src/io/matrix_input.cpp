@@ -5,7 +5,9 @@
 #include "comm/protocol/gather.hpp"
 #include "comm/staging.hpp"
 #include "device/host/host_memory.hpp"
+#include "io/array_input.hpp"
 #include "io/stability.hpp"
+#include "io/tile_uploader.hpp"
 
 namespace lusolve {
 namespace {
@@ -52,26 +54,25 @@ std::optional<std::uint64_t> agree_on_contents(Team& team, const MatrixFile& fil
     return has_writer ? std::optional(checksum) : std::nullopt;
 }
 
+template <class T>
+void read_into(Engine& engine, const ArrayReader& reader, const Layout& whole, Range columns,
+               View<T> slab, const Pulse& pulse) {
+    read_array(engine, reader, whole, columns, slab, pulse);
+}
+
 /// Tile by tile: the device takes one in while the next is read.
-template <class T, class Reader>
-void read_into(Engine& engine, const Reader& reader, const Layout& whole, Range columns,
+template <class T>
+void read_into(Engine& engine, const ChunkReader& reader, const Layout& whole, Range columns,
                View<T> slab, const Pulse& pulse) {
     static_assert(tile_bytes <= Engine::Stage::bytes);
-    const Index to_transpose = std::min(stage_capacity<T>, slab.rows * slab.cols);
-    const auto buffer =
-        engine.memory().allocate<T>(reader.row_major() ? to_transpose : 0, "reading a file");
+    const TileUploader<T> uploader(engine, slab, reader.row_major());
     Index done = 0;
-    reader.for_each_tile(whole, columns, size_of<T>, [&](Range rows, Range cols) {
-        const auto read = [&](View<T> tile) { reader.read(whole, rows, cols, tile); };
-        const View<T> to = slab.block(rows, {cols.begin - columns.begin, cols.end - columns.begin});
-        if (reader.row_major()) {
-            const View<T> transposed = dense_view(buffer.get(), to.cols, to.rows);
-            upload_tile(engine, Lane::lead, transposed, read);
-            engine.kernels<T>().transpose(engine.queue(Lane::lead), transposed, to);
-        } else {
-            upload_tile(engine, Lane::lead, to, read);
-        }
-        done += to.rows * to.cols;
+    reader.for_each_tile(whole, columns, [&](Range rows, Range cols) {
+        const auto tile = uploader.begin(
+            slab.block(rows, {cols.begin - columns.begin, cols.end - columns.begin}));
+        reader.read(whole, rows, cols, tile.entries);
+        uploader.finish(tile);
+        done += rows.size() * cols.size();
         pulse(double(done) / double(slab.rows * slab.cols));
     });
 }
@@ -81,17 +82,18 @@ void require_host_memory(Team& team, Index bytes) {
     const std::vector<std::string>& hosts = team.roster().hosts;
     const Index share = free_host_memory() / std::ranges::count(hosts, hosts[team.rank()]);
     if (bytes > share) {
-        throw failure(Status::resource,
-                      "reading text takes {} of host memory on this rank, and its share of what is "
-                      "free is {}; use more hosts, or an .npy file, which takes none",
-                      format_bytes(double(bytes)), format_bytes(double(share)));
+        throw failure(
+            Status::resource,
+            "reading text or a sparse matrix takes {} of host memory on this rank, and "
+            "its share of what is free is {}; use more hosts, or an .npy file, which takes none",
+            format_bytes(double(bytes)), format_bytes(double(share)));
     }
     all_gather(team, share);
 }
 
 /// Entries come in any order, so the slab is assembled in host memory.
-template <class T>
-void read_into(Engine& engine, const MatrixMarketReader& reader, const Layout& whole, Range columns,
+template <class T, class Reader>
+void read_into(Engine& engine, const Reader& reader, const Layout& whole, Range columns,
                View<T> slab, const Pulse& pulse) {
     if (engine.device().memory_is_hosts()) return reader.read(whole, columns, slab, pulse);
 
@@ -104,11 +106,12 @@ void read_into(Engine& engine, const MatrixMarketReader& reader, const Layout& w
 
 }  // namespace
 
-MatrixInput::MatrixInput(Team& team, const std::filesystem::path& path,
-                         const std::optional<RawShape>& raw, std::optional<StorageOrder> order)
+MatrixInput::MatrixInput(Team& team, const std::filesystem::path& path, Hints hints)
     : name_(path.string()),
-      file_(team.call(Signature("opening a file").with("the path", name_),
-                      [&] { return open_watched(path, raw, order); })) {
+      file_(team.call(Signature("opening a file").with("the path", name_), [&] {
+          hints.pulse = [&team] { team.checkpoint(); };
+          return open_watched(path, hints);
+      })) {
     // Other runs may be adding datasets to an HDF5 file, so its length says nothing.
     const Index bytes = header().is_dataset ? 0 : file_of(file_).size();
     team.call(Signature(fmt::format("the header of {}", name_))

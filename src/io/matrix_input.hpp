@@ -15,18 +15,18 @@ namespace lusolve {
 /// matrix, or throws. It stays the same file even if another takes its name.
 class MatrixInput {
 public:
-    using Progress = std::function<void(double fraction_done)>;
+    using Progress = ReadProgress;
 
     /// Collective. Reads the header. Ranks that do not share one file read theirs through, and must
-    /// find the same contents. `raw` and `order` are as for `open_matrix`.
-    MatrixInput(Team& team, const std::filesystem::path& path,
-                const std::optional<RawShape>& raw = {}, std::optional<StorageOrder> order = {});
+    /// find the same contents. The team must outlive this.
+    MatrixInput(Team& team, const std::filesystem::path& path, Hints hints = {});
 
     const MatrixHeader& header() const { return header_of(file_); }
 
     /// Collective. Fills `slab` with this rank's rows of some of its local columns of a matrix that
-    /// is laid out as `whole`. Each rank chooses its own columns, or none. Text is parsed through
-    /// at every call. `progress` is called from the body's thread.
+    /// is laid out as `whole`. Each rank chooses its own columns, or none; reading is fastest if
+    /// those of a process column agree. Text is parsed from its top at every call. `progress` is
+    /// called from the body's thread.
     template <class T>
     void read_columns(Engine& engine, const Layout& whole, Range local_columns, View<T> slab,
                       const Progress& progress = {}) const;

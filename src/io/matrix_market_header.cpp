@@ -3,7 +3,7 @@
 #include <initializer_list>
 #include <limits>
 
-#include "io/foreign_formats.hpp"
+#include "io/bytes.hpp"
 #include "io/numbers.hpp"
 #include "io/text.hpp"
 
@@ -30,7 +30,7 @@ std::string_view find_banner(LineReader& lines) {
         if (holds_data(line)) break;
     }
     throw lines.error_at(first_line > 0 ? first_line : 1,
-                         "unknown format: expected a NumPy .npy file or a banner such as "
+                         "unknown format: expected a banner such as "
                          "'%%MatrixMarket matrix array real general', found {}",
                          found);
 }
@@ -123,7 +123,6 @@ Index count_array_entries(Index rows, Index cols, Symmetry symmetry) {
 }  // namespace
 
 MatrixMarketHeader read_matrix_market_header(LineReader& lines) {
-    refuse_foreign_format(lines.file(), lines.peek());
     MatrixMarketHeader header = read_banner(lines);
     read_sizes(lines, header);
 
@@ -137,6 +136,11 @@ MatrixMarketHeader read_matrix_market_header(LineReader& lines) {
     }
     if (header.format == Format::array) {
         header.entries = count_array_entries(rows, cols, header.symmetry);
+        const Index room = lines.file().size() * (lines.is_compressed() ? max_inflation : 1);
+        if (header.entries > room) {
+            throw lines.error("truncated: a file of {} bytes cannot hold {} entries",
+                              lines.file().size(), header.entries);
+        }
     }
     return header;
 }

@@ -1,10 +1,14 @@
 #include "io/matrix_market_reader.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "io/array_reader.hpp"
+#include "io/foreign_formats.hpp"
+#include "io/formats.hpp"
 #include "io/numbers.hpp"
 #include "io/text.hpp"
+#include "io/triangles.hpp"
 
 namespace lusolve {
 namespace {
@@ -12,7 +16,6 @@ namespace {
 using Format = MatrixMarketHeader::Format;
 using Field = MatrixMarketHeader::Field;
 using Symmetry = MatrixMarketHeader::Symmetry;
-using Pulse = std::function<void(double)>;
 
 struct Position {
     Index row = 0;
@@ -29,8 +32,9 @@ struct Entry {
 template <class T>
 class EntryParser {
 public:
-    EntryParser(const LineReader& lines, const MatrixMarketHeader& header)
-        : lines_(lines), header_(header), array_position_(top_of_column(0)) {}
+    /// `is_whole` says that an array lists all its entries, whatever its symmetry.
+    EntryParser(const LineReader& lines, const MatrixMarketHeader& header, bool is_whole)
+        : lines_(lines), header_(header), is_whole_(is_whole), array_position_(top_of_column(0)) {}
 
     Entry<T> parse(std::string_view line) {
         line_ = rest_ = line;
@@ -40,13 +44,17 @@ public:
             throw lines_.error("unexpected {} after a complete entry in {}", excerpt(trim(rest_)),
                                excerpt(line_));
         }
-        if (header_.symmetry != Symmetry::general) check_symmetry(entry);
+        if (header_.symmetry == Symmetry::skew_symmetric && at.row == at.col &&
+            entry.value != T{0}) {
+            throw lines_.error("a skew-symmetric matrix has a zero diagonal, but found {}",
+                               excerpt(line_));
+        }
         return entry;
     }
 
 private:
     Position top_of_column(Index col) const {
-        if (header_.symmetry == Symmetry::general) return {0, col};
+        if (is_whole_) return {0, col};
         return {header_.symmetry == Symmetry::skew_symmetric ? col + 1 : col, col};
     }
 
@@ -66,11 +74,22 @@ private:
 
     T take_value() {
         if (header_.field == Field::pattern) return T{1};
-        const Real<T> real = take_real("value");
         if constexpr (is_complex<T>) {
-            if (header_.field == Field::complex) return {real, take_real("imaginary part")};
+            if (header_.field == Field::complex) return take_complex();
         }
-        return real;
+        return real_in(take("value"));
+    }
+
+    /// Two numbers, or Fortran's (1.0,2.0).
+    T take_complex() {
+        const std::string_view pair = trim(rest_);
+        const std::size_t comma = pair.find(',');
+        if (pair.starts_with('(') && pair.ends_with(')') && comma != std::string_view::npos) {
+            rest_ = {};
+            return {real_in(trim(pair.substr(1, comma - 1))),
+                    real_in(trim(pair.substr(comma + 1, pair.size() - comma - 2)))};
+        }
+        return {real_in(take("value")), real_in(take("imaginary part"))};
     }
 
     Index take_index(std::string_view role, Index size) {
@@ -83,8 +102,7 @@ private:
         return *index - 1;
     }
 
-    Real<T> take_real(std::string_view role) {
-        const std::string_view word = take(role);
+    Real<T> real_in(std::string_view word) const {
         Real<T> value{};
         const Parsed parsed = parse_real(word, value);
         if (parsed == Parsed::malformed) throw lines_.error("{} is not a number", excerpt(word));
@@ -100,43 +118,12 @@ private:
         return word;
     }
 
-    void check_symmetry(const Entry<T>& entry) {
-        if (entry.at.row == entry.at.col) {
-            check_diagonal(entry.value);
-        } else {
-            check_triangle(entry.at.row > entry.at.col);
-        }
-    }
-
-    void check_diagonal(T value) const {
-        if (header_.symmetry == Symmetry::skew_symmetric && value != T{0}) {
-            throw lines_.error("a skew-symmetric matrix has a zero diagonal, but found {}",
-                               excerpt(line_));
-        }
-        if (header_.symmetry == Symmetry::hermitian && std::imag(value) != 0) {
-            throw lines_.error("a Hermitian matrix has a real diagonal, but found {}",
-                               excerpt(line_));
-        }
-    }
-
-    /// Either triangle will do, but mirroring a file that lists both would double its entries.
-    void check_triangle(bool below) {
-        (below ? line_below_ : line_above_) = lines_.line_number();
-        if (line_below_ > 0 && line_above_ > 0) {
-            throw lines_.error(
-                "{} lies across the diagonal from the entry on line {}, but a file with a symmetry "
-                "lists one triangle only; if it lists the whole matrix, declare it 'general'",
-                excerpt(line_), std::min(line_below_, line_above_));
-        }
-    }
-
     const LineReader& lines_;
     const MatrixMarketHeader& header_;
+    bool is_whole_;
     std::string_view line_;
     std::string_view rest_;  ///< What is still unread of `line_`.
     Position array_position_;
-    Index line_below_ = 0;  ///< The last line with an entry below the diagonal; 0 for none.
-    Index line_above_ = 0;
 };
 
 /// The entry that a symmetry implies across the diagonal.
@@ -161,35 +148,162 @@ void accumulate(const LineReader& lines, const Entry<T>& entry, T& sum) {
     }
 }
 
-/// Calls the pulse once for each MiB of work.
-class Pacemaker {
+/// One rank's reading of a file, which may take several passes.
+template <class T>
+class Reading {
 public:
-    Pacemaker(const LineReader& lines, const Pulse& pulse) : lines_(lines), pulse_(pulse) {}
+    Reading(const InputFile& file, const MatrixMarketHeader& header, const Layout& layout,
+            Range local_cols, View<T> slab, const ReadProgress& pulse)
+        : file_(file),
+          header_(header),
+          layout_(layout),
+          local_cols_(local_cols),
+          slab_(slab),
+          pulse_(pulse),
+          entries_(header.entries) {}
 
-    void count(Index bytes) {
-        bytes_ += bytes;
-        if (bytes_ < MiB) return;
-        bytes_ = 0;
-        if (pulse_) pulse_(lines_.fraction_done());
+    /// Mirroring a file that lists both triangles would double its entries. That shows only
+    /// while it is read, which then begins again.
+    void read() {
+        if (header_.symmetry == Symmetry::general) {
+            is_whole_ = true;
+        } else if (read_one_triangle()) {
+            return;
+        }
+        TriangleBalance balance;
+        pass([&](const LineReader& lines, const Entry<T>& entry) {
+            keep_if_mine(lines, entry);
+            if (header_.symmetry != Symmetry::general) add(balance, entry);
+            return true;
+        });
+        if (const auto group = balance.unbalanced_group()) refuse_difference(*group);
     }
 
 private:
-    const LineReader& lines_;
-    const Pulse& pulse_;
-    Index bytes_ = 0;
+    /// Calls `visit(lines, entry)` on each, and returns false as soon as that does.
+    template <class Visit>
+    bool pass(const Visit& visit) {
+        LineReader lines(file_);
+        read_matrix_market_header(lines);
+        Pacemaker pacemaker(pulse_, [&] { return lines.fraction_done(); });
+        pacemaker.fill_with_zeros(slab_);
+        const auto next_entry = [&] {
+            for (auto line = lines.next(); line; line = lines.next()) {
+                pacemaker.count(std::ssize(*line) + 1);
+                if (holds_data(trim(*line))) return trim(*line);
+            }
+            return std::string_view{};
+        };
+
+        EntryParser<T> parser(lines, header_, is_whole_);
+        for (Index count = 0; count < entries_; ++count) {
+            const std::string_view line = next_entry();
+            if (line.empty()) {
+                throw lines.error("truncated: the file ends after {} of its {} entries", count,
+                                  entries_);
+            }
+            if (!visit(lines, parser.parse(line))) return false;
+        }
+        const std::string extra(next_entry());
+        if (extra.empty()) return true;
+        const Index extra_line = lines.line_number();
+        if (header_.format == Format::array && !is_whole_) {
+            for (++entries_; !next_entry().empty();) ++entries_;
+            is_whole_ = entries_ == header_.matrix.rows * header_.matrix.cols;
+            if (is_whole_) return false;
+        }
+        throw lines.error_at(extra_line,
+                             "extra data {} after the {} entries that the header promises",
+                             excerpt(extra), header_.entries);
+    }
+
+    /// False if the file turns out to list both.
+    bool read_one_triangle() {
+        bool has_lower = false;
+        bool has_upper = false;
+        return pass([&](const LineReader& lines, const Entry<T>& entry) {
+            keep_if_mine(lines, entry);
+            if (entry.at.row == entry.at.col) return true;
+            keep_if_mine(lines, mirror(entry, header_.symmetry));
+            (entry.at.row > entry.at.col ? has_lower : has_upper) = true;
+            return !has_lower || !has_upper;
+        });
+    }
+
+    void keep_if_mine(const LineReader& lines, const Entry<T>& entry) const {
+        const auto [row, col] = entry.at;
+        if (!layout_.owns(row, col)) return;
+        const Index local_col = layout_.cols.local(col);
+        if (!local_cols_.contains(local_col)) return;
+        T& place = slab_(layout_.rows.local(row), local_col - local_cols_.begin);
+        if (header_.format == Format::array) {
+            place = entry.value;  // adding to zero would lose the sign of -0
+        } else {
+            accumulate(lines, entry, place);
+        }
+    }
+
+    Entry<T> in_lower_triangle(const Entry<T>& entry) const {
+        return entry.at.row < entry.at.col ? mirror(entry, header_.symmetry) : entry;
+    }
+
+    void add(TriangleBalance& balance, const Entry<T>& entry) const {
+        balance.add(entry.at.row, entry.at.col, in_lower_triangle(entry).value);
+    }
+
+    /// Names a place in the group at which the triangles differ.
+    [[noreturn]] void refuse_difference(std::size_t group) {
+        struct Pair {
+            std::uint64_t balance = 0;
+            std::array<Index, 2> lines{};  ///< Below the diagonal and above it; 0 for none.
+        };
+        std::map<std::pair<Index, Index>, Pair> pairs;
+        pass([&](const LineReader& lines, const Entry<T>& entry) {
+            const auto [row, col] = entry.at;
+            if (TriangleBalance::group_of(row, col) != group) return true;
+            Pair& pair = pairs[{std::max(row, col), std::min(row, col)}];
+            pair.balance += TriangleBalance::weight(row, col, in_lower_triangle(entry).value);
+            pair.lines.at(row > col ? 0 : 1) = lines.line_number();
+            return true;
+        });
+        for (const auto& [at, pair] : pairs) {
+            if (pair.balance == 0) continue;
+            const auto [first, last] = std::ranges::minmax(pair.lines);
+            throw failure(
+                Status::invalid_input,
+                "{}:{}: the file has a symmetry and lists both triangles, but they "
+                "differ at row {}, column {}{}; if it lists the whole matrix, declare it "
+                "'general'",
+                file_.label(), last, at.first + 1, at.second + 1,
+                first > 0 ? fmt::format(" (see line {})", first) : ", which only one has");
+        }
+        throw file_.error("the file changed while it was read");
+    }
+
+    const InputFile& file_;
+    const MatrixMarketHeader& header_;
+    const Layout& layout_;
+    Range local_cols_;
+    View<T> slab_;
+    const ReadProgress& pulse_;
+    Index entries_;
+    bool is_whole_ = false;
 };
 
-/// For a large sparse matrix this is most of the work, so it keeps the pulse too.
-template <class T>
-void fill_with_zeros(View<T> local, Pacemaker& pacemaker) {
-    if (local.empty()) return;
-    for (Index j = 0; j < local.cols; ++j) {
-        std::fill_n(&local(0, j), local.rows, T{0});
-        pacemaker.count(local.rows * size_of<T>);
-    }
+}  // namespace
+
+bool is_matrix_market(const Probe& probe) {
+    const std::string text = lowercase(probe.text());
+    const bool is_sound =
+        trim(text).starts_with('%') ||
+        (!has_control_characters(text) && find_foreign_format(probe.text()) == nullptr);
+    const bool has_banner = text.find("%matrixmarket") != std::string::npos;
+    return is_sound && (has_banner || probe.is_named(".mtx") || probe.is_named(".mtx.gz"));
 }
 
-}  // namespace
+MatrixFile open_matrix_market(const Probe& probe) {
+    return MatrixMarketReader(probe.file);
+}
 
 MatrixMarketReader::MatrixMarketReader(InputFile file) : file_(std::move(file)) {
     LineReader lines(file_);
@@ -198,47 +312,9 @@ MatrixMarketReader::MatrixMarketReader(InputFile file) : file_(std::move(file)) 
 
 template <class T>
 void MatrixMarketReader::read(const Layout& layout, Range local_cols, View<T> slab,
-                              const Pulse& pulse) const {
+                              const ReadProgress& pulse) const {
     require_readable_as(file_, header(), type_of<T>);
-    LineReader lines(file_);
-    read_matrix_market_header(lines);
-
-    const auto keep_if_mine = [&](const Entry<T>& entry) {
-        const auto [row, col] = entry.at;
-        if (!layout.owns(row, col)) return;
-        const Index local_col = layout.cols.local(col);
-        if (!local_cols.contains(local_col)) return;
-        T& place = slab(layout.rows.local(row), local_col - local_cols.begin);
-        if (header_.format == Format::array) {
-            place = entry.value;  // adding to zero would lose the sign of -0
-        } else {
-            accumulate(lines, entry, place);
-        }
-    };
-
-    Pacemaker pacemaker(lines, pulse);
-    fill_with_zeros(slab, pacemaker);
-
-    EntryParser<T> parser(lines, header_);
-    Index entries = 0;
-    while (const auto next = lines.next()) {
-        pacemaker.count(std::ssize(*next) + 1);
-        const std::string_view line = trim(*next);
-        if (!holds_data(line)) continue;
-        if (++entries > header_.entries) {
-            throw lines.error("extra data {} after the {} entries that the header promises",
-                              excerpt(line), header_.entries);
-        }
-        const Entry<T> entry = parser.parse(line);
-        keep_if_mine(entry);
-        if (header_.symmetry != Symmetry::general && entry.at.row != entry.at.col) {
-            keep_if_mine(mirror(entry, header_.symmetry));
-        }
-    }
-    if (entries < header_.entries) {
-        throw lines.error("truncated: the file ends after {} of its {} entries", entries,
-                          header_.entries);
-    }
+    Reading<T>(file_, header_, layout, local_cols, slab, pulse).read();
 }
 
 void MatrixMarketReader::add_to(Checksum& checksum) const {
@@ -246,8 +322,9 @@ void MatrixMarketReader::add_to(Checksum& checksum) const {
     while (const auto line = lines.next()) checksum.add(*line);
 }
 
-#define INSTANTIATE(T) \
-    template void MatrixMarketReader::read(const Layout&, Range, View<T>, const Pulse&) const;
+#define INSTANTIATE(T)                                                                         \
+    template void MatrixMarketReader::read(const Layout&, Range, View<T>, const ReadProgress&) \
+        const;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <functional>
-
 #include "grid/layout.hpp"
 #include "grid/view.hpp"
 #include "io/checksum.hpp"
 #include "io/input_file.hpp"
 #include "io/matrix_header.hpp"
 #include "io/matrix_market_header.hpp"
+#include "io/pacemaker.hpp"
 
 namespace lusolve {
 
@@ -22,10 +21,10 @@ public:
     const InputFile& file() const { return file_; }
 
     /// Overwrites `slab` with this rank's part of `local_cols`. Calls `pulse`, which may throw,
-    /// after about every MiB of work.
+    /// after about every MiB of work. A file that lists both triangles is read twice.
     template <class T>
     void read(const Layout& layout, Range local_cols, View<T> slab,
-              const std::function<void(double fraction_done)>& pulse) const;
+              const ReadProgress& pulse) const;
 
     /// Adds all the lines, so that it does not matter when or how they were compressed.
     void add_to(Checksum& checksum) const;

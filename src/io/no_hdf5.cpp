@@ -16,12 +16,20 @@ bool has_hdf5() {
     return false;
 }
 
+std::vector<Member> members_of_hdf5(const std::filesystem::path& file) {
+    throw hdf5_is_missing(MatrixPath(file));
+}
+
+FoundMatrix find_matrix(const MatrixPath& path) {
+    throw hdf5_is_missing(path);
+}
+
 std::unique_ptr<Dataset> open_dataset(const MatrixPath& path) {
     throw hdf5_is_missing(path);
 }
 
-bool same_dataset(const MatrixPath& a, const MatrixPath&) {
-    throw hdf5_is_missing(a);
+bool same_dataset(const MatrixPath&, const MatrixPath&) {
+    return false;
 }
 
 std::vector<MatrixPath> sources_of(const MatrixPath&) {
@@ -33,6 +41,11 @@ void check_dataset_place(const MatrixPath& path) {
 }
 
 Index place_dataset(const MatrixPath& path, const std::filesystem::path&, const MatrixHeader&) {
+    throw hdf5_is_missing(path);
+}
+
+Index place_matlab_variable(const MatrixPath& path, const std::string&,
+                            const std::filesystem::path&, const MatrixHeader&) {
     throw hdf5_is_missing(path);
 }
 

@@ -124,7 +124,15 @@ Index decode(NpyDtype dtype, const std::byte* stored, Index count, T* values) {
     return convert(stored, dtype.swapped, count, parts, is_complex<T> ? 2 : 1);
 }
 
-#define INSTANTIATE(T) template Index decode(NpyDtype, const std::byte*, Index, T*);
+template <class T>
+Index decode_imaginary(NpyDtype dtype, const std::byte* stored, Index count, T* values) {
+    auto* parts = reinterpret_cast<Real<T>*>(values);
+    return converter_for<Real<T>>(dtype)(stored, dtype.swapped, count, parts + 1, 2);
+}
+
+#define INSTANTIATE(T)                                            \
+    template Index decode(NpyDtype, const std::byte*, Index, T*); \
+    template Index decode_imaginary(NpyDtype, const std::byte*, Index, T*);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -40,4 +40,8 @@ struct NpyDtype {
 template <class T>
 Index decode(NpyDtype dtype, const std::byte* stored, Index count, T* values);
 
+/// The same for real numbers that become the imaginary parts of complex `values`.
+template <class T>
+Index decode_imaginary(NpyDtype dtype, const std::byte* stored, Index count, T* values);
+
 }  // namespace lusolve

@@ -1,10 +1,11 @@
 #include "io/npy_header.hpp"
 
 #include <charconv>
-#include <limits>
 #include <vector>
 
-#include "io/foreign_formats.hpp"
+#include <fmt/ranges.h>
+
+#include "io/formats.hpp"
 #include "io/text.hpp"
 
 namespace lusolve {
@@ -65,11 +66,13 @@ private:
     }
 
     NpyDtype take_dtype() {
-        if (accept("[")) throw file_.error("cannot read a structured array; {}", readable_dtypes);
+        const auto unreadable = [&](std::string_view what) {
+            return UnreadableDtype(file_.error("cannot read {}; {}", what, readable_dtypes));
+        };
+        if (accept("[")) throw unreadable("a structured array");
         const std::string_view descr = take_string();
         if (const auto dtype = NpyDtype::parse(descr)) return *dtype;
-        if (descr == "|O") throw file_.error("cannot read an object array; {}", readable_dtypes);
-        throw file_.error("cannot read the dtype {}; {}", excerpt(descr), readable_dtypes);
+        throw unreadable(descr == "|O" ? "an object array" : "the dtype " + excerpt(descr));
     }
 
     std::string_view take_string() {
@@ -118,16 +121,14 @@ private:
     std::string_view rest_;
 };
 
-/// The bytes of the file that hold the dictionary.
-Range locate_dictionary(const InputFile& file) {
-    const std::string head = file.head(KiB);
+/// The bytes that hold the dictionary, in a file of `size` bytes that begins with `head`.
+Range locate_dictionary(const InputFile& file, std::string_view head, Index size) {
     if (!head.starts_with(npy_magic)) {
-        refuse_foreign_format(file, head);
         throw file.error("not a .npy file: it begins with {}", excerpt(head));
     }
     const auto require = [&](Index bytes) {
-        if (file.size() >= bytes) return;
-        throw file.error("truncated: the file ends within its header, after {} bytes", file.size());
+        if (size >= bytes) return;
+        throw file.error("truncated: the file ends within its header, after {} bytes", size);
     };
     const auto byte_at = [&](Index offset) {
         require(offset + 1);
@@ -150,46 +151,50 @@ Range locate_dictionary(const InputFile& file) {
     return {begin, begin + length};
 }
 
-MatrixHeader matrix_of(const InputFile& file, const Dictionary& dictionary) {
-    const std::vector<Index>& shape = dictionary.shape;
-    const ScalarType type = dictionary.dtype.natural_type();
-    if (shape.size() == 1) return {shape[0], 1, type, true};
-    if (shape.size() == 2) return {shape[0], shape[1], type, false};
-    throw file.error("the array has {} dimensions; lusolve reads 1-D and 2-D arrays", shape.size());
-}
-
-void check_length(const InputFile& file, const StoredArray& header) {
-    const Index rows = header.matrix.rows;
-    const Index cols = header.matrix.cols;
-    const Index found = file.size() - header.data_offset;
-    const std::string array =
-        fmt::format("a {} x {} array of {}", rows, cols, header.dtype.descr());
-    if (cols > 0 && rows > std::numeric_limits<Index>::max() / header.dtype.size / cols) {
-        const double bytes = static_cast<double>(rows) * static_cast<double>(cols) *
-                             static_cast<double>(header.dtype.size);
-        throw file.error("the shape is too large: {} needs {}, but {} bytes follow the header",
-                         array, format_bytes(bytes), found);
+/// Returns the number of entries.
+Index check_length(const InputFile& file, const Dictionary& dictionary, Index found) {
+    const std::string array = fmt::format("a {} array of {}", fmt::join(dictionary.shape, " x "),
+                                          dictionary.dtype.descr());
+    const std::optional<Index> entries = count_entries(dictionary.shape);
+    if (!entries) {
+        throw file.error("the shape is too large: it is {}, and {} bytes follow the header", array,
+                         found);
     }
-    const Index needed = rows * cols * header.dtype.size;
+    const Index needed = *entries * dictionary.dtype.size;
     if (found != needed) {
         throw file.error("{}: {} needs {} bytes, but {} follow the header",
                          found < needed ? "truncated" : "extra data", array, needed, found);
     }
+    return *entries;
 }
 
 }  // namespace
 
-StoredArray read_npy_header(const InputFile& file) {
-    const Range place = locate_dictionary(file);
-    const std::string text = file.head(place.end).substr(place.begin);
+NpyArray read_npy_header(const InputFile& file, const std::shared_ptr<Bytes>& bytes, Range place) {
+    const Index start = place.begin;
+    const std::string head = bytes->text_at({start, start + std::min<Index>(place.size(), 12)});
+    const Range within = locate_dictionary(file, head, place.size());
+    const std::string text = bytes->text_at({start + within.begin, start + within.end});
     const Dictionary dictionary = DictionaryParser(file, text).parse();
-    const MatrixHeader matrix = matrix_of(file, dictionary);
+    const Index count = check_length(file, dictionary, place.size() - within.end);
+    return {dictionary.shape,
+            dictionary.fortran_order ? StorageOrder::fortran : StorageOrder::c,
+            {bytes, dictionary.dtype, start + within.end, count}};
+}
 
-    // A single column is the same in both orders, and needs no transposition.
-    const bool row_major = !dictionary.fortran_order && matrix.cols > 1;
-    const StoredArray header{matrix, dictionary.dtype, row_major, place.end};
-    check_length(file, header);
-    return header;
+ArrayReader NpyArray::reader(const InputFile& file, std::string_view selector) const {
+    const Slice slice = choose_slice(file.label(), shape, selector, Stacked::first);
+    return {file, locate_slice(shape, order, entries.dtype, slice), std::vector{entries}};
+}
+
+bool is_npy(const Probe& probe) {
+    return probe.head.starts_with(npy_magic);
+}
+
+MatrixFile open_npy(const Probe& probe) {
+    const InputFile& file = probe.file;
+    return read_npy_header(file, plain_bytes(file), {0, file.size()})
+        .reader(file, probe.path.slice);
 }
 
 std::string format_npy_header(const MatrixHeader& matrix) {

@@ -1,41 +1,43 @@
 #include "io/raw_array.hpp"
 
-#include <cstdint>
-#include <cstdlib>
+#include <cmath>
+
+#include "io/foreign_formats.hpp"
+#include "io/formats.hpp"
 
 namespace lusolve {
 namespace {
 
-constexpr Index marker_bytes = 4;
+/// What the user says of a file that holds nothing but entries, column by column.
+struct RawShape {
+    Index rows = 0;
+    std::optional<Index> cols;  ///< If not given, as many as the file holds.
+    ScalarType type = ScalarType::d;
 
-constexpr std::string_view advice_on_markers =
-    "it has the record markers of a Fortran sequential file; write it with access='stream'";
+    /// Of the matrix or, if its width is free, of a column.
+    double bytes() const {
+        return double(rows) * double(cols.value_or(1)) * double(NpyDtype::of(type).size);
+    }
 
-/// The length of the first record, if the file begins with one between two markers. Those of a
-/// record past 2 GiB are negative.
-std::optional<Index> first_fortran_record(const InputFile& file) {
-    const auto marker_at = [&](Index offset) {
-        std::int32_t marker = 0;
-        if (offset + marker_bytes <= file.size()) {
-            file.read(offset, std::as_writable_bytes(std::span(&marker, 1)));
-        }
-        return std::abs(Index{marker});
-    };
-    const Index length = marker_at(0);
-    if (length == 0 || marker_at(marker_bytes + length) != length) return std::nullopt;
-    return length;
-}
+    Index cols_in(const InputFile& file) const {
+        return rows > 0 ? file.size() / NpyDtype::of(type).size / rows : 0;
+    }
 
-/// Numbers as text could be of the right length by chance. No floating-point data looks like them.
-bool holds_numbers_as_text(const InputFile& file) {
-    const std::string head = file.head(4 * KiB);
-    return head.find('\n') != std::string::npos &&
-           head.find_first_not_of("0123456789+-.,;eEdD \t\r\n\xEF\xBB\xBF") == std::string::npos;
+    bool fits(const InputFile& file) const {
+        const Index found = cols_in(file);
+        return found * rows * NpyDtype::of(type).size == file.size() &&
+               found == cols.value_or(found);
+    }
+};
+
+/// Whether the file begins with the marker of a Fortran record that would hold the matrix.
+bool begins_a_record(const InputFile& file, const RawShape& shape) {
+    return file.size() >= 4 && shape.bytes() > 0 &&
+           double(plain_bytes(file)->integer_at(0, 4, false)) == shape.bytes();
 }
 
 /// A likely reason why the file is not as long as the shape says.
 std::string explain_length(const InputFile& file, const RawShape& shape) {
-    if (first_fortran_record(file)) return std::string(advice_on_markers);
     const Index size = NpyDtype::of(shape.type).size;
     const Index entries = file.size() / size;
     if (shape.cols) {
@@ -54,32 +56,36 @@ std::string explain_length(const InputFile& file, const RawShape& shape) {
 
 }  // namespace
 
-StoredArray describe_raw(const InputFile& file, const RawShape& shape) {
-    if (holds_numbers_as_text(file)) {
-        throw file.error("this is text, not raw binary; as text, only Matrix Market is read");
+bool has_raw_length(const InputFile& file, const Hints& hints) {
+    return hints.shape_is_given && hints.type &&
+           RawShape{hints.rows.value(), hints.cols, *hints.type}.fits(file);
+}
+
+bool is_raw(const Probe& probe) {
+    return probe.hints.shape_is_given && probe.may_be_binary() &&
+           (has_raw_length(probe.file, probe.hints) || !probe.head.starts_with("\x1F\x8B"));
+}
+
+MatrixFile open_raw(const Probe& probe) {
+    const InputFile& file = probe.file;
+    if (!has_raw_length(file, probe.hints)) refuse_foreign_format(file, probe.head);
+    if (!probe.hints.type) throw file.error("--shape needs the type of the entries, --type");
+    const RawShape shape{probe.hints.rows.value(), probe.hints.cols, *probe.hints.type};
+    if (begins_a_record(file, shape) && double(file.size()) < shape.bytes() + 8) {
+        throw file.error("truncated: the Fortran record at byte 0 runs past the end");
     }
-    const NpyDtype dtype = NpyDtype::of(shape.type);
-    const Index entries = file.size() / dtype.size;
-    const Index cols = shape.rows > 0 ? entries / shape.rows : 0;
-    if (cols * shape.rows * dtype.size != file.size() || cols != shape.cols.value_or(cols)) {
+    if (!shape.fits(file)) {
         const std::string what = shape.cols
                                      ? fmt::format("a raw {}x{} matrix", shape.rows, *shape.cols)
                                      : fmt::format("each raw column of {} entries", shape.rows);
         throw file.error("{} of type {} takes {:.0f} bytes, but the file has {}; {}", what,
-                         letter_of(shape.type),
-                         double(shape.rows) * double(shape.cols.value_or(1)) * double(dtype.size),
-                         file.size(), explain_length(file, shape));
+                         letter_of(shape.type), shape.bytes(), file.size(),
+                         explain_length(file, shape));
     }
-
-    // Where the width is free, the markers of enough records add up to columns of their own.
-    const auto record = shape.cols ? std::nullopt : first_fortran_record(file);
-    if (record && *record % (shape.rows * dtype.size) == 0 &&
-        file.size() % (*record + 2 * marker_bytes) == 0) {
-        throw file.error("{}", advice_on_markers);
-    }
+    const Index cols = shape.cols_in(file);
     MatrixHeader matrix{shape.rows, cols, shape.type, !shape.cols && cols == 1};
     if (shape.rows > 1 && cols > 1) matrix.order = StorageOrder::fortran;
-    return {matrix, dtype};
+    return ArrayReader(file, {matrix, NpyDtype::of(shape.type)}, 0);
 }
 
 }  // namespace lusolve

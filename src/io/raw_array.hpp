@@ -1,20 +1,11 @@
 #pragma once
 
-#include <optional>
-
+#include "io/hints.hpp"
 #include "io/input_file.hpp"
-#include "io/stored_array.hpp"
 
 namespace lusolve {
 
-/// What the user says of a file that holds nothing but entries, column by column.
-struct RawShape {
-    Index rows = 0;
-    std::optional<Index> cols;  ///< If not given, as many as the file holds.
-    ScalarType type = ScalarType::d;
-};
-
-/// Checks the file against the shape. Where they differ, the error says what would explain it.
-StoredArray describe_raw(const InputFile& file, const RawShape& shape);
+/// Whether --shape and --type are given, and the file is as long as bare entries would make it.
+bool has_raw_length(const InputFile& file, const Hints& hints);
 
 }  // namespace lusolve

@@ -45,10 +45,9 @@ Error change_error(const std::string& name) {
                    name);
 }
 
-MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw,
-                        std::optional<StorageOrder> order) {
+MatrixFile open_watched(const std::filesystem::path& path, const Hints& hints) {
     FileStamp::of(MatrixPath(path).file).wait_for_next_tick();  // for the header's sake
-    MatrixFile file = open_matrix(path, raw, order);
+    MatrixFile file = open_matrix(path, hints);
     for (const FileStamp& stamp : stamps_of(file)) stamp.wait_for_next_tick();
     return file;
 }

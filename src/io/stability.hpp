@@ -12,8 +12,7 @@ namespace lusolve {
 Error change_error(const std::string& name);
 
 /// As `open_matrix`, but returns only once any further write would show in the stamps.
-MatrixFile open_watched(const std::filesystem::path& path, const std::optional<RawShape>& raw,
-                        std::optional<StorageOrder> order);
+MatrixFile open_watched(const std::filesystem::path& path, const Hints& hints);
 
 /// The same on all ranks that opened one version of one file.
 std::size_t version_of(const MatrixFile& file);

@@ -10,13 +10,16 @@
 
 namespace lusolve {
 
-/// A matrix file or dataset that appears under its name only on `commit`. Rank 0 writes it, a tile
-/// at a time, so it needs neither a shared file system nor room for the matrix.
+/// A matrix file or dataset that appears under its name only on `commit`. All ranks write a large
+/// binary one, if they share its folder. Otherwise rank 0 does, a tile at a time.
 class MatrixOutput {
 public:
     /// Collective. Refuses a path that cannot be written, or whose format is unknown. `order` is
     /// for a dataset.
     MatrixOutput(Team& team, std::filesystem::path path, StorageOrder order = StorageOrder::c);
+
+    /// Throws if this build cannot write so large a matrix in that format.
+    void check_size(const MatrixHeader& matrix) const;
 
     /// Collective. Writes X to a hidden file, which a failure or the destructor removes.
     template <class T>
@@ -30,6 +33,8 @@ private:
     struct Written {
         std::unique_ptr<AtomicFile> file;
         std::unique_ptr<DatasetOutput> dataset;
+
+        AtomicFile* hidden() const { return dataset ? &dataset->file() : file.get(); }
     };
 
     Team& team_;

@@ -1,5 +1,7 @@
 #include "io/text.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace lusolve {
@@ -15,6 +17,20 @@ std::string excerpt(std::string_view text) {
         }
     }
     return fmt::format("'{}{}'", shown, text.size() > limit ? "..." : "");
+}
+
+std::string printable(std::string_view text) {
+    std::string shown;
+    for (const char c : text) {
+        const auto code = static_cast<unsigned char>(c);
+        shown += code < ' ' ? fmt::format("\\x{:02x}", code) : std::string(1, c);
+    }
+    return shown;
+}
+
+bool has_control_characters(std::string_view text) {
+    return std::ranges::any_of(
+        text, [](char c) { return static_cast<unsigned char>(c) < ' ' && !is_space(c); });
 }
 
 std::string lowercase(std::string_view text) {

@@ -9,6 +9,12 @@ namespace lusolve {
 /// A file's text for a message: in quotes, shortened, with all but printable ASCII escaped.
 std::string excerpt(std::string_view text);
 
+/// With its control characters escaped.
+std::string printable(std::string_view text);
+
+/// Other than blanks and line ends.
+bool has_control_characters(std::string_view text);
+
 /// ASCII letters only, whatever the locale.
 std::string lowercase(std::string_view text);
 

@@ -8,11 +8,12 @@ set(environment
   LUSOLVE_PROGRAM=$<TARGET_FILE:lusolve_program>
   LUSOLVE_MPIEXEC=${MPIEXEC_EXECUTABLE}
   LUSOLVE_HAS_HDF5=${LUSOLVE_HAS_HDF5}
+  LUSOLVE_HAS_ZIP=${LUSOLVE_HAS_ZIP}
   LUSOLVE_SANITIZE=${LUSOLVE_SANITIZE}
   LUSOLVE_STUCK_FINALIZE=$<TARGET_FILE:stuck_finalize>)
 
 foreach(suite solve accuracy sweep toolbox mixed bench bad_input options output failures memory
-    public_files formats order changing_input factor serve journal resuming pivoting products plan)
+    public_files formats saved_files order changing_input factor serve journal resuming pivoting products plan)
   add_test(NAME program.${suite}
     COMMAND ${LUSOLVE_PYTHON} -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

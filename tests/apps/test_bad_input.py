@@ -35,7 +35,7 @@ class BadFiles(ProgramTest):
         self.check_text(ARRAY + "1 1\n1,5\n", "A.mtx:3: '1,5' is not a number")
 
     def test_an_unknown_format(self):
-        self.check_refused([self.put("A.csv", "1,2\n3,4\n")], "A.csv:1: unknown format")
+        self.check_refused([self.put("A.json", '{"A": [[1]]}')], "A.json:1: unknown format")
 
     def test_a_value_that_overflows_the_type(self):
         a = np.array([[1, 0], [0, 1e39]])

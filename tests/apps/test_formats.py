@@ -48,7 +48,7 @@ class Datasets(ProgramTest):
 
     def test_a_file_with_a_user_block_is_known_as_hdf5(self):
         with self.open("w", "m.mat", userblock_size=2048) as file:
-            file["A"] = np.eye(4)
+            file["A"], file["b"] = np.eye(4), np.ones(4)
         self.assert_solved(self.solve("m.mat:/A", "--order", "c"))
         for options in [], ["--shape", "4x4", "--type", "d"]:
             self.assert_failed(self.solve("m.mat", *options), "invalid_input", "has /A (4x4)")

@@ -155,7 +155,7 @@ class Order(ServeTest):
                 "added": {},
                 "text": {"MATLAB_class": "char"},
                 "empty": {"MATLAB_class": "double", "MATLAB_empty": 1},
-                "packed": {"scale_factor": 0.5},
+                "packed": {"scale_factor": "half"},
                 "odd": {"lusolve_order": "rows"},
             }.items():
                 file[name] = self.a
@@ -170,6 +170,6 @@ class Order(ServeTest):
             ({"matrix": "matlab.h5:/added"}, "the file does not say"),
             ({"matrix": "matlab.h5:/text"}, "not an array of numbers"),
             ({"matrix": "matlab.h5:/empty"}, "is empty"),
-            ({"matrix": "matlab.h5:/packed"}, "save them unpacked"),
+            ({"matrix": "matlab.h5:/packed"}, "must be one finite number"),
             ({"matrix": "matlab.h5:/odd"}, "must be the text 'c' or 'fortran'"),
         )

@@ -4,24 +4,30 @@ import signal
 
 import numpy as np
 from program_test import DTYPES, ProgramTest, generated, read_matrix
+from serve_test import ServeTest
 
-# A solution of 39 MiB, which takes seconds to write as compressed text.
-LARGE = [*generated(256), "--nrhs", 20000, "--block", 128]
+# A solution of 34 MiB, which takes little to compute, and seconds to write as compressed text.
+LARGE = [*generated(32), "--nrhs", 140000, "--block", 16]
 
 
-class RoundTrips(ProgramTest):
+class RoundTrips(ServeTest):
     def test_each_format_keeps_every_bit(self):
+        requests, expected = [], []
         for letter, dtype in DTYPES.items():
-            b = (self.random((9, 3), letter) * 10.0 ** self.rng.integers(-30, 30, (9, 3))).astype(
-                dtype
-            )
-            identity, previous = self.put("I.npy", np.eye(9)), self.put("B.npy", b)
-            for name in ["X.mtx" if letter in "sz" else "X.mtx.gz", "X.npy"]:
-                with self.subTest(letter=letter, name=name):
-                    arguments = [identity, previous, "-o", name, "--type", letter, "--block", 2]
-                    self.assert_solved(self.solve(*arguments, grid="2x2"))
-                    np.testing.assert_array_equal(read_matrix(self.folder / name).astype(dtype), b)
+            b = self.random((9, 3), letter) * 10.0 ** self.rng.integers(-30, 30, (9, 3))
+            job = {"matrix": self.put("I.npy", np.eye(9)), "type": letter}
+            previous = self.put(f"B{letter}.npy", b.astype(dtype))
+            for name in [
+                f"{letter}.mtx" if letter in "sz" else f"{letter}.mtx.gz",
+                f"{letter}.npy",
+            ]:
+                requests.append(job | {"rhs": previous, "output": name})
+                expected.append(b.astype(dtype))
                 previous = name
+        self.serve(requests, "--grid", "2x2", "--block", 2, ranks=4)
+        for request, b in zip(requests, expected, strict=True):
+            found = read_matrix(self.folder / request["output"]).astype(b.dtype)
+            np.testing.assert_array_equal(found, b, err_msg=str(request))
 
 
 class Refusals(ProgramTest):
@@ -92,7 +98,7 @@ class OlderOutput(ProgramTest):
         self.older = self.older.rename(self.folder / "X.npy")
         # 32 MiB leaves room for the files behind MPI's and NCCL's shared memory.
         outcome = self.solve(*LARGE, "-o", "X.npy", grid="2x2", prelude="ulimit -f 32768")
-        self.assert_failed(outcome, "resource", "rank 0 (", "X.npy: cannot write", "32.00 MiB")
+        self.assert_failed(outcome, "resource", "rank 0 (", "X.npy: cannot write: File too")
         self.assert_only_the_older_file_is_there()
 
     def test_a_signal_while_writing_keeps_it(self):

@@ -7,16 +7,18 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from program_test import ProgramTest, read_matrix, scaled_residual
+from program_test import read_matrix, scaled_residual
+from serve_test import ServeTest
 
 DATA = os.environ.get("LUSOLVE_TEST_DATA") and Path(os.environ["LUSOLVE_TEST_DATA"]).resolve()
 EPSILON = 2**-53
 ALLOW = "--allow-ill-conditioned"
+INVALID = "invalid_input"
 GRIDS = ["2x2", "1x2", "2x1", "1x1"]
 
 
 @unittest.skipUnless(DATA, "LUSOLVE_TEST_DATA is not set: the public matrices are not tested")
-class PublicFiles(ProgramTest):
+class PublicFiles(ServeTest):
     def entries(self, prefix):
         with open(DATA / "INDEX.tsv", encoding="utf-8") as index:
             rows = list(csv.DictReader(index, delimiter="\t", quoting=csv.QUOTE_NONE))
@@ -55,46 +57,56 @@ class PublicFiles(ProgramTest):
                 self.check_system(entry, GRIDS[number % len(GRIDS)])
 
     def test_systems_in_mixed_precision(self):
-        for entry in self.entries("systems/"):
+        entries = self.entries("systems/")
+        requests = [{"matrix": str(DATA / entry["file"])} for entry in entries]
+        reports = self.serve(requests, "--precision", "mixed", ALLOW, status="singular")
+        for entry, report in zip(entries, reports, strict=True):
             with self.subTest(entry["file"]):
-                outcome = self.solve(DATA / entry["file"], "--precision", "mixed", ALLOW)
                 if int(entry["getrf_info"]) > 0:
-                    self.assert_failed(outcome, "singular")
+                    self.assertEqual(report["status"], "singular")
                 else:
-                    self.assertEqual(outcome.code, 0, outcome.stderr)
-                    self.assertLess(outcome.report["residual"], 0.2)
+                    self.assertIn(report["status"], ("ok", "ill_conditioned"), report["message"])
+                    self.assertLess(report["residual"], 0.2)
 
     def test_a_sparse_and_a_complex_system_on_2x2(self):
         for name in ["west0479.mtx", "maxwell_electric_field_boundary.npy"]:
             with self.subTest(name):
                 self.check_system(*self.entries(f"systems/{name}"), "2x2")
 
-    def check_refused(self, path, where):
-        """As B, beside an identity of its height, so that its shape is not the reason."""
-        outcome = self.solve(self.put("I.npy", np.eye(1)), path)
-        if height := re.search(r"the right-hand side is (\d+)x", outcome.stderr):
-            outcome = self.solve(self.put("I.npy", np.eye(int(height[1]))), path)
-        self.assert_failed(outcome, "invalid_input")
-        self.assertRegex(outcome.errors[0], re.escape(str(path)) + where)
+    def identity(self, n):
+        return self.put(f"I{n}.npy", np.eye(n))
 
-    def check_read(self, path, expected):
-        """As B, with the identity for A, so that X is what was read."""
-        outcome = self.solve(self.put("I.npy", np.eye(len(expected))), path, "-o", "X.npy")
-        self.assert_solved(outcome)
-        np.testing.assert_array_equal(read_matrix(self.folder / "X.npy"), expected)
-
-    def check_format(self, path):
-        twin = path.with_stem(path.stem + "_general")
+    def refusal_of(self, path):
+        """What the message must say after the name, or None for a file that is read."""
         if path.parent.name == "invalid":
-            self.check_refused(path, r":\d+: \S")
-        elif path.suffix == ".npy" and np.load(path).ndim not in (1, 2):
-            self.check_refused(path, r": the array has \d dimensions")
-        elif not np.isfinite(read_matrix(path)).all():
-            self.check_refused(path, " has a NaN or an infinity in row")
-        else:
-            self.check_read(path, read_matrix(twin if twin.exists() else path))
+            return r":\d+: \S"
+        if path.suffix == ".npy" and np.load(path).ndim not in (1, 2):
+            return r": the array has \d dimensions"
+        return None if np.isfinite(read_matrix(path)).all() else " has a NaN or an infinity in row"
 
-    def test_formats(self):
-        for entry in self.entries("format/"):
-            with self.subTest(entry["file"]):
-                self.check_format(DATA / entry["file"])
+    def paths(self):
+        return [DATA / entry["file"] for entry in self.entries("format/")]
+
+    def test_formats_that_are_refused(self):
+        """As B, beside an identity of its height, so that its shape is not the reason."""
+        paths = [path for path in self.paths() if self.refusal_of(path)]
+        requests = [{"matrix": self.identity(1), "rhs": str(path)} for path in paths]
+        for request, report in zip(requests, self.serve(requests, status=INVALID), strict=True):
+            if height := re.search(r"the right-hand side is (\d+)x", report["message"]):
+                request["matrix"] = self.identity(int(height[1]))
+        for path, report in zip(paths, self.serve(requests, status=INVALID), strict=True):
+            self.assertEqual(report["status"], INVALID, path)
+            self.assertRegex(report["message"], re.escape(str(path)) + self.refusal_of(path))
+
+    def test_formats_that_are_read(self):
+        """As B, with the identity for A, so that X is what was read."""
+        requests, expected = [], []
+        for k, path in enumerate(path for path in self.paths() if not self.refusal_of(path)):
+            twin = path.with_stem(path.stem + "_general")
+            expected.append(read_matrix(twin if twin.exists() else path))
+            identity = self.identity(len(expected[-1]))
+            requests.append({"matrix": identity, "rhs": str(path), "output": f"X{k}.npy"})
+        self.serve(requests)
+        for request, matrix in zip(requests, expected, strict=True):
+            found = read_matrix(self.folder / request["output"])
+            np.testing.assert_array_equal(found, matrix, err_msg=request["rhs"])

@@ -9,4 +9,7 @@ namespace lusolve::test {
 /// that begins with the file's name.
 void exercise_readers(std::string_view contents, unsigned choice);
 
+/// The same for a file that follows two bytes, which choose its hints, its array and its slice.
+void exercise_with_options(std::string_view input);
+
 }  // namespace lusolve::test

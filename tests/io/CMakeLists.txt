@@ -1,5 +1,8 @@
 add_executable(formats_test
-  matrix_market_test.cpp npy_test.cpp output_test.cpp public_files_test.cpp raw_test.cpp)
+  format_table_test.cpp fortran_test.cpp matlab_test.cpp matrix_market_test.cpp npy_test.cpp
+  output_test.cpp public_files_test.cpp raw_test.cpp table_test.cpp)
+target_compile_definitions(formats_test PRIVATE
+  FORMATS_MANUAL="${PROJECT_SOURCE_DIR}/docs/formats.md")
 target_link_libraries(formats_test PRIVATE lusolve_formats GTest::gtest_main)
 if(LUSOLVE_HAS_HDF5)
   target_sources(formats_test PRIVATE hdf5_test.cpp)

@@ -33,7 +33,7 @@ protected:
         });
     }
 
-    MatrixInput open(Engine& engine) const { return {engine.team(), path, RawShape{.rows = n}}; }
+    MatrixInput open(Engine& engine) const { return {engine.team(), path, shaped(n)}; }
 
     static Dense<double> read(Engine& engine, const MatrixInput& input,
                               const MatrixInput::Progress& progress = {}) {

@@ -84,10 +84,10 @@ protected:
         }
         fs::remove(file);
         const fs::path A = add("/A", {hsize_t(m), hsize_t(n)}, by_rows, stored_type, creation);
-        EXPECT_TRUE(read_part<double>(A, layout, {}, c) == part_of(by_columns, layout))
+        EXPECT_TRUE(read_part<double>(A, layout, {.order = c}) == part_of(by_columns, layout))
             << m << "x" << n;
         const Layout turned{layout.cols, layout.rows};
-        EXPECT_TRUE(read_part<double>(A, turned, {}, fortran) == part_of(by_rows, turned))
+        EXPECT_TRUE(read_part<double>(A, turned, {.order = fortran}) == part_of(by_rows, turned))
             << n << "x" << m << " in Fortran order";
     }
 
@@ -156,12 +156,12 @@ TEST_F(Datasets, OnlyPlainOnesBypassTheLibrary) {
     H5Pset_userblock(with_user_block, 512);
     H5Fclose(H5Fcreate(file.c_str(), H5F_ACC_EXCL, with_user_block, H5P_DEFAULT));
     add("/A", {2, 2}, {1, 2, 3, 4});
-    EXPECT_TRUE(std::holds_alternative<ArrayReader>(open_matrix(at("/A"), {}, c)));
-    EXPECT_EQ(read_whole<double>(at("/A"), c), (Doubles{1, 3, 2, 4}));
+    EXPECT_TRUE(std::holds_alternative<ArrayReader>(open_matrix(at("/A"), {.order = c})));
+    EXPECT_EQ(read_whole<double>(at("/A"), {.order = c}), (Doubles{1, 3, 2, 4}));
 
     const fs::path other = std::exchange(file, folder / "links.h5");
     H5Lcreate_external(other.c_str(), "/A", open_to_change(), "/far", H5P_DEFAULT, H5P_DEFAULT);
-    EXPECT_EQ(read_whole<double>(at("/far"), c), (Doubles{1, 3, 2, 4}));
+    EXPECT_EQ(read_whole<double>(at("/far"), {.order = c}), (Doubles{1, 3, 2, 4}));
 }
 
 TEST_F(Datasets, EntriesThatAreNotThereAreNotMadeUp) {
@@ -243,19 +243,19 @@ TEST_F(Datasets, ComplexNumbersAreFoundByTheNamesOfTheirParts) {
 TEST_F(Datasets, MistakesAreNamedAndHdf5PrintsNothing) {
     add("/A", {2, 2}, {1, 2, 1e300, 4}, H5T_IEEE_F64BE);
     H5Gclose(H5Gcreate2(open_to_change(), "/step", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-    add("/step/cube", {1, 1, 1}, Doubles{1});
-    const std::string list = "; the file has /A (2x2), /step/cube (1x1x1)";
+    add("/step/cube", {1, 1, 2}, Doubles{1, 2});
+    const std::string list = "; the file has /A (2x2), /step/cube (1x1x2)";
     ::testing::internal::CaptureStderr();
     std::thread([&] {
         EXPECT_TRUE(is_refused(at("/no/B"), ": no such dataset" + list));
         EXPECT_TRUE(is_refused(at("/step"), ": this is a group, not a dataset" + list));
         EXPECT_TRUE(
             fails_with(Status::invalid_input, "data.h5:/A" + list, [&] { open_matrix(file); }));
-        EXPECT_TRUE(is_refused(at("/step/cube"), ": the dataset has 3 dimensions"));
+        EXPECT_TRUE(is_refused(at("/step/cube"), ": the array has 3 dimensions"));
         EXPECT_TRUE(fails_with(Status::invalid_input, "row 2, column 1 overflows",
-                               [&] { read_whole<float>(at("/A"), c); }));
+                               [&] { read_whole<float>(at("/A"), {.order = c}); }));
         EXPECT_TRUE(fails_with(Status::invalid_input, "row 1, column 2 overflows",
-                               [&] { read_whole<float>(at("/A"), fortran); }));
+                               [&] { read_whole<float>(at("/A"), {.order = fortran}); }));
         fs::resize_file(file, fs::file_size(file) - 1);
         EXPECT_TRUE(is_refused(at("/A"), ": cannot read: truncated file"));
         file = file_with("some text", "text.h5");

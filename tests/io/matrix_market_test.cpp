@@ -91,6 +91,18 @@ TEST_F(MatrixMarket, EitherTriangleIsMirrored) {
               (std::vector<Complex>{{1, 2}, {3, 4}, {3, 4}, {5, 6}}));
 }
 
+TEST_F(MatrixMarket, BothTrianglesMayBeListedIfTheyAgree) {
+    const std::vector<Complex> hermitian{{1, 2}, {3, 4}, {3, -4}, 5};
+    for (const char* text :
+         {"coordinate complex hermitian\n2 2 4\n1 2 3 -4\n1 1 1 2\n2 2 5 0\n2 1 (3, 4)",
+          "array complex hermitian\n2 2\n1 2\n3 4\n3 -4\n5 0",
+          "array complex hermitian\n2 2\n(1,2)\n ( 3.0 ,4.0 )\n5 0"}) {
+        EXPECT_EQ(read_whole<Complex>(matrix(text)), hermitian) << text;
+    }
+    EXPECT_EQ(read_whole<double>(matrix("array real skew-symmetric\n2 2\n0\n3\n-3\n0")),
+              (Doubles{0, 3, -3, 0}));
+}
+
 TEST_F(MatrixMarket, VectorIsOneColumn) {
     const fs::path path = file_with("%%MatrixMarket vector coordinate real general\n3 1\n2 7\n");
     EXPECT_TRUE(header_of(open_matrix(path)).is_vector);
@@ -127,16 +139,23 @@ TEST_F(MatrixMarket, BadInputIsRefusedWithLineAndCause) {
         {"array real symmetric\n2 3\n", ":2: the banner declares a symmetry, but 2 x 3 is not"},
         {"array real general\n2 1\n1.5 2\n", ":3: unexpected '2' after a complete entry"},
         {"array real general\n2 1\n1\n", ":3: truncated: the file ends after 1 of its 2 entries"},
-        {"array real symmetric\n2 2\n1\n2\n2\n3\n", ":6: extra data '3' after the 3 entries"},
+        {"array real symmetric\n2 2\n1\n2\n2\n3\n4", ":6: extra data '3' after the 3 entries"},
+        {"array real symmetric\n2 2\n1\n2\n5\n3\n", ":5: the file has a symmetry and lists both"},
+        {"array real general\n1000000 1000000\n1\n", ":2: truncated: a file of 59 bytes cannot"},
         {"array real general\n1 1\n1,5\x1b\n", ":3: '1,5\\x1b' is not a number"},
         {"array real general\n1 1\n-1.0+309\n", ":3: '-1.0+309' overflows type z"},
         {"array complex general\n1 1\n1\n", ":3: the entry '1' lacks its imaginary part"},
-        {"array complex hermitian\n1 1\n1 2\n", ":3: a Hermitian matrix has a real diagonal"},
+        {"array complex general\n1 1\n(1,2,3)\n", ":3: '2,3' is not a number"},
         {"coordinate real general\n2 2 1\n1 1.5 1\n", ":3: '1.5' is not a column index"},
         {"coordinate pattern general\n2 2 1\n1 1 5\n", ":3: unexpected '5' after a complete"},
         {"coordinate real skew-symmetric\n2 2 1\n1 1 5\n", ":3: a skew-symmetric matrix has a"},
-        {"coordinate real symmetric\n2 2 2\n2 1 5\n1 2 5\n",
-         ":4: '1 2 5' lies across the diagonal from the entry on line 3"},
+        {"coordinate real symmetric\n2 2 2\n2 1 5\n1 2 6\n",
+         ":4: the file has a symmetry and lists both triangles, but they differ at row 2, column 1 "
+         "(see line 3)"},
+        {"coordinate real symmetric\n3 3 3\n2 1 5\n1 2 5\n1 3 1\n",
+         ":5: the file has a symmetry and lists both triangles, but they differ at row 3, column "
+         "1, "
+         "which only one has"},
         {"coordinate real general\n1 2 2\n1 2 1e308\n1 2 1e308\n",
          ":4: the sum of the entries for row 1, column 2 overflows type z"}};
     for (const auto& [text, message] : cases) {

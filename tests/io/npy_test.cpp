@@ -126,7 +126,7 @@ TEST_F(Npy, AnyTileOfAnyLayoutHoldsItsEntries) {
                     stored[row_major ? i * n + j : i + j * m];
             }
             Doubles tile(ld * width, -1);
-            reader.read(layout, rows, cols, View<double>{tile.data(), height, width, ld});
+            read_tile(reader, layout, rows, cols, View<double>{tile.data(), height, width, ld});
             ASSERT_EQ(tile, expected) << "trial " << trial << ", tile " << tiles;
         }
     }
@@ -157,7 +157,7 @@ TEST_F(Npy, BadHeadersAreRefused) {
     }
     EXPECT_TRUE(is_refused(file_with(npy_bytes("{}", "", 4)), ": unknown .npy version 4.0"));
     EXPECT_TRUE(is_refused(file_with("\x93NUMPY\2\0\0\0\0\1"s), ": the .npy header of 16777216"));
-    EXPECT_TRUE(is_refused(array("<f8", "0, 0, 0", ""), ": the array has 3 dimensions"));
+    EXPECT_TRUE(is_refused(array("<f8", "1, 1, 1", "12345678"), ": the array has 3 dimensions"));
 }
 
 TEST_F(Npy, LengthMustMatchTheHeader) {
@@ -178,7 +178,7 @@ TEST_F(Npy, FileThatShrinksIsNoticed) {
     fs::resize_file(path, fs::file_size(path) - 1);
     double entry = 0;
     EXPECT_TRUE(fails_with(Status::invalid_input, "the file shrank", [&] {
-        reader.read(Layout::whole(1, 1), {0, 1}, {0, 1}, dense_view(&entry, 1, 1));
+        read_tile(reader, Layout::whole(1, 1), {0, 1}, {0, 1}, dense_view(&entry, 1, 1));
     }));
 }
 
@@ -190,10 +190,10 @@ TEST_F(OpenMatrix, SaysWhatElseItWasGiven) {
     EXPECT_TRUE(is_refused(folder, ": is a directory"));
     EXPECT_TRUE(is_refused(folder / "missing", ": cannot open: No such file"));
     EXPECT_TRUE(is_refused(file_with(""), ": the file is empty"));
-    EXPECT_TRUE(is_refused(file_with("PK\3\4"), ": unsupported format: this is an .npz"));
+    EXPECT_TRUE(is_refused(file_with("BZh9"), ": unsupported format: this is compressed"));
     EXPECT_TRUE(is_refused(file_with("\xFF\xFE%\0"s), ": unsupported format: this is UTF-16"));
-    EXPECT_TRUE(is_refused(file_with("\1\0\2"s), ": unknown format: neither NumPy"));
-    EXPECT_TRUE(is_refused(file_with("\n1,2\n3,4\n"), ":2: unknown format"));
+    EXPECT_TRUE(is_refused(file_with("\1\0\2"s), ": unknown format: it begins with"));
+    EXPECT_TRUE(is_refused(file_with("\n1,2\n3,4\n", "A.mtx"), ":2: unknown format"));
 }
 
 TEST_F(OpenMatrix, UnreadableFileIsNamed) {

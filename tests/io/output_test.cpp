@@ -54,7 +54,7 @@ protected:
 };
 
 TEST_F(Writer, EveryTypeAndFormatRoundTrips) {
-    for (const char* name : {"x.npy", "x.mtx", "x.mtx.gz"}) {
+    for (const char* name : {"x.npy", "x.mat", "x.mtx", "x.mtx.gz"}) {
         expect_round_trip<float>(name, 31, 17);
         expect_round_trip<double>(name, 17, 31);
         expect_round_trip<std::complex<float>>(name, 1, 500);

@@ -54,6 +54,8 @@ TEST_F(Transfers, EveryFormatKeepsEveryBit) {
     check_round_trip<double>("d.npy", 23, 17, 4);
     check_round_trip<std::complex<float>>("c.npy", 17, 23, 1);
     check_round_trip<Complex>("z.mtx.gz", 17, 23, 5);
+    check_round_trip<std::complex<float>>("c.mat", 7, 9, 2);
+    check_round_trip<Complex>("z.csv", 9, 7, 2);
 }
 
 TEST_F(Transfers, DatasetsKeepEveryBit) {
@@ -79,7 +81,7 @@ TEST_F(Transfers, RawFilesHoldNothingButTheColumns) {
         output.write(engine, distribute(engine, A, 3));
         output.commit();
         EXPECT_TRUE(contents_of(shared / "x.bin") == bytes_in(A.entries));
-        const MatrixInput input(engine.team(), shared / "x.bin", RawShape{.rows = 23});
+        const MatrixInput input(engine.team(), shared / "x.bin", shaped(23));
         EXPECT_EQ(input.header().cols, 17);
         DeviceMatrix<double> loaded(engine, engine.layout(23, 17, 4), "A");
         input.read(engine, loaded);
@@ -124,6 +126,70 @@ TEST_F(Transfers, RowMajorFilesAreTransposedTileByTile) {
         EXPECT_EQ(done, 1);
         EXPECT_TRUE(same_bits(collect(engine, loaded), A));
     });
+}
+
+TEST_F(Transfers, RanksMayWantAnyColumns) {
+    const auto A = random_matrix<double>(23, 31, 1);
+    const fs::path by_rows = row_major_file(A);
+    on_each_grid([&](Engine& engine) {
+        MatrixOutput output(engine.team(), shared / "columns.npy");
+        output.write(engine, distribute(engine, A, 3));
+        output.commit();
+        for (int trial = 0; trial < 8; ++trial) {
+            const Layout whole = engine.layout(A.rows, A.cols, 1 + trial);
+            const Index held = whole.cols.local_size();
+            const Index begin = std::min<Index>(trial < 4 ? trial : engine.team().rank(), held);
+            const Range columns{begin, std::min(begin + trial, held)};
+            DeviceMatrix<double> loaded = distribute(engine, A, 1 + trial);
+            const Dense<double> zeros(loaded.local().rows, columns.size());
+            const View<double> slab = loaded.local().column_range(columns);
+            engine.call(Signature("clearing"), [&] {
+                upload(engine, Lane::lead, dense_view(zeros.entries.data(), zeros.rows, zeros.cols),
+                       slab);
+            });
+            MatrixInput(engine.team(), trial % 2 == 0 ? by_rows : shared / "columns.npy")
+                .read_columns(engine, whole, columns, slab);
+            EXPECT_TRUE(holds_part_of(engine, loaded, A)) << trial;
+        }
+    });
+}
+
+/// Every rank, and not rank 0 alone, writes a part of a large binary file.
+TEST_F(Transfers, AllRanksWriteALargeMatrix) {
+    const auto bytes_written = [] {
+        const std::string counts = contents_of("/proc/self/io");
+        return counts.empty() ? -1 : std::stoll(counts.substr(counts.find("wchar:") + 6));
+    };
+    const auto A = random_matrix<Complex>(801, 700, 1);
+    on_grid({2, 3}, [&](Engine& engine) {
+        const DeviceMatrix<Complex> X = distribute(engine, A, 37, 1, 2);
+        for (const std::string name : {"x.npy", "x.mat", "x.h5:/x"}) {
+            if (name == "x.h5:/x" && !has_hdf5()) continue;
+            const Index before = bytes_written();
+            MatrixOutput output(engine.team(), shared / name);
+            output.write(engine, X);
+            output.commit();
+            const Index written = bytes_written() - before;
+            EXPECT_TRUE(before < 0 || (MiB < written && written < 2 * MiB)) << name << written;
+            DeviceMatrix<Complex> loaded(engine, engine.layout(A.rows, A.cols, 300), "A");
+            MatrixInput(engine.team(), shared / name).read(engine, loaded);
+            EXPECT_TRUE(holds_part_of(engine, loaded, A)) << name;
+        }
+    });
+}
+
+TEST_F(Transfers, RankZeroWritesAloneIfTheOthersLackItsFolder) {
+    const auto A = random_matrix<Complex>(801, 700, 1);
+    const fs::path start = fs::current_path();
+    fs::current_path(folder);  // which is another on each rank
+    on_grid({2, 3}, [&](Engine& engine) {
+        MatrixOutput output(engine.team(), "x.npy");
+        output.write(engine, distribute(engine, A, 37));
+        output.commit();
+        EXPECT_TRUE(engine.team().rank() == 0 ? read_whole<Complex>("x.npy") == A.entries
+                                              : fs::is_empty(folder));
+    });
+    fs::current_path(start);
 }
 
 TEST_F(Transfers, WhatOneRankFindsFailsAll) {

@@ -61,42 +61,67 @@ std::uint64_t checksum_of(const InputFile& file, const Pulse& pulse) {
 }
 
 /// Reads whole chunks, so that each is decompressed once.
-std::uint64_t checksum_of(const Dataset& dataset, const Pulse& pulse) {
+void add_selection(Checksum& sum, const Dataset& dataset, const Pulse& pulse) {
     constexpr Index max_chunks_a_read = 1024;
     const MatrixHeader& matrix = dataset.array.matrix;
-    const NpyDtype& dtype = dataset.array.dtype;
-    const Index chunk_bytes = dataset.chunk[0] * dataset.chunk[1] * dtype.size;
+    const Index entry_bytes = dataset.array.dtype.size;
+    const Index chunk_bytes = dataset.chunk[0] * dataset.chunk[1] * entry_bytes;
     const Index chunks = std::clamp<Index>(MiB / chunk_bytes, 1, max_chunks_a_read);
-
-    Checksum sum;
-    const std::array<Index, 5> form{matrix.rows, matrix.cols, dtype.kind, dtype.size,
-                                    dataset.array.row_major ? 1 : 0};
-    sum.add(std::as_bytes(std::span(form)));
-    if (matrix.order) sum.add(std::as_bytes(std::span(&*matrix.order, 1)));
     std::vector<std::byte> bytes;
     for_each_piece({0, matrix.rows}, chunks * dataset.chunk[0], [&](Range rows) {
         for_each_piece({0, matrix.cols}, dataset.chunk[1], [&](Range cols) {
-            bytes.resize(rows.size() * cols.size() * dtype.size);
+            bytes.resize(rows.size() * cols.size() * entry_bytes);
             dataset.read(rows, cols, bytes.data());
             sum.add(bytes);
             pulse();
         });
     });
+}
+
+/// Of a stack as a whole, since which matrix of it a job means may depend on its options.
+std::uint64_t checksum_of(Dataset& dataset, const Pulse& pulse) {
+    const MatrixHeader& matrix = dataset.array.matrix;
+    const NpyDtype& dtype = dataset.array.dtype;
+    Checksum sum;
+    const std::array<Index, 5> form{matrix.rows, matrix.cols, dtype.kind, dtype.size,
+                                    dataset.array.row_major ? 1 : 0};
+    sum.add(std::as_bytes(std::span(form)));
+    if (matrix.order) sum.add(std::as_bytes(std::span(&*matrix.order, 1)));
+    if (const Packing& packing = dataset.packing; packing.scales()) {
+        const std::array factors{packing.scale, packing.offset};
+        sum.add(std::as_bytes(std::span(factors)));
+    }
+    const Shape& shape = dataset.shape;
+    if (shape.size() <= 2 || count_entries(shape) == 0) {
+        add_selection(sum, dataset, pulse);
+        return sum.value();
+    }
+    sum.add(std::as_bytes(std::span(shape)));
+    Slice slice{Shape(shape.size()), {shape.size() - 2, shape.size() - 1}};
+    for (std::size_t axis = 0; axis < slice.axes.front();) {
+        dataset.select(slice);
+        add_selection(sum, dataset, pulse);
+        for (axis = 0; axis < slice.axes.front() && ++slice.first[axis] == shape[axis]; ++axis) {
+            slice.first[axis] = 0;
+        }
+    }
     return sum.value();
 }
 
+/// Other datasets may come and go beside one. In any other container, the whole file counts.
 std::uint64_t checksum_at(const MatrixPath& path, const Pulse& pulse) try {
     const InputFile file(path.file);  // which refuses a pipe, where HDF5 would wait
-    return path.names_dataset() ? checksum_of(*open_dataset(path), pulse)
-                                : checksum_of(file, pulse);
+    if (!holds_hdf5(file)) return checksum_of(file, pulse);
+    const FoundMatrix found = find_matrix(path);
+    return found.sparse_rows ? checksum_of(file, pulse)
+                             : checksum_of(*open_dataset(found.path), pulse);
 } catch (const Error&) {
     return 0;  // the job that reads it will say why
 }
 
 /// Of all files that may hold the contents. Unknown if one changed less than `least_age` ago.
 std::uint64_t metadata_at(const MatrixPath& path, double least_age) try {
-    std::vector<MatrixPath> holders;
-    if (path.names_dataset()) holders = sources_of(path);
+    std::vector<MatrixPath> holders = sources_of(path);
     holders.push_back(path);
     std::string text;
     for (const MatrixPath& holder : holders) {
@@ -116,11 +141,12 @@ constexpr double any_age = -std::numeric_limits<double>::infinity();
 }  // namespace
 
 std::string stamp_of(const fs::path& file) {
-    if (const MatrixPath path(file); path.names_dataset()) {
+    const MatrixPath path(file);
+    if (path.names_dataset() && has_hdf5_name(path.file)) {
         const std::uint64_t checksum = checksum_at(path, [] {});
         return checksum == 0 ? "" : fmt::format("{:016x}", checksum);
     }
-    const auto status = status_of(file);
+    const auto status = status_of(path.file);
     if (!status) return "";
     return fmt::format("{}@{}.{:09}", status->st_size, status->st_mtim.tv_sec,
                        status->st_mtim.tv_nsec);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/dataset.hpp"
 #include "io/hdf5/library.hpp"
 #include "io/matrix_header.hpp"
 
@@ -11,7 +12,24 @@ void read_order(const Library& library, hid_t dataset, MatrixHeader& matrix);
 
 void write_order(const Library& library, hid_t dataset, StorageOrder order);
 
-/// Throws if the stored numbers stand for something else.
-void require_literal_numbers(const Library& library, hid_t dataset);
+/// Marks it as a MATLAB variable of that precision.
+void write_matlab_class(const Library& library, hid_t dataset, ScalarType type);
+
+bool is_from_matlab(const Library& library, hid_t dataset);
+
+/// The height of the MATLAB sparse matrix that a group holds, if it does.
+std::optional<Index> matlab_sparse_rows(const Library& library, hid_t group);
+
+/// Empty if it may be a matrix. Otherwise what it is: "text".
+std::string kind_of(const Library& library, hid_t dataset);
+
+/// Throws if it is a MATLAB variable whose numbers are not its entries.
+void require_matlab_numbers(const Library& library, hid_t dataset);
+
+/// Whether its last axis holds real and imaginary parts, as PETSc marks it.
+bool has_axis_of_parts(const Library& library, hid_t dataset);
+
+/// `creation` is its list of properties.
+Packing read_packing(const Library& library, hid_t dataset, hid_t creation, NpyDtype dtype);
 
 }  // namespace lusolve::hdf5

@@ -87,12 +87,30 @@ Id Library::memory_type(NpyDtype dtype, const std::string& real, const std::stri
     return pair;
 }
 
-Error Library::last_failure() const {
+void Library::refuse_newer_format() const {
+    const std::string cause = first_cause();
+    const auto says = [&](std::string_view words) {
+        return cause.find(words) != std::string::npos;
+    };
+    if (!says("bad version number") && !says("bad superblock version") &&
+        !says("unknown datatype class")) {
+        return;
+    }
+    throw error(
+        "a newer HDF5 wrote it, and this build's {}.{}.{} is too old to read it ({}); build "
+        "lusolve "
+        "with a newer HDF5, or save it without libver='latest' and with complex numbers as a "
+        "compound",
+        H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE, cause);
+}
+
+void Library::throw_last_failure() const {
+    refuse_newer_format();
     const std::string cause = first_cause();
     const int code = errno_in(cause);
     const bool no_room = code == ENOSPC || code == EDQUOT || code == EFBIG;
-    return failure(no_room ? Status::resource : Status::invalid_input, "{}: cannot {}: {}",
-                   subject_, action_, code != 0 ? describe_errno(code) : cause);
+    throw failure(no_room ? Status::resource : Status::invalid_input, "{}: cannot {}: {}", subject_,
+                  action_, code != 0 ? describe_errno(code) : cause);
 }
 
 }  // namespace hdf5

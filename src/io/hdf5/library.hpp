@@ -41,7 +41,7 @@ public:
     /// Passes a result of HDF5 on, or throws if it stands for a failure.
     template <class Result>
     Result check(Result result) const {
-        if (result < 0) throw last_failure();
+        if (result < 0) throw_last_failure();
         return result;
     }
 
@@ -54,6 +54,10 @@ public:
                        fmt::format(cause, std::forward<Values>(values)...));
     }
 
+    /// After a call that failed: throws if the cause is a part of the format that came later than
+    /// this HDF5.
+    void refuse_newer_format() const;
+
     Id open(const std::filesystem::path& file, unsigned mode) const;
 
     /// The type of `dtype` in memory. A complex one is a compound of two members with these names.
@@ -61,7 +65,7 @@ public:
                    const std::string& imag = "i") const;
 
 private:
-    Error last_failure() const;
+    [[noreturn]] void throw_last_failure() const;
 
     std::unique_lock<std::recursive_mutex> turn_;
     std::string subject_;

@@ -1,13 +1,11 @@
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <optional>
 #include <vector>
 
-#include <fmt/format.h>
-
 #include "io/dataset.hpp"
 #include "io/hdf5/attributes.hpp"
+#include "io/hdf5/contents.hpp"
 #include "io/hdf5/library.hpp"
 #include "io/hdf5/sources.hpp"
 #include "io/text.hpp"
@@ -15,69 +13,6 @@
 namespace lusolve {
 namespace hdf5 {
 namespace {
-
-constexpr std::size_t max_listed = 12;
-
-std::vector<hsize_t> extents_of(hid_t dataset) {
-    const Id space(H5Dget_space(dataset));
-    std::vector<hsize_t> extents(std::max(H5Sget_simple_extent_ndims(space), 0));
-    H5Sget_simple_extent_dims(space, extents.data(), nullptr);
-    return extents;
-}
-
-/// For a message: "its datasets are /A (4x4), /step/b (4)".
-std::string list_datasets(hid_t file) {
-    std::vector<std::string> found;
-    const auto visit = [](hid_t root, const char* name, const H5L_info_t* link,
-                          void* list) -> herr_t {
-        if (link->type != H5L_TYPE_HARD) return 0;
-        const Id object(H5Oopen(root, name, H5P_DEFAULT));
-        if (!object.is_valid() || H5Iget_type(object) != H5I_DATASET) return 0;
-        auto& names = *static_cast<std::vector<std::string>*>(list);
-        if (names.size() == max_listed) {
-            names.emplace_back("and more");
-            return 1;  // stop
-        }
-        const std::vector<hsize_t> extents = extents_of(object);
-        names.push_back(extents.empty() ? fmt::format("/{} (scalar)", name)
-                                        : fmt::format("/{} ({})", name, fmt::join(extents, "x")));
-        return 0;
-    };
-    const bool whole = H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, visit, &found) >= 0;
-    if (found.empty()) return whole ? "the file has no datasets" : "the file is damaged";
-    return fmt::format("the file has {}", fmt::join(found, ", "));
-}
-
-Id find_dataset(const Library& library, hid_t file, const MatrixPath& path) {
-    if (!path.names_dataset()) {
-        throw library.error("this is an HDF5 file; name a dataset in it, as in {}:/A; {}",
-                            path.file.string(), list_datasets(file));
-    }
-    Id object(H5Oopen(file, path.dataset.c_str(), H5P_DEFAULT));
-    if (object.is_valid() && H5Iget_type(object) == H5I_DATASET) return object;
-    if (!object.is_valid() && H5Lexists(file, path.dataset.c_str(), H5P_DEFAULT) > 0) {
-        throw library.error("it is damaged, or is a link that leads nowhere");
-    }
-    throw library.error("{}; {}",
-                        object.is_valid() ? "this is a group, not a dataset" : "no such dataset",
-                        list_datasets(file));
-}
-
-MatrixHeader shape_of(const Library& library, hid_t dataset) {
-    const std::vector<hsize_t> extents = extents_of(dataset);
-    if (extents.size() != 1 && extents.size() != 2) {
-        throw library.error("the dataset has {} dimensions; a matrix has 1 or 2", extents.size());
-    }
-    const hsize_t cols = extents.size() == 2 ? extents[1] : 1;
-    constexpr hsize_t limit = std::numeric_limits<Index>::max() / 16;
-    if (cols > limit || extents[0] > limit / std::max<hsize_t>(cols, 1)) {
-        throw library.error("a {} dataset is too large", fmt::join(extents, "x"));
-    }
-    return {.rows = Index(extents[0]),
-            .cols = Index(cols),
-            .is_vector = extents.size() == 1,
-            .is_dataset = true};
-}
 
 std::string member_name(hid_t type, unsigned member) {
     const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(type, member),
@@ -123,6 +58,12 @@ Numbers numbers_of(const Library& library, hid_t type) {
     if (kind == H5T_ENUM && H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, "TRUE") >= 0) {
         return real('i', 1);  // h5py's bool
     }
+#if H5_VERSION_GE(2, 0, 0)
+    if (kind == H5T_COMPLEX && size <= 16) {
+        const hid_t part = size <= 8 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+        return {{'c', size <= 8 ? 8 : 16}, library.own(H5Tcomplex_create(part))};
+    }
+#endif
     if (kind == H5T_COMPOUND) {
         if (auto pairs = complex_numbers(library, type)) return std::move(*pairs);
     }
@@ -163,40 +104,58 @@ public:
         const Library library(name_, "read");
         file_ = library.open(path.file, H5F_ACC_RDONLY);
         dataset_ = find_dataset(library, file_, path);
-        require_literal_numbers(library, dataset_);
+        require_matlab_numbers(library, dataset_);
         home = home_of(library, dataset_);
         sources = sources_of(library, dataset_);
         const Id stored_type = library.own(H5Dget_type(dataset_));
         numbers_ = numbers_of(library, stored_type);
-        array = {shape_of(library, dataset_), numbers_.dtype};
-        array.matrix.type = numbers_.dtype.natural_type();
-        array.row_major = array.matrix.cols > 1;
+        read_shape(library);
         read_order(library, dataset_, array.matrix);
 
         const Id creation = library.own(H5Dget_create_plist(dataset_));
+        packing = read_packing(library, dataset_, creation, array.dtype);
+        array.matrix.type = packing.scales() ? ScalarType::d : array.dtype.natural_type();
         require_filters(library, creation);
         require_entries(library, dataset_, sources);
         if (H5Pget_layout(creation) == H5D_CHUNKED) {
             prepare_for_chunks(library, creation, path);
-            return;
+        } else if (!packing.applies() && H5Tequal(stored_type, numbers_.memory_type) > 0) {
+            find_offset(creation);
         }
-        chunk = {1, std::max<Index>(array.matrix.cols, 1)};
-        const haddr_t offset = H5Dget_offset(dataset_);
-        const hsize_t bytes = array.matrix.rows * array.matrix.cols * array.dtype.size;
-        is_plain = H5Pget_layout(creation) == H5D_CONTIGUOUS &&
-                   H5Pget_external_count(creation) == 0 && H5Dget_storage_size(dataset_) == bytes &&
-                   bytes > 0 && offset != HADDR_UNDEF &&
-                   H5Tequal(stored_type, numbers_.memory_type) > 0;
-        if (is_plain) array.data_offset = Index(offset);
+
+        Slice last_axes{Shape(shape.size()), {shape.size() - 1}};
+        if (shape.size() > 1) last_axes.axes = {shape.size() - 2, shape.size() - 1};
+        select(last_axes);
+    }
+
+    void select(const Slice& slice) override {
+        slice_ = slice;
+        MatrixHeader& matrix = array.matrix;
+        matrix.is_vector = slice.axes.size() == 1;
+        matrix.rows = shape[slice.axes.front()];
+        matrix.cols = matrix.is_vector ? 1 : shape[slice.axes.back()];
+        array.row_major = matrix.cols > 1;
+        chunk = {1, std::max<Index>(matrix.cols, 1)};
+        for (std::size_t k = 0; k < slice.axes.size() && !chunk_shape_.empty(); ++k) {
+            chunk.at(k) = std::max<Index>(Index(chunk_shape_[slice.axes[k]]), 1);
+        }
     }
 
     void read(Range rows, Range cols, std::byte* entries) const override {
         const Library library(name_, "read");
-        const std::array first{hsize_t(rows.begin), hsize_t(cols.begin)};
-        const std::array count{hsize_t(rows.size()), hsize_t(cols.size())};
+        std::vector<hsize_t> first(slice_.first.begin(), slice_.first.end());
+        std::vector<hsize_t> count(first.size(), 1);
+        for (std::size_t k = 0; k < slice_.axes.size(); ++k) {
+            first[slice_.axes[k]] = (k == 0 ? rows : cols).begin;
+            count[slice_.axes[k]] = (k == 0 ? rows : cols).size();
+        }
+        if (has_axis_of_parts_) {
+            first.push_back(0);
+            count.push_back(2);
+        }
         const Id in_file = library.own(H5Dget_space(dataset_));
         const Id in_memory =
-            library.own(H5Screate_simple(array.matrix.is_vector ? 1 : 2, count.data(), nullptr));
+            library.own(H5Screate_simple(int(count.size()), count.data(), nullptr));
         library.check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, first.data(), nullptr,
                                           count.data(), nullptr));
         library.check(
@@ -204,15 +163,43 @@ public:
     }
 
 private:
+    void read_shape(const Library& library) {
+        shape = shape_of(dataset_);
+        if (!count_entries(shape)) {
+            throw library.error("a {} dataset is too large", text_of_shape(shape));
+        }
+        array = {.matrix = {.is_dataset = true}, .dtype = numbers_.dtype};
+        has_axis_of_parts_ = array.dtype.kind != 'c' && has_axis_of_parts(library, dataset_);
+        if (has_axis_of_parts_) {
+            if (array.dtype.kind != 'f' || shape.empty() || shape.back() != 2) {
+                throw library.error(
+                    "its attribute `complex` is set, but it is not of floats with a last "
+                    "dimension of 2");
+            }
+            shape.pop_back();
+            array.dtype = {'c', 2 * array.dtype.size};
+        }
+        if (shape.empty()) throw library.error("the dataset has 0 dimensions; a matrix has 1 or 2");
+    }
+
+    void find_offset(hid_t creation) {
+        const haddr_t address = H5Dget_offset(dataset_);
+        const hsize_t bytes = count_entries(shape).value() * array.dtype.size;
+        if (H5Pget_layout(creation) == H5D_CONTIGUOUS && H5Pget_external_count(creation) == 0 &&
+            H5Dget_storage_size(dataset_) == bytes && bytes > 0 && address != HADDR_UNDEF) {
+            offset = Index(address);
+        }
+    }
+
     /// Opens the dataset again with a cache that holds a chunk, so that one that is read in many
     /// pieces is decompressed once.
     void prepare_for_chunks(const Library& library, hid_t creation, const MatrixPath& path) {
-        std::array<hsize_t, 2> extents{1, 1};
-        library.check(H5Pget_chunk(creation, 2, extents.data()));
-        chunk = {std::max<Index>(Index(extents[0]), 1), std::max<Index>(Index(extents[1]), 1)};
+        chunk_shape_.resize(shape.size() + 1, 1);
+        library.check(H5Pget_chunk(creation, int(chunk_shape_.size()), chunk_shape_.data()));
         if (H5Pget_nfilters(creation) == 0) return;
 
-        const std::size_t bytes = extents[0] * extents[1] * H5Tget_size(Id(H5Dget_type(dataset_)));
+        std::size_t bytes = H5Tget_size(Id(H5Dget_type(dataset_)));
+        for (const hsize_t extent : chunk_shape_) bytes *= extent;
         const Id access = library.own(H5Pcreate(H5P_DATASET_ACCESS));
         library.check(H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, bytes,
                                          H5D_CHUNK_CACHE_W0_DEFAULT));
@@ -224,6 +211,9 @@ private:
     Id file_;
     Id dataset_;
     Numbers numbers_;
+    bool has_axis_of_parts_ = false;
+    std::vector<hsize_t> chunk_shape_;  ///< Empty unless it has chunks.
+    Slice slice_;
 };
 
 }  // namespace

@@ -40,6 +40,7 @@ bool find_older_dataset(const Library& library, hid_t file, const MatrixPath& pa
 /// Returns the offset of its entries, for which it only takes room.
 Index create_dataset(const Library& library, hid_t file, const std::string& name,
                      const MatrixHeader& matrix) {
+    const bool is_for_matlab = matrix.writer == matlab;
     const Id linking = library.own(H5Pcreate(H5P_LINK_CREATE));
     library.check(H5Pset_create_intermediate_group(linking, 1));
     library.check(H5Pset_char_encoding(linking, H5T_CSET_UTF8));
@@ -53,10 +54,13 @@ Index create_dataset(const Library& library, hid_t file, const std::string& name
     if (order == StorageOrder::fortran && !matrix.is_vector) std::swap(extents[0], extents[1]);
     const Id space =
         library.own(H5Screate_simple(matrix.is_vector ? 1 : 2, extents.data(), nullptr));
-    const Id type = library.memory_type(NpyDtype::of(matrix.type));
+    const NpyDtype dtype = NpyDtype::of(matrix.type);
+    const Id type =
+        is_for_matlab ? library.memory_type(dtype, "real", "imag") : library.memory_type(dtype);
     const Id dataset =
         library.own(H5Dcreate2(file, name.c_str(), type, space, linking, creation, H5P_DEFAULT));
     write_order(library, dataset, order);
+    if (is_for_matlab) write_matlab_class(library, dataset, matrix.type);
     return matrix.rows * matrix.cols == 0 ? 0 : library.check(Index(H5Dget_offset(dataset)));
 }
 
@@ -80,6 +84,19 @@ Index place_dataset(const MatrixPath& path, const std::filesystem::path& copy,
         library.check(H5Ldelete(file, path.dataset.c_str(), H5P_DEFAULT));
     }
     const Index offset = hdf5::create_dataset(library, file, path.dataset, matrix);
+    library.check(H5Fclose(file.release()));
+    return offset;
+}
+
+Index place_matlab_variable(const MatrixPath& path, const std::string& name,
+                            const std::filesystem::path& copy, const MatrixHeader& matrix) {
+    const hdf5::Library library(path.text(), "write");
+    const hdf5::Id creation = library.own(H5Pcreate(H5P_FILE_CREATE));
+    library.check(H5Pset_userblock(creation, 512));
+    hdf5::Id file = library.own(H5Fcreate(copy.c_str(), H5F_ACC_TRUNC, creation, H5P_DEFAULT));
+    const MatrixHeader variable{matrix.rows, matrix.cols,           matrix.type, false,
+                                true,        StorageOrder::fortran, matlab};
+    const Index offset = hdf5::create_dataset(library, file, name, variable);
     library.check(H5Fclose(file.release()));
     return offset;
 }

@@ -116,7 +116,7 @@ private:
             const auto add_block = [&](Index block, bool may_be_absent) {
                 const fs::path place =
                     file == "." ? home : locate(name_of_block(file, block), prefixes, home);
-                const MatrixPath path(place.string() + ":/" + name_of_block(name, block));
+                const MatrixPath path(place.string() + ":/" + name_of_block(name, block) + "/");
                 return add_dataset(path, file == "." ? dataset : H5I_INVALID_HID, may_be_absent);
             };
             const bool is_series = name_of_block(file + name, 0) != name_of_block(file + name, 1);
@@ -140,7 +140,7 @@ private:
         found_.push_back({path, stamp, is_unwritten(library_, source)});
         if (const fs::path home = home_of(library_, source); home != path.file) {
             const std::string name = name_from(library_, H5Iget_name, hid_t{source});
-            found_.push_back({MatrixPath(home.string() + ":/" + name), FileStamp::of(home)});
+            found_.push_back({MatrixPath(home.string() + ":/" + name + "/"), FileStamp::of(home)});
         }
         follow(source);
         return true;
@@ -150,6 +150,14 @@ private:
     std::vector<DatasetSource> found_;
     std::set<std::pair<std::string, bool>> seen_;
 };
+
+/// The path itself if it names a dataset, or if its file is not HDF5 with a single matrix.
+MatrixPath with_dataset(const MatrixPath& path) try {
+    return path.names_dataset() || !holds_hdf5(InputFile(path.file)) ? path
+                                                                     : find_matrix(path).path;
+} catch (const Error&) {
+    return path;
+}
 
 }  // namespace
 
@@ -180,12 +188,14 @@ bool same_dataset(const MatrixPath& a, const MatrixPath& b) {
 
 std::vector<MatrixPath> sources_of(const MatrixPath& path) {
     const hdf5::Library library(path.text(), "read");
-    const hdf5::Id dataset = hdf5::object_at(path);
+    const MatrixPath named = hdf5::with_dataset(path);
+    if (!named.names_dataset()) return {};
+    const hdf5::Id dataset = hdf5::object_at(named);
     if (!hdf5::is_dataset(dataset)) return {};
     std::vector<MatrixPath> paths;
     if (const auto home = hdf5::home_of(library, dataset); home != path.file) {  // through a link
         paths.emplace_back(home.string() + ":" +
-                           hdf5::name_from(library, H5Iget_name, hid_t{dataset}));
+                           hdf5::name_from(library, H5Iget_name, hid_t{dataset}) + "/");
     }
     for (const DatasetSource& source : hdf5::sources_of(library, dataset)) {
         paths.push_back(source.path);

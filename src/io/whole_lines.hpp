@@ -14,14 +14,21 @@ namespace lusolve {
 /// MiB at a time. Each rank then writes or reads long stretches of a column-major file that no
 /// other rank touches, which is what parallel file systems are fast at. For bodies, on ranks that
 /// compute.
+///
+/// With `by_rows`, `collect` does the same for the rows of a process row: all that is said of
+/// columns then holds for the transpose.
 template <class T>
-class WholeColumns {
+class WholeLines {
 public:
-    WholeColumns(Engine& engine, const Layout& layout)
+    WholeLines(Engine& engine, const Layout& layout, bool by_rows = false)
         : engine_(engine),
-          layout_(layout),
-          members_(engine.grid().members(Scope::column)),
-          width_(std::max<Index>(stage_capacity<T> / std::max<Index>(layout.rows.size, 1), 1)) {}
+          by_rows_(by_rows),
+          layout_(by_rows ? Layout{layout.cols, layout.rows} : layout),
+          members_(engine.grid().members(by_rows ? Scope::row : Scope::column)),
+          width_(std::max<Index>(stage_capacity<T> / std::max<Index>(layout_.rows.size, 1), 1)) {}
+
+    /// That of the columns.
+    const Axis& axis() const { return layout_.cols; }
 
     /// Calls `visit(Range round)` on the local columns of each round in turn.
     template <class Visit>
@@ -37,8 +44,7 @@ public:
         std::vector<std::vector<T>> parts;
         parts.reserve(layout_.rows.procs);
         for (int row = 0; row < layout_.rows.procs; ++row) {
-            parts.push_back(
-                download(engine_, Lane::lead, A.local().column_range(share(round, row))));
+            parts.push_back(download_columns(A, share(round, row)));
         }
         parts = trade(std::move(parts), [&](int row) { return height(row) * mine(round).size(); });
         if (parts.size() == 1) return std::move(parts.front());
@@ -68,6 +74,18 @@ public:
     }
 
 private:
+    std::vector<T> download_columns(const DeviceMatrix<T>& A, Range columns) const {
+        if (!by_rows_) return download(engine_, Lane::lead, A.local().column_range(columns));
+        const std::vector<T> rows = download(engine_, Lane::lead, A.local().row_range(columns));
+        std::vector<T> transposed(rows.size());
+        for (Index j = 0; j < A.local().cols; ++j) {
+            for (Index i = 0; i < columns.size(); ++i) {
+                transposed[j + i * A.local().cols] = rows[i + j * columns.size()];
+            }
+        }
+        return transposed;
+    }
+
     Index height(int row) const { return layout_.rows.seen_by(row).local_size(); }
 
     Range share(Range round, int row) const {
@@ -116,6 +134,7 @@ private:
     }
 
     Engine& engine_;
+    bool by_rows_;
     Layout layout_;
     std::vector<int> members_;
     Index width_;  ///< The most columns that a rank gets in a round.

@@ -1,0 +1,60 @@
+#include "io/table/line_summary.hpp"
+
+#include "io/text.hpp"
+
+namespace lusolve {
+namespace {
+
+void add_number(LineSummary& line, const CellValue& value) {
+    const double integer = value.is_integer ? value.real : -1;
+    if (line.numbers < 2) line.integers.at(line.numbers) = integer;
+    line.counts_up = line.numbers == 0
+                         ? integer == 0 || integer == 1
+                         : line.counts_up && integer == line.integers[0] + double(line.numbers);
+    line.is_complex = line.is_complex || value.is_complex;
+    line.has_fractions = line.has_fractions || value.mark != Mark::none;
+    ++line.numbers;
+}
+
+}  // namespace
+
+std::string Sighting::complaint() const {
+    if (text.empty()) return fmt::format("the cell in column {} is empty", column);
+    return fmt::format("{} in column {} is not a number", excerpt(text), column);
+}
+
+void MarkSightings::merge(const MarkSightings& later) {
+    for (std::size_t k = 0; k < first.size(); ++k) {
+        if (!first.at(k) && later.first.at(k)) first.at(k) = later.first.at(k);
+    }
+}
+
+LineSummary summarize_line(CellReader& cells, Index max_cells) {
+    LineSummary line{.line = cells.lines().line_number()};
+    for (Index column = 1; column <= max_cells; ++column) {
+        const std::optional<std::string_view> cell = cells.next_cell();
+        if (!cell) break;
+        const auto sighting = [&] { return Sighting{line.line, column, std::string(*cell)}; };
+        if (column == 1) line.begins_empty = cell->empty();
+        if (!cell->empty()) {
+            const bool follows_gap = line.numbers > 0 && line.width < column - 1;
+            if (follows_gap && !line.flaw) line.flaw = {line.line, line.width + 1};
+            line.width = column;
+        }
+        if (const auto value = cell->empty() ? std::nullopt : examine_cell(*cell)) {
+            add_number(line, *value);
+            if (!line.marks[value->mark]) line.marks[value->mark] = sighting();
+            continue;
+        }
+        if (!cell->empty()) ++line.words;
+        if (line.numbers == 0) {
+            ++line.leading;
+            if (!cell->empty() || !line.label) line.label = sighting();
+        } else if (!cell->empty() && !line.flaw) {
+            line.flaw = sighting();
+        }
+    }
+    return line;
+}
+
+}  // namespace lusolve
