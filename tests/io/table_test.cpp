@@ -75,7 +75,8 @@ TEST_F(Tables, HeadingsAndLabelsAreLeftOut) {
          {"1.5,2\n3,4", ",0,1\n0,1.5,2\n1,3,4\n", "0,1\n1.5,2\n3,4\n", "2 2\n1.5 2\n3 4\n",
           "2\n1.5 2\n3 4\n", "\"\",\"V1\",\"V2\"\n\"1\",1.5,2\n\"2\",3,4\n",
           "  0 1\n0 1.5 2\n1 3 4", "sep=;\nK;;\n\"a;\nb\";c\n1,5;2;\n3;4;\n;;\n",
-          ",,\n,1.5,2\n,3,4\n", ",0,1\na,1.5,2\nb,3,4", "1.5 2 # first\n% note\n3 4#last",
+          ",,\n,1.5,2\n,3,4\n", ",0,1\na,1.5,2\nb,3,4", "1.5,2,fixed\n3,4\n",
+          "x,y,note\n1.5,2,a b\n3,4,c\n", "1.5 2 # first\n% note\n3 4#last",
           "x y\n1,5 2\n3 4\nSource: us\n"}) {
         EXPECT_EQ(entries(text), (Doubles{1.5, 3, 2, 4})) << text;
     }
@@ -148,6 +149,8 @@ TEST_F(Tables, MistakesAreNamedWithTheirLine) {
         {",2,3\n4,5,6\n7,8,9\n", ":1: the cell in column 1 is empty, so this line is a heading"},
         {"1,2x,3\n4,5,6\n7,8,9\n", ":1: '2x' in column 2 is not a number"},
         {"1,2,3\r\n4,5,6\r\n7,8,#N/A\r\n", ":3: '#N/A' in column 3 is not a number"},
+        {"1,2,3\n#DIV/0!,5,6\n7,8,9\n", ":2: '#DIV/0!' in column 1 is not a number"},
+        {"1,2,3\n4,5,NA\n7,8,9\n", ":2: 'NA' in column 3 is not a number"},
         {"1,2\nnext table\n3,4\n", ":2: 'next table' in column 1 is not a number"},
         {"1 2\n3 (4)\n", ":2: '(4)' in column 2 is not a number"},
         {"1 2\n3 1e999\n", ":2: '1e999' overflows type d"},

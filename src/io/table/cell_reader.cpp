@@ -14,6 +14,9 @@ constexpr bool ends_line(char c) {
 }
 
 bool is_comment(std::string_view line) {
+    for (const char* error : {"#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!"}) {
+        if (line.starts_with(error)) return false;  // a spreadsheet's
+    }
     return line.starts_with('#') || line.starts_with('%') || line.starts_with('!') ||
            line.starts_with("//");
 }

@@ -59,6 +59,9 @@ public:
             rows_ = later_rows_;
         }
         if (const auto& uneven = rows_.uneven) {
+            const LineSummary& shorter =
+                uneven->numbers < rows_.first.numbers ? *uneven : rows_.first;
+            if (shorter.remark) throw not_a_row(shorter);
             throw lines().error_at(
                 uneven->line, "this row has {} numbers, but that on line {} has {}{}",
                 uneven->numbers, rows_.first.line, rows_.first.numbers,
@@ -83,8 +86,15 @@ private:
     const LineReader& lines() const { return cells_.lines(); }
 
     Sighting flaw_in(const LineSummary& line) const {
-        if (line.flaw) return line.flaw;
+        if (line.flaw || line.remark) return line.flaw ? line.flaw : line.remark;
         return line.leading > dialect_.labels ? line.label : Sighting{};
+    }
+
+    /// Words may follow the numbers if they are fewer, or have a heading.
+    bool is_row(const LineSummary& line) const {
+        const bool has_heading = !headings_.empty() && headings_.back().width == line.width;
+        return line.is_row(dialect_.labels) &&
+               (!line.remark || line.numbers > line.words || has_heading);
     }
 
     bool is_meant_as_row(const LineSummary& line) const {
@@ -103,7 +113,7 @@ private:
         while (cells_.next_line()) {
             LineSummary line = summarize_line(cells_);
             if (line.width == 0) continue;
-            if (line.is_row(dialect_.labels)) {
+            if (is_row(line)) {
                 if (note_) throw not_a_row(*note_);
                 if (rows_.count > 0) later_rows_.add(line);
                 rows_.add(line);

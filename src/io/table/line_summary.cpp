@@ -1,5 +1,7 @@
 #include "io/table/line_summary.hpp"
 
+#include <utility>
+
 #include "io/text.hpp"
 
 namespace lusolve {
@@ -14,6 +16,11 @@ void add_number(LineSummary& line, const CellValue& value) {
     line.is_complex = line.is_complex || value.is_complex;
     line.has_fractions = line.has_fractions || value.mark != Mark::none;
     ++line.numbers;
+}
+
+/// Whether a cell that is no number may have been meant as one.
+bool may_be_number(std::string_view cell) {
+    return cell.find_first_of("0123456789+-.,(#$") == 0;
 }
 
 }  // namespace
@@ -38,10 +45,11 @@ LineSummary summarize_line(CellReader& cells, Index max_cells) {
         if (column == 1) line.begins_empty = cell->empty();
         if (!cell->empty()) {
             const bool follows_gap = line.numbers > 0 && line.width < column - 1;
-            if (follows_gap && !line.flaw) line.flaw = {line.line, line.width + 1};
+            if (follows_gap && !line.flaw && !line.remark) line.flaw = {line.line, line.width + 1};
             line.width = column;
         }
         if (const auto value = cell->empty() ? std::nullopt : examine_cell(*cell)) {
+            if (line.remark) line.flaw = std::exchange(line.remark, {});
             add_number(line, *value);
             if (!line.marks[value->mark]) line.marks[value->mark] = sighting();
             continue;
@@ -50,8 +58,8 @@ LineSummary summarize_line(CellReader& cells, Index max_cells) {
         if (line.numbers == 0) {
             ++line.leading;
             if (!cell->empty() || !line.label) line.label = sighting();
-        } else if (!cell->empty() && !line.flaw) {
-            line.flaw = sighting();
+        } else if (!cell->empty() && !line.flaw && !line.remark) {
+            (may_be_number(*cell) ? line.flaw : line.remark) = sighting();
         }
     }
     return line;

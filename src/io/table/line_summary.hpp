@@ -39,7 +39,8 @@ struct LineSummary {
     Index numbers = 0;
     Index words = 0;  ///< Cells that are neither numbers nor empty.
     Sighting label;   ///< The last leading cell.
-    Sighting flaw;    ///< The first cell after a number that is none.
+    Sighting flaw;    ///< The first cell after a number that is none, unless it is a remark.
+    Sighting remark;  ///< The first of the words that follow all its numbers.
 
     bool begins_empty = false;
     bool is_complex = false;
