@@ -12,6 +12,8 @@ lusolve_library(formats
     table/line_summary.cpp table/octave_text.cpp table/table_reader.cpp
     zip/npz.cpp
   USES lusolve_grid ZLIB::ZLIB)
+# Otherwise position-independent code inlines none of the calls that each cell of text takes.
+target_compile_options(lusolve_formats PRIVATE -fno-semantic-interposition)
 if(LUSOLVE_HAS_HDF5)
   target_sources(lusolve_formats PRIVATE
     hdf5/attributes.cpp hdf5/contents.cpp hdf5/library.cpp hdf5/open_dataset.cpp

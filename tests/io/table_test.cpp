@@ -58,8 +58,9 @@ protected:
 };
 
 TEST_F(Tables, AnyDressGivesEachRankItsPart) {
-    for (int trial = 0; trial < 300; ++trial) {
-        const Index n = trial == 0 ? 70 : 3 + pick(6);  // once past the end of a buffer
+    for (int trial = 0; trial < 200; ++trial) {
+        const Index n =
+            trial < 4 ? 70 : 3 + pick(trial % 3 == 0 ? 16 : 6);  // also past the end of a buffer
         Doubles matrix(n * n);
         for (double& entry : matrix) entry = std::ldexp(std::sin(pick(999)), pick(80) - 40);
         const std::string text = dressed(matrix, n);
@@ -89,6 +90,15 @@ TEST_F(Tables, ComplexNumbersHaveManySpellings) {
           "(1,5;-2,0)", "1,5-2i", "15e-1-2e+0i", "(1.5D0,-2D0)", "\"1.5-2i\""}) {
         EXPECT_EQ(entries<Complex>(fmt::format("{}\t-3i\n4+i\t5", cell)),
                   (std::vector<Complex>{{1.5, -2}, {4, 1}, {0, -3}, 5}));
+    }
+    for (const char* cell : {"(1.5-2j)", "(1.5,-2)", "( 1.5-2j )", "1.5-2i"}) {
+        for (const char* between : {",", " "}) {
+            std::string row;
+            for (int k = 0; k < 20; ++k) (row += cell) += between;
+            EXPECT_EQ(read_part<Complex>(file_with(row), {{1}, {20, 5, 2, 0, 1}}),
+                      std::vector<Complex>(10, {1.5, -2}))
+                << row;
+        }
     }
     EXPECT_TRUE(refuses("1 2i\n3 4", "complex values cannot be read as the real type"));
 }
@@ -151,12 +161,14 @@ TEST_F(Tables, MistakesAreNamedWithTheirLine) {
         {"1,2,3\r\n4,5,6\r\n7,8,#N/A\r\n", ":3: '#N/A' in column 3 is not a number"},
         {"1,2,3\n#DIV/0!,5,6\n7,8,9\n", ":2: '#DIV/0!' in column 1 is not a number"},
         {"1,2,3\n4,5,NA\n7,8,9\n", ":2: 'NA' in column 3 is not a number"},
+        {"9,9,9,9,9,9,9,9,9,9,,9,9\n", "the cell in column 11 is empty"},
         {"1,2\nnext table\n3,4\n", ":2: 'next table' in column 1 is not a number"},
         {"1 2\n3 (4)\n", ":2: '(4)' in column 2 is not a number"},
         {"1 2\n3 1e999\n", ":2: '1e999' overflows type d"},
         {"Dear all,\nhere it is\n", ":2: unknown format: no line is a row of numbers"},
         {"# nothing\n\n", ": the file holds no numbers"}};
     for (const auto& [text, cause] : cases) EXPECT_TRUE(refuses(text, cause)) << text;
+    EXPECT_TRUE(refuses("9 9 9 9 9 9 9 9 9 9 1-2 9\n", ":1: '1-2' is not a number", {}));
     EXPECT_TRUE(refuses("1 2\n3 4\n5 " + std::string(5000, '6'), "a cell of 4 KiB or more"));
 }
 

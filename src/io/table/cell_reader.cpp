@@ -28,6 +28,52 @@ CellReader::CellReader(const InputFile& file, char separator, std::function<void
     for (const char c : {'\n', '\r', '#', separator, separator == ' ' ? '\t' : separator}) {
         ends_cell_.at(static_cast<unsigned char>(c)) = true;
     }
+    classify("");
+}
+
+void CellReader::classify(std::string_view also) {
+    const auto give = [&](Kind kind, std::string_view characters) {
+        for (const char c : characters) kinds_.at(static_cast<unsigned char>(c)) = kind;
+    };
+    classified_ = also;
+    kinds_.fill(Kind::other);
+    give(Kind::plain, "0123456789+-eEdD");
+    give(Kind::plain, also);
+    if (also.find('(') != std::string_view::npos) {
+        give(Kind::opening, "(");
+        give(Kind::closing, ")");
+    }
+    give(separator_ == ' ' ? Kind::separator : Kind::blank, " \t");
+    give(Kind::separator, {&separator_, 1});
+}
+
+Index CellReader::skip_plain_cells(Index limit, std::string_view also) {
+    if (!has_cells_) return 0;
+    if (also != classified_) classify(also);
+    const std::string_view text = lines_.peek();
+    const bool allows_runs = separator_ == ' ';
+    Index cells = 0;
+    std::size_t passed = 0;
+    bool is_in_cell = false;
+    bool is_enclosed = false;
+    for (std::size_t at = 0; at < text.size() && cells < limit; ++at) {
+        const Kind kind = kinds_[static_cast<unsigned char>(text[at])];
+        const bool separates = kind == Kind::separator;
+        if (kind != Kind::plain && !separates) [[unlikely]] {
+            if (kind == Kind::other || (kind == Kind::blank && is_in_cell)) break;
+            if (kind == Kind::blank) continue;
+            is_enclosed = kind == Kind::opening;
+        }
+        // In arithmetic, since the lengths of cells would defeat a guess at each branch.
+        const int ends = int{separates} * int{is_in_cell};
+        if (int{separates} * int{is_enclosed} + (int{separates} - ends) * int{!allows_runs} > 0)
+            break;
+        cells += ends;
+        passed = std::max(passed, (at + 1) * ends);
+        is_in_cell = !separates;
+    }
+    skip(passed);
+    return cells;
 }
 
 bool CellReader::next_line() {

@@ -116,6 +116,14 @@ Parsed parse_part(std::string_view number, Decimal decimal, R& value) {
     if (decimal == Decimal::point) {
         const Parsed parsed = parse_real(number, value);
         if (parsed != Parsed::malformed) return parsed;
+    } else if (std::array<char, 32> plain{};
+               number.size() <= plain.size() && !number.ends_with(',')) {
+        const auto swap_marks = [](char c) {
+            return c == ',' || c == '.' ? char(',' + '.' - c) : c;
+        };
+        std::ranges::transform(number, plain.begin(), swap_marks);
+        const Parsed parsed = parse_real({plain.data(), number.size()}, value);
+        if (parsed != Parsed::malformed) return parsed;
     }
     return parse_real(respelled(number, decimal), value);
 }

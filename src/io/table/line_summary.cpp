@@ -18,6 +18,13 @@ void add_number(LineSummary& line, const CellValue& value) {
     ++line.numbers;
 }
 
+/// The characters of numbers that could tell nothing new of the line.
+std::string_view settled_by(const LineSummary& line) {
+    if (line.marks[Mark::point]) return line.is_complex ? ".ij()" : ".";
+    if (line.marks[Mark::comma]) return line.is_complex ? ",ij()" : ",";
+    return "";
+}
+
 /// Whether a cell that is no number may have been meant as one.
 bool may_be_number(std::string_view cell) {
     return cell.find_first_of("0123456789+-.,(#$") == 0;
@@ -52,6 +59,12 @@ LineSummary summarize_line(CellReader& cells, Index max_cells) {
             if (line.remark) line.flaw = std::exchange(line.remark, {});
             add_number(line, *value);
             if (!line.marks[value->mark]) line.marks[value->mark] = sighting();
+            if (line.numbers >= 8 && !line.counts_up && !line.flaw) {
+                // The reader will find any of these that is no number.
+                const Index more = cells.skip_plain_cells(max_cells - column, settled_by(line));
+                line.numbers += more;
+                line.width = column += more;
+            }
             continue;
         }
         if (!cell->empty()) ++line.words;

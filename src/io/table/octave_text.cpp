@@ -19,28 +19,35 @@ struct OctaveVariable {
     Index rows = 0;      ///< As many as there are.
     Index odd_line = 0;  ///< The first row of another width than the stated one.
 
+    bool has_line_of_sizes = false;
+
     bool is_table() const {
         constexpr std::array types{"matrix", "complex matrix", "float matrix",
                                    "float complex matrix"};
-        return std::ranges::count(types, type) > 0 && shape.size() == 2;
+        return std::ranges::count(types, type) > 0 && shape.size() == 2 && !has_line_of_sizes;
     }
 
     /// Other matrices count too, so that none of them is passed over for want of a name.
     Member member() const {
         if (is_table()) return {name, shape};
-        if (type.ends_with("matrix")) return {name, shape.size() == 2 ? shape : Shape{0}};
+        if (type.ends_with("matrix") && !shape.empty()) return {name, shape};
         return {name, {}, type.empty() ? "of no type" : type};
     }
 
     void describe(std::string_view key, std::string_view value) {
         if (key == "type:" && type.empty())
             type = value.substr(value.starts_with("global ") ? 7 : 0);
+        if (key == "ndims:") has_line_of_sizes = true;
         if (key == (shape.empty() ? "rows:" : "columns:") && rows == 0) {
             shape.push_back(parse_integer(value).value_or(-1));
         }
     }
 
-    void add_row(std::string_view row, Index line) {
+    void add_line(std::string_view row, Index line) {
+        if (has_line_of_sizes && shape.empty()) {
+            while (!row.empty()) shape.push_back(parse_integer(take_word(row)).value_or(-1));
+        }
+        if (!is_table()) return;
         lines = {rows++ == 0 ? line : lines.begin, line + 1};
         Index width = 0;
         while (!take_word(row).empty()) ++width;
@@ -60,8 +67,8 @@ std::vector<OctaveVariable> octave_variables(LineReader& lines, const Hints& hin
             const std::string_view key = take_word(line);
             if (key == "name:") variables.push_back({std::string(trim(line))});
             if (!variables.empty()) variables.back().describe(key, trim(line));
-        } else if (!line.empty() && !variables.empty() && variables.back().is_table()) {
-            variables.back().add_row(line, lines.line_number());
+        } else if (!line.empty() && !variables.empty()) {
+            variables.back().add_line(line, lines.line_number());
         }
     }
     return variables;

@@ -20,12 +20,22 @@ public:
     template <class T>
     void read(Index line, Index place, T& value) {
         if (table_.listing) {
+            if (place_ < 0) begin_line();
+            place_ = std::max<Index>(place_, 0);
             const MatrixHeader& matrix = table_.matrix;
             place += line * (table_.listing == StorageOrder::c ? matrix.cols : matrix.rows);
         } else {
             for (; line_ < line; ++line_, place_ = 0) begin_line();
         }
-        for (; place_ < place; ++place_) advance();
+        for (; place_ < place; ++place_) {
+            if (place_ + 1 < place) place_ += cells_.skip_plain_cells(place - place_ - 1, ".,ij()");
+            if (Real<T> real{}; place_ + 1 == place && take_plain(real)) {
+                value = real;
+                ++place_;
+                return;
+            }
+            advance();
+        }
         const Parsed parsed = parse_cell(cell_, table_.decimal, value);
         if (parsed == Parsed::ok) return;
         if (parsed == Parsed::malformed) throw lines().error("{} is not a number", excerpt(cell_));
@@ -46,6 +56,11 @@ private:
         }
     }
 
+    template <class R>
+    bool take_plain(R& value) {
+        return table_.decimal == Decimal::point && cells_.take_plain_number(value);
+    }
+
     void advance() {
         cell_ = cells_.next_cell().value_or("");
         if (cell_.empty() && table_.listing) begin_line();
@@ -56,7 +71,8 @@ private:
     CellReader cells_;
     std::string_view cell_;
     Index line_ = -1;
-    Index place_ = -1;  ///< Of `cell_`: in its row or, in a listing, among all entries.
+    Index place_ =
+        -1;  ///< Of the last cell that was passed: in its row or, in a listing, among all entries.
 };
 
 }  // namespace
