@@ -86,7 +86,7 @@ private:
     };
 
     struct Round {
-        typename TileUploader<T>::Tile tile;
+        StagedTile<T> tile;
         std::shared_ptr<const Transport::Ticket> ticket;
     };
 

@@ -6,6 +6,13 @@
 
 namespace lusolve {
 
+template <class T>
+struct StagedTile {
+    Engine::Stage* stage;
+    View<T> entries;  ///< In the stage, with a line of the file in each column.
+    View<T> to;
+};
+
 /// Takes the tiles of a file to a slab on the device, and transposes those of a row-major one.
 template <class T>
 class TileUploader {
@@ -17,14 +24,8 @@ public:
               row_major ? std::min(stage_capacity<T>, slab.rows * slab.cols) : 0,
               "reading a file")) {}
 
-    struct Tile {
-        Engine::Stage* stage;
-        View<T> entries;  ///< In the stage, with a line of the file in each column.
-        View<T> to;
-    };
-
     /// Room for a block of the slab that fits a stage.
-    Tile begin(View<T> to) const {
+    StagedTile<T> begin(View<T> to) const {
         Engine::Stage& stage = engine_.next_stage();
         auto* const memory = reinterpret_cast<T*>(stage.memory.get());
         return {&stage,
@@ -34,7 +35,7 @@ public:
     }
 
     /// Queues the copy, which runs while the next tile is read.
-    void finish(const Tile& tile) const {
+    void finish(const StagedTile<T>& tile) const {
         if (tile.to.empty()) return;
         Queue& queue = engine_.queue(Lane::lead);
         const View<T> as_stored =

@@ -240,6 +240,18 @@ TEST_F(Datasets, ComplexNumbersAreFoundByTheNamesOfTheirParts) {
                            ": unsupported type"));
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+TEST_F(Datasets, Hdf5sOwnComplexTypesAreRead) {
+    const std::vector<Complex> expected{{1, 2}, {3, 4}};
+    const Id in_memory(H5Tcomplex_create(H5T_NATIVE_DOUBLE));
+    const fs::path z = add("/z", {2}, H5T_COMPLEX_IEEE_F64LE, in_memory, expected.data());
+    const fs::path single = add("/c", {2}, H5T_COMPLEX_IEEE_F32BE, in_memory, expected.data());
+    EXPECT_EQ(read_whole<Complex>(z), expected);
+    EXPECT_EQ(read_whole<Complex>(single), expected);
+    EXPECT_EQ(header_of(open_matrix(single)).type, ScalarType::c);
+}
+#endif
+
 TEST_F(Datasets, MistakesAreNamedAndHdf5PrintsNothing) {
     add("/A", {2, 2}, {1, 2, 1e300, 4}, H5T_IEEE_F64BE);
     H5Gclose(H5Gcreate2(open_to_change(), "/step", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));

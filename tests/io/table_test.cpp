@@ -28,6 +28,12 @@ protected:
         return std::data(choices)[pick(std::ssize(choices))];
     }
 
+    static std::string heading(Index n, const std::string& between) {
+        std::string text = "u0";
+        for (Index j = 1; j < n; ++j) text += fmt::format("{}u{}", between, j);
+        return text;
+    }
+
     /// With a random separator, decimal mark, title, heading, index and line end.
     std::string dressed(const Doubles& matrix, Index n) {
         const std::string between = one_of({",", ", ", ";", "\t", " ", "   ", "|"});
@@ -38,11 +44,8 @@ protected:
         const Index labels = pick(3);  // none, numbers or words
         std::string text = one_of({"", "\xEF\xBB\xBF"});
         if (pick(2) == 0) text += one_of({"# by, me", "Stiffness matrix", "Case 1 of many"}) + end;
-        if (pick(2) == 0) {
-            text += labels > 0 && !is_blank ? between : "";
-            for (Index j = 0; j < n; ++j) text += fmt::format("{}u{}", j > 0 ? between : "", j);
-            text += end;
-        }
+        if (pick(2) == 0)
+            text += (labels > 0 && !is_blank ? between : "") + heading(n, between) + end;
         for (Index i = 0; i < n; ++i) {
             if (labels > 0) text += fmt::format("{}{}{}", labels == 1 ? "" : "r", i, between);
             for (Index j = 0; j < n; ++j) {

@@ -75,8 +75,9 @@ std::optional<double> default_fill(const Library& library, hid_t dataset, hid_t 
                                       4294967295.0,         -0x1p63,  0x1p64};
     H5D_fill_value_t status = H5D_FILL_VALUE_UNDEFINED;
     library.check(H5Pfill_value_defined(creation, &status));
-    if (status != H5D_FILL_VALUE_USER_DEFINED || !has(library, dataset, "DIMENSION_LIST"))
+    if (status != H5D_FILL_VALUE_USER_DEFINED || !has(library, dataset, "DIMENSION_LIST")) {
         return {};
+    }
     double fill = 0;
     library.check(H5Pget_fill_value(creation, H5T_NATIVE_DOUBLE, &fill));
     return std::ranges::count(netcdf_fills, fill) > 0 ? std::optional(fill) : std::nullopt;

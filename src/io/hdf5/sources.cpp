@@ -26,11 +26,13 @@ bool is_dataset(const Id& object) {
 
 /// Tells apart the objects that are open at one time: their file's number, and their place in it.
 auto identity_of(const Library& library, hid_t object) {
-    H5O_info_t info{};
 #if H5_VERSION_GE(1, 12, 0)
+    H5O_info2_t
+        info{};  // H5O_info_t is the older one in a build that defaults to an older interface
     library.check(H5Oget_info3(object, &info, H5O_INFO_BASIC));
     return std::pair(info.fileno, std::bit_cast<std::array<char, sizeof info.token>>(info.token));
 #else
+    H5O_info_t info{};
     library.check(H5Oget_info2(object, &info, H5O_INFO_BASIC));
     return std::pair(info.fileno, info.addr);
 #endif

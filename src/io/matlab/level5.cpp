@@ -22,8 +22,8 @@ struct Element {
 /// Goes through the elements of one variable: its flags, dimensions and name, and then its numbers.
 class Variable {
 public:
-    Variable(const InputFile& file, const Element& outer, bool swapped, std::function<void()> pulse)
-        : file_(file), outer_(outer), swapped_(swapped), pulse_(std::move(pulse)) {
+    Variable(InputFile file, const Element& outer, bool swapped, std::function<void()> pulse)
+        : file_(std::move(file)), outer_(outer), swapped_(swapped), pulse_(std::move(pulse)) {
         // Octave misstates the length within a compressed variable, so that is no limit.
         at_ = is_compressed() ? tag_bytes : outer.data.begin;
         end_ = is_compressed() ? outer.data.size() * max_inflation : outer.data.end;
@@ -116,7 +116,8 @@ private:
         std::optional<NpyDtype> dtype = NpyDtype::parse(dtypes.at(code));
         require(dtype.has_value(), "a variable's entries are of no known type");
         dtype.value().swapped = swapped_;
-        return {open(), *dtype, element.data.begin, element.data.size() / dtype.value().size};
+        return {open(), dtype.value(), element.data.begin,
+                element.data.size() / dtype.value().size};
     }
 
     std::vector<Sequence> take_planes(const std::function<void(Sequence&)>& check) {

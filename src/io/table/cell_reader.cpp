@@ -66,8 +66,9 @@ Index CellReader::skip_plain_cells(Index limit, std::string_view also) {
         }
         // In arithmetic, since the lengths of cells would defeat a guess at each branch.
         const int ends = int{separates} * int{is_in_cell};
-        if (int{separates} * int{is_enclosed} + (int{separates} - ends) * int{!allows_runs} > 0)
+        if (int{separates} * int{is_enclosed} + (int{separates} - ends) * int{!allows_runs} > 0) {
             break;
+        }
         cells += ends;
         passed = std::max(passed, (at + 1) * ends);
         is_in_cell = !separates;

@@ -33,8 +33,9 @@ public:
         const char* begin = text.data();
         while (begin != end && *begin == ' ') ++begin;
         const auto [stop, trouble] = std::from_chars(begin, end, value);
-        if (!has_cells_ || trouble != std::errc{} || stop == end || *stop != separator_)
+        if (!has_cells_ || trouble != std::errc{} || stop == end || *stop != separator_) {
             return false;
+        }
         skip(stop + 1 - text.data());
         return true;
     }

@@ -71,8 +71,9 @@ Mark mark_in(std::string_view number) {
     while (digits < at && is_digit(number[at - 1 - digits])) ++digits;
     const bool may_group = digits >= 1 && digits <= 3 && number[at - digits] != '0' &&
                            count_digits(after.substr(0, 4)) == 3;
-    if (may_group && after.size() == 3)
+    if (may_group && after.size() == 3) {
         return is_point ? Mark::point_or_group : Mark::comma_or_group;
+    }
     if (may_group && (after[3] == '.' || after[3] == ',')) {
         return is_point ? Mark::comma_with_groups : Mark::point_with_groups;
     }

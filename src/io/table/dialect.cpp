@@ -60,7 +60,7 @@ Sighting doubt_about_commas(const Sample& by_commas, const Sample& uncut) {
     return doubt;
 }
 
-const Sighting& either(const Sighting& first, const Sighting& second) {
+Sighting either(const Sighting& first, const Sighting& second) {
     return first ? first : second;
 }
 
@@ -89,8 +89,8 @@ Dialect find_dialect(const InputFile& file, const Hints& hints) {
 
 Decimal find_decimal(const LineReader& lines, const MarkSightings& marks, char separator,
                      std::optional<Decimal> given) {
-    const Sighting& point = either(marks[Mark::point], marks[Mark::point_with_groups]);
-    const Sighting& comma = either(marks[Mark::comma], marks[Mark::comma_with_groups]);
+    const Sighting point = either(marks[Mark::point], marks[Mark::point_with_groups]);
+    const Sighting comma = either(marks[Mark::comma], marks[Mark::comma_with_groups]);
     if (point && comma) {
         throw lines.error_at(comma.line,
                              "{} has a decimal comma, but {} on line {} has a decimal point",
@@ -103,7 +103,7 @@ Decimal find_decimal(const LineReader& lines, const MarkSightings& marks, char s
         const bool is_plain = !may_be_comma && (!may_be_point || separator == ',');
         if (is_plain || (!given && !may_be_comma && separator != ';')) return Decimal::point;
         if (given) return *given;
-        const Sighting& doubt = either(may_be_comma, may_be_point);
+        const Sighting doubt = either(may_be_comma, may_be_point);
         throw lines.error_at(doubt.line,
                              "{} could have a fraction or thousands; give --decimal point or "
                              "--decimal comma",
@@ -115,7 +115,7 @@ Decimal find_decimal(const LineReader& lines, const MarkSightings& marks, char s
         marks[Mark::comma_with_groups]) {
         return shown;
     }
-    const Sighting& sure = either(point, comma);
+    const Sighting sure = either(point, comma);
     throw lines.error_at(grouped.line,
                          "{} has another mark than {} on line {}; if that sets off thousands, give "
                          "--decimal {}",

@@ -147,8 +147,9 @@ private:
     bool is_listing() const {
         const Index height = hints_.rows.value_or(0);
         if (!hints_.shape_is_given || height == 0 || !probe_.path.slice.empty()) return false;
-        if (rows_.numbers % height != 0 || !hints_.fit(height, rows_.numbers / height))
+        if (rows_.numbers % height != 0 || !hints_.fit(height, rows_.numbers / height)) {
             return false;
+        }
         if (rows_.uneven) return !begins_with_heading();
         return rows_.count != height &&
                (hints_.cols || rows_.count == 1 || rows_.numbers == height);
@@ -211,8 +212,9 @@ private:
     }
 
     void explain_missing_row(const MatrixHeader& matrix) const {
-        if (hints_.fit(matrix.rows, matrix.cols) || !hints_.fit(matrix.rows + 1, matrix.cols))
+        if (hints_.fit(matrix.rows, matrix.cols) || !hints_.fit(matrix.rows + 1, matrix.cols)) {
             return;
+        }
         const auto suspect = [&](const LineSummary& line, std::string_view role) {
             if (line.width != rows_.first.width || !flaw_in(line)) return;
             throw lines().error_at(line.line, "{}, so this line is {}, which leaves {} of {} rows",

@@ -8,6 +8,7 @@ namespace lusolve {
 namespace {
 
 void add_number(LineSummary& line, const CellValue& value) {
+    if (line.remark) line.flaw = std::exchange(line.remark, {});
     const double integer = value.is_integer ? value.real : -1;
     if (line.numbers < 2) line.integers.at(line.numbers) = integer;
     line.counts_up = line.numbers == 0
@@ -30,6 +31,24 @@ bool may_be_number(std::string_view cell) {
     return cell.find_first_of("0123456789+-.,(#$") == 0;
 }
 
+void add_other(LineSummary& line, Index column, std::string_view cell) {
+    const auto sighting = [&] { return Sighting{line.line, column, std::string(cell)}; };
+    if (!cell.empty()) ++line.words;
+    if (line.numbers == 0) {
+        ++line.leading;
+        if (!cell.empty() || !line.label) line.label = sighting();
+    } else if (!cell.empty() && !line.flaw && !line.remark) {
+        (may_be_number(cell) ? line.flaw : line.remark) = sighting();
+    }
+}
+
+/// For a cell that is not empty.
+void extend(LineSummary& line, Index column) {
+    const bool follows_gap = line.numbers > 0 && line.width < column - 1;
+    if (follows_gap && !line.flaw && !line.remark) line.flaw = {line.line, line.width + 1};
+    line.width = column;
+}
+
 }  // namespace
 
 std::string Sighting::complaint() const {
@@ -48,31 +67,22 @@ LineSummary summarize_line(CellReader& cells, Index max_cells) {
     for (Index column = 1; column <= max_cells; ++column) {
         const std::optional<std::string_view> cell = cells.next_cell();
         if (!cell) break;
-        const auto sighting = [&] { return Sighting{line.line, column, std::string(*cell)}; };
         if (column == 1) line.begins_empty = cell->empty();
-        if (!cell->empty()) {
-            const bool follows_gap = line.numbers > 0 && line.width < column - 1;
-            if (follows_gap && !line.flaw && !line.remark) line.flaw = {line.line, line.width + 1};
-            line.width = column;
-        }
-        if (const auto value = cell->empty() ? std::nullopt : examine_cell(*cell)) {
-            if (line.remark) line.flaw = std::exchange(line.remark, {});
-            add_number(line, *value);
-            if (!line.marks[value->mark]) line.marks[value->mark] = sighting();
-            if (line.numbers >= 8 && !line.counts_up && !line.flaw) {
-                // The reader will find any of these that is no number.
-                const Index more = cells.skip_plain_cells(max_cells - column, settled_by(line));
-                line.numbers += more;
-                line.width = column += more;
-            }
+        if (!cell->empty()) extend(line, column);
+        const auto value = cell->empty() ? std::nullopt : examine_cell(*cell);
+        if (!value) {
+            add_other(line, column, *cell);
             continue;
         }
-        if (!cell->empty()) ++line.words;
-        if (line.numbers == 0) {
-            ++line.leading;
-            if (!cell->empty() || !line.label) line.label = sighting();
-        } else if (!cell->empty() && !line.flaw && !line.remark) {
-            (may_be_number(*cell) ? line.flaw : line.remark) = sighting();
+        add_number(line, *value);
+        if (Sighting& mark = line.marks[value->mark]; !mark) {
+            mark = {line.line, column, std::string(*cell)};
+        }
+        if (line.numbers >= 8 && !line.counts_up && !line.flaw) {
+            // The reader will find any of these that is no number.
+            const Index more = cells.skip_plain_cells(max_cells - column, settled_by(line));
+            line.numbers += more;
+            line.width = column += more;
         }
     }
     return line;

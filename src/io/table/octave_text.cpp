@@ -35,8 +35,9 @@ struct OctaveVariable {
     }
 
     void describe(std::string_view key, std::string_view value) {
-        if (key == "type:" && type.empty())
+        if (key == "type:" && type.empty()) {
             type = value.substr(value.starts_with("global ") ? 7 : 0);
+        }
         if (key == "ndims:") has_line_of_sizes = true;
         if (key == (shape.empty() ? "rows:" : "columns:") && rows == 0) {
             shape.push_back(parse_integer(value).value_or(-1));

@@ -86,8 +86,9 @@ void TableReader::read(const Layout& layout, Range local_cols, View<T> slab,
     if (table_.listing == StorageOrder::fortran) {
         for (Index j = 0; j < slab.cols; ++j) {
             const Index col = layout.cols.global(local_cols.begin + j);
-            for (Index i = 0; i < slab.rows; ++i)
+            for (Index i = 0; i < slab.rows; ++i) {
                 entries.read(col, layout.rows.global(i), slab(i, j));
+            }
         }
         return;
     }
@@ -104,8 +105,9 @@ void TableReader::read(const Layout& layout, Range local_cols, View<T> slab,
             });
         }
         for (Index j = 0; j < slab.cols; ++j) {
-            for (Index i = 0; i < rows.size(); ++i)
+            for (Index i = 0; i < rows.size(); ++i) {
                 slab(rows.begin + i, j) = band[i * slab.cols + j];
+            }
         }
     });
 }
