@@ -6,8 +6,8 @@ import numpy as np
 from program_test import DTYPES, ProgramTest, generated, read_matrix
 from serve_test import ServeTest
 
-# A solution of 34 MiB, which takes little to compute, and seconds to write as compressed text.
-LARGE = [*generated(32), "--nrhs", 140000, "--block", 16]
+# Its inverse has 34 MiB, which take seconds to write as compressed text.
+LARGE = [*generated(2100), "--block", 128]
 
 
 class RoundTrips(ServeTest):
@@ -78,7 +78,7 @@ class OlderOutput(ProgramTest):
         self.assertEqual(self.older.read_bytes(), self.bytes)
 
     def start_writing(self):
-        job = self.start_solve(*LARGE, "-o", self.older, grid="2x2")
+        job = self.start_solve(*LARGE, "-o", self.older, command="invert", grid="2x2")
         job.reach_factorization()
         job.reach(lambda: len(self.files()) > 1, "the hidden file")
         job.run_for(0.2)
@@ -97,7 +97,7 @@ class OlderOutput(ProgramTest):
     def test_a_full_disk_keeps_it(self):
         self.older = self.older.rename(self.folder / "X.npy")
         # 32 MiB leaves room for the files behind MPI's and NCCL's shared memory.
-        outcome = self.solve(*LARGE, "-o", "X.npy", grid="2x2", prelude="ulimit -f 32768")
+        outcome = self.invert(*LARGE, "-o", "X.npy", grid="2x2", prelude="ulimit -f 32768")
         self.assert_failed(outcome, "resource", "rank 0 (", "X.npy: cannot write: File too")
         self.assert_only_the_older_file_is_there()
 

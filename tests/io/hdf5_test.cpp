@@ -9,6 +9,7 @@
 
 #include "file_test.hpp"
 #include "io/dataset_output.hpp"
+#include "io/file_format.hpp"
 #include "io/hdf5/library.hpp"
 
 namespace lusolve::test {
