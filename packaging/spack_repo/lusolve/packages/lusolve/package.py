@@ -18,6 +18,7 @@ class Lusolve(CMakePackage, CudaPackage):  # type: ignore[misc]
 
     variant("fortran", default=True, description="Build the Fortran module")
     variant("hdf5", default=True, description="Read and write HDF5 files")
+    variant("zip", default=True, description="Read NumPy's .npz files")
     variant("scalapack", default=True, description="Build the drop-in for ScaLAPACK's LU")
 
     depends_on("c", type="build")
@@ -34,6 +35,7 @@ class Lusolve(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("nlohmann-json")
     depends_on("zlib-api")
     depends_on("hdf5@1.10.7: ~mpi", when="+hdf5")
+    depends_on("libzip@1.2:", when="+zip")
     depends_on("cuda@12.5:", when="+cuda")
     depends_on("nccl@2.22:", when="+cuda")
 
@@ -46,6 +48,7 @@ class Lusolve(CMakePackage, CudaPackage):  # type: ignore[misc]
             self.define_from_variant("LUSOLVE_FORTRAN", "fortran"),
             self.define_from_variant("LUSOLVE_HDF5", "hdf5"),
             self.define_from_variant("LUSOLVE_SCALAPACK", "scalapack"),
+            self.define_from_variant("LUSOLVE_ZIP", "zip"),
             self.define("LUSOLVE_EXAMPLES", False),
             self.define("LUSOLVE_TESTS", False),
         ]
