@@ -44,6 +44,7 @@ struct Tuning {
     /// When the products of one type are emulated on the tensor cores.
     struct Emulation {
         bool is_faster = false;  ///< On this device, with the guard and at these sizes.
+        Index order = 0;         ///< The least rows of a rank's A. A few such products do not pay.
         Index rows = 0;          ///< The least of a rank's product, as is the next.
         Index depth = 0;
 

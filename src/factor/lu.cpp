@@ -62,7 +62,7 @@ UpdateMethod fit_to_factorization(UpdateMethod wanted, const Layout& layout, con
     const Index rows = layout.rows.max_local_size();
     const Index columns = layout.cols.max_local_size();
     const Index least = wanted.is_forced ? 1 : tuning.emulation<T>().depth;
-    if (!wanted.is_forced && rows < tuning.emulation<T>().rows + least) wanted.depth = 0;
+    if (!wanted.is_forced && rows < tuning.emulation<T>().order) wanted.depth = 0;
     if (wanted.depth == 0) return wanted;
 
     const Schedule schedule = schedule_for<T>(layout, tuning, wanted);

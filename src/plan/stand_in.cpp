@@ -177,8 +177,8 @@ Tuning tuning_of(const Role& role) {
     for (Tuning::Tier& tier : tuning.tiers) tier = {tier.columns_left / scale, tier.width / scale};
     tuning.min_strip /= scale;
     for (Tuning::Emulation& least : tuning.emulations) {
-        least = {!role.rates.emulated.points.empty(), least.rows / scale, least.depth / scale,
-                 least.depth_per_root / double(scale)};
+        least = {!role.rates.emulated.points.empty(), least.order / scale, least.rows / scale,
+                 least.depth / scale, least.depth_per_root / double(scale)};
     }
     const auto [rows, columns, guarded_rows] = tuning.pieces;
     tuning.pieces = {rows / scale, columns / scale, guarded_rows / scale};

@@ -54,7 +54,7 @@ class Disagreement(ProgramTest):
 
 class StartUp(ProgramTest):
     OLDER_REPORT = '{"status": "ok"}'
-    BROKEN_MPI = "export OMPI_MCA_pml=absent MPIR_CVAR_CH4_NETMOD=absent"
+    BROKEN_MPI = "export OMPI_MCA_pml=absent UCX_TLS=absent FI_PROVIDER=absent"
 
     def solve_after_a_success(self, **how):
         logs = self.new_logs()

@@ -9,7 +9,10 @@ class Selftest(ProgramTest):
         return self.solve(*arguments, command="selftest", **how)
 
     def test_it_passes_and_says_what_it_found(self):
-        for grid, links in (None, "none"), ("2x2", r"within a host [\d.]+ GB/s, between hosts none"):
+        for grid, links in (
+            (None, "none"),
+            ("2x2", r"within a host [\d.]+ GB/s, between hosts none"),
+        ):
             outcome = self.selftest(*(["-n", 300] if BACKEND == "cpu" else []), grid=grid)
             self.assertEqual((outcome.code, outcome.report["status"]), (0, "ok"), outcome.stderr)
             lines = {line[:13].strip(): line[14:] for line in outcome.stdout.splitlines()}

@@ -44,7 +44,9 @@ def outcome(command, mib):
 def loads(command, mib):
     """Whether the loader can map its libraries."""
     script = f'ulimit -v {1024 * mib}; LD_TRACE_LOADED_OBJECTS=1 exec "$0"'
-    done = subprocess.run(["bash", "-c", script, shlex.split(command)[0]], capture_output=True, check=False)
+    done = subprocess.run(
+        ["bash", "-c", script, shlex.split(command)[0]], capture_output=True, check=False
+    )
     return done.returncode == 0
 
 

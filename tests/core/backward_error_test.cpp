@@ -63,9 +63,10 @@ void expect_no_loss(Engine& engine, std::string_view name, const Dense<T>& entri
         return std::pair{backward_error(engine, A, collect(engine, Y), B), plan.emulated_share()};
     };
     const double native = solve({}).first;
-    const auto [emulated, share] =
-        solve(fit_to_factorization<T>({Encoded::most_depth, true, is_forced}, A.layout(),
-                                      engine.device().tuning(), [] { return INFINITY; }));
+    Tuning tuning = engine.device().tuning();
+    for (Tuning::Emulation& least : tuning.emulations) least.order = 0;
+    const auto [emulated, share] = solve(fit_to_factorization<T>(
+        {Encoded::most_depth, true, is_forced}, A.layout(), tuning, [] { return INFINITY; }));
     fmt::print("{} {:<44} native {:8.1e}, emulated {:.2f} times that, share {:.2f}\n",
                letter_of(type_of<T>), name, native, emulated / native, share);
     if (native < 0) {

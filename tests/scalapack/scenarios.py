@@ -64,7 +64,11 @@ class Scenarios(unittest.TestCase):
         self.assert_finishes(play("other-order"))
 
     def test_unknown_setting(self):
-        for name, value in [("LUSOLVE_BACKEND", "gpu"), ("LUSOLVE_TIMEOUT", "5m"), ("LUSOLVE_GPU", "-1")]:
+        for name, value in [
+            ("LUSOLVE_BACKEND", "gpu"),
+            ("LUSOLVE_TIMEOUT", "5m"),
+            ("LUSOLVE_GPU", "-1"),
+        ]:
             self.assert_ends(play(**{name: value}), INVALID_INPUT, f"{name} is '{value}', not")
 
     def test_cuda_without_a_gpu(self):
