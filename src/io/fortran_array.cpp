@@ -23,6 +23,8 @@ public:
           chosen_(probe.path.names_dataset() ? record_named(probe.path.member()) : records_.runs),
           whole_{chosen_.front().start, chosen_.back().end()} {}
 
+    bool has_records_of_several_lengths() const { return records_.runs.size() > 1; }
+
     ArrayReader reader() const {
         if (!hints_.type) {
             throw file_.error(
@@ -148,7 +150,8 @@ bool is_fortran(const Probe& probe) {
     const bool is_likely = first > 0 && (first <= 16 || (column > 0 && first % column == 0));
     if (is_likely && !markers->swapped && first < 8 * MiB) return true;
     try {
-        FortranFile(probe, *markers).reader();
+        const FortranFile file(probe, *markers);
+        if (!file.has_records_of_several_lengths()) file.reader();
         return true;
     } catch (const Error&) {
         return false;

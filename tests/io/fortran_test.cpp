@@ -88,6 +88,8 @@ TEST_F(FortranFiles, MarkersAreNeverTakenForAColumn) {
     EXPECT_EQ(b.cols, 3);  // the file is as long as four
     EXPECT_TRUE(refuses(records(nine, 24).substr(0, 72), shaped(3, 3), "truncated"));
     EXPECT_TRUE(refuses(record(nine).substr(0, 72), shaped(3, 3), "truncated"));
+    is_swapped = true;
+    EXPECT_TRUE(refuses(record(nine) + record(nine.substr(40)), shaped(3), "or name one record"));
 }
 
 TEST_F(FortranFiles, RawNumbersAreNeverTakenForMarkers) {

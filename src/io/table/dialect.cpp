@@ -11,7 +11,7 @@ namespace {
 
 constexpr Index sample_lines = 200;
 constexpr Index sample_cells = 32;
-constexpr Index sample_bytes = 4 * MiB;
+constexpr Index least_sample_lines = 12;  ///< However long they are.
 
 /// The first lines, as one separator cuts them.
 struct Sample {
@@ -25,7 +25,7 @@ struct Sample {
             const LineSummary& line = lines.emplace_back(summarize_line(cells, sample_cells));
             score += std::clamp<Index>(2 * line.numbers - line.words, 0,
                                        line.flaw ? 1 : 2 * sample_cells);
-            if (passed > sample_bytes) break;
+            if (passed >= MiB && std::ssize(lines) >= least_sample_lines) break;
         }
     }
 
