@@ -58,10 +58,11 @@ std::optional<double> number_in(const Library& library, hid_t object, const char
     throw library.error("its attribute {} must be one finite number", name);
 }
 
-void write_text(const Library& library, hid_t dataset, const char* name, std::string_view text) {
+void write_text(const Library& library, hid_t dataset, const char* name, std::string_view text,
+                H5T_str_t padding) {
     const Id type = library.own(H5Tcopy(H5T_C_S1));
     library.check(H5Tset_size(type, text.size()));
-    library.check(H5Tset_strpad(type, H5T_STR_NULLPAD));
+    library.check(H5Tset_strpad(type, padding));
     const Id space = library.own(H5Screate(H5S_SCALAR));
     const Id attribute =
         library.own(H5Acreate2(dataset, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
@@ -106,11 +107,13 @@ void read_order(const Library& library, hid_t dataset, MatrixHeader& matrix) {
 }
 
 void write_order(const Library& library, hid_t dataset, StorageOrder order) {
-    write_text(library, dataset, order_attribute, name_of(order));
+    write_text(library, dataset, order_attribute, name_of(order), H5T_STR_NULLPAD);
 }
 
 void write_matlab_class(const Library& library, hid_t dataset, ScalarType type) {
-    write_text(library, dataset, matlab_class, holds_single(type) ? "single" : "double");
+    // Marked as terminated though it is not, as MATLAB has it. Otherwise readers drop a letter.
+    write_text(library, dataset, matlab_class, holds_single(type) ? "single" : "double",
+               H5T_STR_NULLTERM);
 }
 
 bool is_from_matlab(const Library& library, hid_t dataset) {

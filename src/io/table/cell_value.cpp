@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <string>
 
 #include "io/text.hpp"
@@ -129,6 +130,21 @@ Parsed parse_part(std::string_view number, Decimal decimal, R& value) {
     return parse_real(respelled(number, decimal), value);
 }
 
+/// A short cut for the usual 1+2i and (1+2j). False for anything else.
+template <class R>
+bool parse_plain_sum(std::string_view cell, std::complex<R>& value) {
+    if (cell.starts_with('(') && cell.ends_with(')')) cell = cell.substr(1, cell.size() - 2);
+    if (!cell.ends_with('j') && !cell.ends_with('i')) return false;
+    const char* const unit = &cell.back();
+    R real{};
+    R imag{};
+    const auto [sign, trouble] = std::from_chars(cell.data(), unit, real);
+    if (trouble != std::errc{} || (*sign != '+' && *sign != '-')) return false;
+    const auto [end, second_trouble] = std::from_chars(*sign == '+' ? sign + 1 : sign, unit, imag);
+    value = {real, imag};
+    return second_trouble == std::errc{} && end == unit;
+}
+
 /// Overflow is left to the reader, which knows the type.
 bool examine_part(std::string_view number, double& value, Mark& mark) {
     mark = mark_in(number);
@@ -160,6 +176,9 @@ std::optional<CellValue> examine_cell(std::string_view cell) {
 
 template <class T>
 Parsed parse_cell(std::string_view cell, Decimal decimal, T& value) {
+    if constexpr (is_complex<T>) {
+        if (decimal == Decimal::point && parse_plain_sum(cell, value)) return Parsed::ok;
+    }
     const Parts parts = split_cell(cell);
     Real<T> real{};
     const Parsed parsed = parse_part(parts.real, decimal, real);
