@@ -312,7 +312,10 @@ static void test_null_handles(void) {
     const lusolve_status statuses[] = {
         lusolve_context_create(MPI_COMM_NULL, NULL, &other),
         lusolve_context_create(MPI_COMM_NULL, NULL, NULL),
+        lusolve_context_create_fortran(MPI_Comm_c2f(MPI_COMM_NULL), NULL, &other),
+#ifdef OPEN_MPI  // MPICH reports an unknown handle itself, and aborts
         lusolve_context_create_fortran(-5, NULL, &other),
+#endif
         lusolve_context_inquire(NULL, NULL),
         lusolve_context_inquire(context, NULL),
         lusolve_context_local_size(context, N, N, &blocks, NULL, NULL),
