@@ -44,8 +44,9 @@ protected:
         const Index labels = pick(3);  // none, numbers or words
         std::string text = one_of({"", "\xEF\xBB\xBF"});
         if (pick(2) == 0) text += one_of({"# by, me", "Stiffness matrix", "Case 1 of many"}) + end;
-        if (pick(2) == 0)
+        if (pick(2) == 0) {
             text += (labels > 0 && !is_blank ? between : "") + heading(n, between) + end;
+        }
         for (Index i = 0; i < n; ++i) {
             if (labels > 0) text += fmt::format("{}{}{}", labels == 1 ? "" : "r", i, between);
             for (Index j = 0; j < n; ++j) {

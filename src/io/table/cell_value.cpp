@@ -138,7 +138,7 @@ bool parse_plain_sum(std::string_view cell, std::complex<R>& value) {
     const char* const unit = &cell.back();
     R real{};
     R imag{};
-    const auto [sign, trouble] = std::from_chars(cell.data(), unit, real);
+    const auto [sign, trouble] = std::from_chars(&cell.front(), unit, real);
     if (trouble != std::errc{} || (*sign != '+' && *sign != '-')) return false;
     const auto [end, second_trouble] = std::from_chars(*sign == '+' ? sign + 1 : sign, unit, imag);
     value = {real, imag};
