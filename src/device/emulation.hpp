@@ -38,7 +38,8 @@ struct Line {
     LUSOLVE_PORTABLE static Line of(double sum, double squares, double top) {
         const double norm = sqrt(squares);
         if (sum == 0) return {0, 0, 1};
-        if (!(norm > 0x1p-400 && norm < 0x1p400)) return {sum, norm, NAN};
+        const bool is_in_range = norm > 0x1p-400 && norm < 0x1p400;
+        if (!is_in_range) return {sum, norm, NAN};
         const double unit = ldexp(2.0, ilogb(norm / top));
         return {sum, norm, code_of<T> == Code::halves ? fmax(unit, 0x1p-126) : unit};
     }
@@ -109,8 +110,8 @@ struct Encoded {
 /// The power of two that, times column k of A and over row k of B, makes them about equal.
 LUSOLVE_PORTABLE inline double balancing_weight(double largest_of_a, double largest_of_b) {
     const double ratio = largest_of_b / largest_of_a;
-    if (!(ratio > 0x1p-1000 && ratio < 0x1p1000)) return 1;
-    return ldexp(1.0, (ilogb(ratio) + 1001) / 2 - 500);
+    const bool is_in_range = ratio > 0x1p-1000 && ratio < 0x1p1000;
+    return is_in_range ? ldexp(1.0, (ilogb(ratio) + 1001) / 2 - 500) : 1;
 }
 
 /// The error of a native C - A B goes with |A| |B| + |C|. The guard admits an entry only if the
@@ -118,6 +119,7 @@ LUSOLVE_PORTABLE inline double balancing_weight(double largest_of_a, double larg
 struct Guard {
     static constexpr double slack = 16;
 
+    // NOLINTNEXTLINE(performance-enum-size): kernels write whole words
     enum class Verdict : std::int32_t { emulated, native, open };
 
     View<Verdict> verdicts;  ///< One for each block of C.

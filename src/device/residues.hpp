@@ -143,7 +143,7 @@ constexpr Moduli<T> tabulate() {
     split(product, table.high, table.low);
     table.reciprocal = 1 / double(product);
     table.rounder = 1.5 * double(Wide{1} << (bits - 66 + 52));
-    double root = double(Wide{1} << (bits / 2));
+    auto root = double(Wide{1} << (bits / 2));
     for (int step = 0; step < 8; ++step) root = (root + double(product) / 2 / root) / 2;
     table.top_norm = 0.99 * root;
 

@@ -96,8 +96,9 @@ template <class T>
 void Solver<T>::open_direct(Precision precision) {
     const bool is_overwritten = reference_ && !reference_->A.is_resident();
     const auto has_copy = [&] {
-        if (custody_ != Custody::spare)
+        if (custody_ != Custody::spare) {
             return custody_ == Custody::keep || precision == Precision::mixed;
+        }
         return !is_overwritten && budget_.room_beside(plan_.matrix + plan_.checks) >= 0;
     };
     const double copy = has_copy() ? plan_.matrix + plan_.checks : 0;

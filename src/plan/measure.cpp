@@ -61,8 +61,9 @@ public:
             rates.products.points.push_back(
                 {double(depth), Cost::full(seconds * 2e9 / double(order_ * order_))});
         }
-        if (engine_.device().tuning().template emulation<T>().is_faster)
+        if (engine_.device().tuning().template emulation<T>().is_faster) {
             measure_emulated(rates.emulated);
+        }
         update_seconds_ = seconds_of(engine_, span_, [&](Queue& on) { update(on, order_ / 32); });
         measure_panels(rates.panels);
         measure_triangles(rates.triangles);

@@ -1,7 +1,7 @@
 #include "scalapack/driver.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scalapack/agreement.hpp"
 #include "scalapack/arguments.hpp"

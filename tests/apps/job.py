@@ -29,7 +29,10 @@ ENVIRONMENT = dict(
 
 # Each rank starts as a shell that leaves its process id, runs the test's prelude, and becomes
 # the program.
-RANK_SCRIPT = 'rank=${{OMPI_COMM_WORLD_RANK:-${{PMI_RANK:-0}}}}; echo $$ >"{logs}/pid.$rank"\n{prelude}\nexec "$@"'
+RANK_SCRIPT = """rank=${{OMPI_COMM_WORLD_RANK:-${{PMI_RANK:-0}}}}; echo $$ >"{logs}/pid.$rank"
+{prelude}
+exec "$@"
+"""
 
 
 @dataclass

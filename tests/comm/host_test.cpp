@@ -16,20 +16,25 @@ std::vector<int> gpus_of(const std::vector<int>& team, int gpus) {
     return dealt;
 }
 
+/// The ranks that each GPU gets.
+std::vector<int> load_on(int gpus, int ranks, int teams, bool strided) {
+    std::map<int, std::vector<int>> members;
+    for (int rank = 0; rank < ranks; ++rank) {
+        members[strided ? rank % teams : rank / (ranks / teams)].push_back(rank);
+    }
+    std::vector<int> load(gpus);
+    for (const auto& [number, team] : members) {
+        for (const int gpu : gpus_of(team, gpus)) ++load.at(gpu);
+    }
+    return load;
+}
+
 TEST(DealingGpus, TeamsThatShareAHostLoadItsGpusEvenly) {
     for (const int gpus : {4, 8}) {
         for (const int ranks : {gpus, 2 * gpus, 64}) {
             for (int teams = 1; teams <= ranks; teams *= 2) {
                 for (const bool strided : {false, true}) {
-                    std::map<int, std::vector<int>> members;
-                    for (int rank = 0; rank < ranks; ++rank) {
-                        members[strided ? rank % teams : rank / (ranks / teams)].push_back(rank);
-                    }
-                    std::vector<int> load(gpus);
-                    for (const auto& [number, team] : members) {
-                        for (const int gpu : gpus_of(team, gpus)) ++load.at(gpu);
-                    }
-                    EXPECT_EQ(load, std::vector(gpus, ranks / gpus))
+                    EXPECT_EQ(load_on(gpus, ranks, teams, strided), std::vector(gpus, ranks / gpus))
                         << teams << (strided ? " strided" : "") << " teams of " << ranks;
                 }
             }

@@ -33,8 +33,9 @@ double backward_error(Engine& engine, const DeviceMatrix<T>& A, const Dense<T>& 
         for (std::size_t e = 0; e < count; ++e) {
             const double residual = std::abs(sums.entries[e] + sums.entries[count + e]);
             const double terms = std::abs(sums.entries[2 * count + e]) + std::abs(B.entries[e]);
-            if (!(residual <= worst * terms))
+            if (!(residual <= worst * terms)) {
                 worst = std::isnan(residual) ? INFINITY : residual / terms;
+            }
         }
         return worst;
     });
@@ -126,6 +127,14 @@ constexpr std::array families{
     "random",         "rows graded",    "columns graded", "both graded",     "rows in two units",
     "condition 1e14", "entries graded", "log kernel",     "decaying kernel", "Gaussian kernel"};
 
+/// The size of the entries at that distance from the diagonal.
+double kernel_of(std::string_view family, Index offset, Index n) {
+    const double gap = double(offset) / double(n - 1);
+    if (family == "log kernel") return -std::log(gap + 0.2 / double(n));
+    if (family == "Gaussian kernel") return std::exp(-400 * gap * gap) + (offset == 0 ? 1e-8 : 0);
+    return family == "decaying kernel" ? std::exp(-60 * gap) : 1;
+}
+
 template <class T>
 Dense<T> member_of(std::string_view family, Index n) {
     if (family == "condition 1e14") return with_condition_1e14<T>(n);
@@ -144,13 +153,7 @@ Dense<T> member_of(std::string_view family, Index n) {
     });
     const auto columns =
         list([&](Index j) { return both || family == "columns graded" ? grade(-1, j) : 1; });
-    const auto kernel = list([&](Index offset) {
-        const double gap = double(offset) / double(n - 1);
-        if (family == "log kernel") return -std::log(gap + 0.2 / double(n));
-        if (family == "Gaussian kernel")
-            return std::exp(-400 * gap * gap) + (offset == 0 ? 1e-8 : 0);
-        return family == "decaying kernel" ? std::exp(-60 * gap) : 1;
-    });
+    const auto kernel = list([&](Index offset) { return kernel_of(family, offset, n); });
     const bool is_smooth = family == "log kernel" || family == "Gaussian kernel";
     const bool by_entry = family == "entries graded";
     Dense<T> A = random_matrix<T>(n, n, 1);

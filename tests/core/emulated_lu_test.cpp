@@ -167,8 +167,8 @@ TEST(EmulatedLuMemory, TakesNoMoreThanTheRoomThatItIsGiven) {
     on_each_grid([](Engine& engine) {
         const Layout layout = engine.layout(700, 700, 40);
         std::set<Index> depths;
-        for (double room = 1e5; room < 2e7; room *= 1.005) {
-            const UpdateMethod method = forced<double>(engine, layout, room);
+        for (Index room = 100'000; room < 20'000'000; room += room / 200) {
+            const UpdateMethod method = forced<double>(engine, layout, double(room));
             if (!depths.insert(method.depth).second || method.depth == 0) continue;
             const LuPlan<double> plan(engine, layout, {method});
             EXPECT_LE(engine.memory().in_use(), room) << method.depth;

@@ -1,7 +1,7 @@
 // Wrong arguments and workspace queries get ScaLAPACK's very answers. Needs 6 ranks.
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "scalapack/fixture.hpp"

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <mpi.h>
 

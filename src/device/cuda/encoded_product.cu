@@ -9,8 +9,9 @@ constexpr int warps = 8;
 template <class Sink>
 void multiply_bytes(cudaStream_t stream, const Limits& limits, Packed A, Packed B, Index m, Index n,
                     const Sink& sink) {
-    if (limits.has_warpgroups)
+    if (limits.has_warpgroups) {
         return multiply_bytes_by_warpgroups(stream, limits, A, B, m, n, sink);
+    }
     multiply_bytes_by_warps(stream, A, B, m, n, sink);
 }
 

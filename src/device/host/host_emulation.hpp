@@ -94,8 +94,9 @@ void judge(Queue& queue, Encoded A, Encoded B, View<const T> C, Guard guard) {
                 Guard::enough(A.depth);
             const double size =
                 std::fmax(std::abs(std::real(C(i, j))), std::abs(std::imag(C(i, j))));
-            if (share >= 1 || Guard::admits(share, A.lines[i].norm * B.lines[j].norm, size))
+            if (share >= 1 || Guard::admits(share, A.lines[i].norm * B.lines[j].norm, size)) {
                 continue;
+            }
             guard.at(i, j) = Guard::Verdict::native;
         }
     });
