@@ -21,6 +21,8 @@ struct Request {
     const std::optional<Survey>& survey;  ///< Of A, unless nothing needs one.
     const FactorOptions& options;
     bool shuffles_columns = false;
+    bool is_last =
+        true;  ///< Otherwise another follows if the pivots grow, and needs the workspace.
 };
 
 /// What is known of factors beside their entries. S is the matrix that was factored.

@@ -55,12 +55,10 @@ UpdateMethod Solver<T>::choose_update(Precision precision, double to_come, const
 template <class T>
 template <class F>
 LuMethod Solver<T>::lu_method(Precision precision, double to_come) {
-    const Layout B = A_.layout().with_columns(options.right_hand_sides);
     const auto fit = [&](UpdateMethod wanted, const auto& room) {
         return fit_to_factorization<F>(wanted, A_.layout(), engine_.device().tuning(), room);
     };
-    return {choose_update<F>(precision, to_come + 2 * DeviceMatrix<T>::bytes_needed(B), fit),
-            options.pivoting};
+    return {choose_update<F>(precision, to_come, fit), options.pivoting};
 }
 
 template <class T>
@@ -149,6 +147,12 @@ void Solver<T>::factor() {
 }
 
 template <class T>
+bool Solver<T>::may_shuffle() const {
+    return !is_shuffled_ && reference_ && survey_ && !survey_->not_finite && options.safeguards &&
+           options.pivoting != Pivoting::none;
+}
+
+template <class T>
 Fallback Solver<T>::attempt() {
     const Original<T> A = reference_ ? reference_->A : Original<T>(A_);
     if (!keeps_a_ && reference_ && read_again_) {
@@ -157,7 +161,7 @@ Fallback Solver<T>::attempt() {
     } else if (!keeps_a_) {
         reference_.reset();
     }
-    Fallback reason = factorization_->factor({A, survey_, options, is_shuffled_});
+    Fallback reason = factorization_->factor({A, survey_, options, is_shuffled_, !may_shuffle()});
     history_.info = pivots().info;
     return reason;
 }
@@ -180,8 +184,7 @@ template <class T>
 void Solver<T>::factor_natively() {
     const bool has_grown = attempt().has_value();
     history_.factor_seconds += figures().seconds;
-    if (has_grown && reference_ && !survey().not_finite && options.safeguards &&
-        options.pivoting != Pivoting::none) {
+    if (has_grown && may_shuffle()) {
         is_shuffled_ = true;
         attempt();
         history_.factor_seconds += figures().seconds;

@@ -160,6 +160,7 @@ private:
     Fallback open_mixed();
     void open_direct(Precision precision);
     Fallback attempt();
+    bool may_shuffle() const;
     void begin_use();
     void factor_natively();
     void fall_back(std::string reason);

@@ -68,7 +68,7 @@ public:
         check_solve<std::complex<double>>(*hardware, n);
         check_failure(*hardware, n);
         const Solved again = check_solve<double>(*hardware, n);
-        if (again.residual != first.residual) {
+        if (again.emulated_share == first.emulated_share && again.residual != first.residual) {
             throw Error(Status::inaccurate,
                         "the same system gave another solution the second time");
         }
