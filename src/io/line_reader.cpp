@@ -74,14 +74,14 @@ bool LineReader::refill() {
     buffer_.resize(kept + wanted);
     const int count = gzread(stream_.get(), &buffer_[kept], wanted);
     buffer_.resize(kept + std::max(count, 0));
-    if (count > 0) return true;
 
-    // To gzread, a stream that was cut short just ends: only gzerror tells the difference.
+    // To gzread, a stream that was cut short just ends: only gzerror tells the difference,
+    // and zlib 1.3.2 forgets it in the next read.
     int code = Z_OK;
     gzerror(stream_.get(), &code);
     const Index line = line_number_ + 1;
     switch (code) {
-        case Z_OK: return false;
+        case Z_OK: return count > 0;
         case Z_MEM_ERROR: throw std::bad_alloc();
         case Z_ERRNO: throw error_at(line, "cannot read: {}", describe_errno(errno));
         case Z_BUF_ERROR: throw error_at(line, "the gzip stream is truncated");
