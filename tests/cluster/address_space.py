@@ -18,12 +18,13 @@ HANG_SECONDS = 20
 # What the loader, OpenBLAS, MPI or the C++ run time says if it fails before any of our code runs.
 OTHERS = re.compile(
     r"shared libraries|cannot allocate TLS|blas_thread_init|MPI_I(nit|NIT)|ORTE_ERROR|PMIX ERROR"
-    r"|mca_base|opal_init|shmem|UCX +ERROR"
+    r"|mca_base|opal_init|opal_show_help|shmem|UCX +ERROR"
 )
 
 
 def outcome(command, mib):
-    limited = ["bash", "-c", f'ulimit -v {1024 * mib}; exec "$@"', "limited", *shlex.split(command)]
+    script = f'ulimit -v {1024 * mib}; LD_DEBUG=files exec "$@"'
+    limited = ["bash", "-c", script, "limited", *shlex.split(command)]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "2", "OMPI_MCA_ess_singleton_isolated": "1"}
     try:
         done = subprocess.run(
@@ -32,11 +33,13 @@ def outcome(command, mib):
         code, said = done.returncode, done.stderr.decode(errors="replace")
     except subprocess.TimeoutExpired as expired:
         code, said = None, (expired.stderr or b"").decode(errors="replace")
+    has_started = "initialize program" in said  # cuBLAS can crash in its constructors
+    said = re.sub(r"(?m)^ *\d+:\t.*\n", "", said)  # the loader's lines
     if code == 0:
         return "ok"
     if code == RESOURCE and said:
         return "resource"
-    if OTHERS.search(said):
+    if not has_started or OTHERS.search(said):
         return "failed before lusolve ran"
     return f"FAILED at {mib} MiB, {'hung' if code is None else f'code {code}'}: {said[:300]}"
 
