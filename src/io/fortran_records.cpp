@@ -157,23 +157,43 @@ private:
     std::vector<PieceRun> pieces_;
 };
 
+/// How many of the first records, empty ones aside, lie between markers that agree. Records that
+/// end with the file count for more than any that do not.
+Index count_sound_records(const InputFile& file, Markers markers) {
+    constexpr Index records_tried = 8;
+    const std::shared_ptr<Bytes> bytes = plain_bytes(file);
+    const auto length_at = [&](Index offset) {
+        return length_in(bytes->integer_at(offset, markers.size, markers.swapped));
+    };
+    Index count = 0;
+    Index at = 0;
+    for (Index tried = 0; tried < records_tried; ++tried) {
+        const Index room = file.size() - at - 2 * markers.size;
+        if (room < 0) break;
+        const Index length = length_at(at);
+        if (length > room || length_at(at + markers.size + length) != length) break;
+        if (length > 0) ++count;
+        if (count == 0) break;
+        at += length + 2 * markers.size;
+        if (at == file.size()) return records_tried + 1;
+    }
+    return count;
+}
+
 }  // namespace
 
 std::optional<Markers> find_markers(const InputFile& file) {
-    const std::shared_ptr<Bytes> bytes = plain_bytes(file);
-
-    // Long ones first: a header's first size could pass for the end of a short one's record.
+    // One record may not tell: a short marker and the zeros of a round number pass for a long one.
+    // Long ones win a tie: a header's first size could pass for the end of a short one's record.
+    std::optional<Markers> best;
+    Index most = 0;
     for (const Markers markers : {Markers{8, false}, {8, true}, {4, false}, {4, true}}) {
-        const auto length_at = [&](Index offset) {
-            return length_in(bytes->integer_at(offset, markers.size, markers.swapped));
-        };
-        const Index room = file.size() - 2 * markers.size;
-        const Index length = room > 0 ? length_at(0) : 0;
-        if (length > 0 && length <= room && length_at(markers.size + length) == length) {
-            return markers;
+        if (const Index count = count_sound_records(file, markers); count > most) {
+            most = count;
+            best = markers;
         }
     }
-    return std::nullopt;
+    return best;
 }
 
 Records read_records(const InputFile& file, Markers markers, const std::function<void()>& pulse) {

@@ -83,6 +83,21 @@ TEST_F(FortranFiles, AnyFramingGivesEachRankItsPart) {
     }
 }
 
+TEST_F(FortranFiles, RoundNumbersAreNeverTakenForPartsOfMarkers) {
+    for (int framing = 0; framing < 4; ++framing) {
+        is_swapped = framing % 2 == 1;
+        has_long_markers = framing >= 2;
+        for (const Index n : {2, 4, 20}) {
+            Doubles identity(n * n);
+            for (Index k = 0; k < n; ++k) identity[k * (n + 1)] = 1;
+            for (const Doubles& matrix : {identity, Doubles(n * n, 4), Doubles(n * n)}) {
+                EXPECT_EQ(read_whole<double>(file_with(records(numbers(matrix), 8 * n)), as_a),
+                          matrix);
+            }
+        }
+    }
+}
+
 TEST_F(FortranFiles, MarkersAreNeverTakenForAColumn) {
     const MatrixHeader b = header_of(open_matrix(file_with(records(nine, 24)), shaped(3)));
     EXPECT_EQ(b.cols, 3);  // the file is as long as four

@@ -156,6 +156,89 @@ TEST_F(Tables, NumberedRowsOfBCouldBeData) {
     EXPECT_EQ(read_whole<double>(path + "[:,:]", {.rows = 3}), (Doubles{1, 2, 3, 0.5, 0.25, 4}));
 }
 
+TEST_F(Tables, AnIndexOfBIsNeverGuessed) {
+    for (const char* text :
+         {"1 10\n2 20\n3 35\n", "0,1e1\n1,2e1\n2,35e0\n", "Node 1 10\nNode 2 20\nNode 3 35\n",
+          ",Loads\n1.5,10\n7.5,20\n0.5,35\n"}) {
+        const Hints hints{.rows = 3, .decimal = Decimal::point};
+        EXPECT_TRUE(refuses(text, "could be data, or number the rows", hints)) << text;
+        EXPECT_EQ(read_whole<double>(file_with(text).string() + "[:,1]", hints),
+                  (Doubles{10, 20, 35}));
+        EXPECT_EQ(header_of(open_matrix(file_with(text).string() + "[:,:]", hints)).cols, 2);
+    }
+    EXPECT_EQ(entries(",Loads\n7,1.5\n4,2.5\n", {.rows = 2}), (Doubles{1.5, 2.5}));
+    EXPECT_EQ(entries(",a,b\n0.5,1,2\n1.5,3,4\n"), (Doubles{1, 3, 2, 4}));
+}
+
+TEST_F(Tables, LabelsDoNotChooseTheSeparator) {
+    for (const char* text :
+         {"N1;x;1,5\nN1;y;2,25\n", "node;dof;load\nN1;x;1,5\nN1;y;2,25\n", "N1|x|1,5\nN1|y|2,25\n",
+          "Node 1\t1.5\nNode 2\t2.25\n", "Node 1\t1,5\nNode 2\t2,25\n", "Node 1;1,5\nNode 2;2,25\n",
+          "N1,x,1.5\nN1,y,2.25\n", "N1,1.5,kN\nN2,2.25,kN\n", "N1 1.5 kN\nN2 2.25 kN\n",
+          "Node 1, 1.5\nNode 2, 2.25\n", "Node 1,1.5\nNode 2,2.25\n",
+          "\"x 0.5\"\t1.5\n\"x 0.7\"\t2.25\n"}) {
+        EXPECT_EQ(entries(text, {.rows = 2}), (Doubles{1.5, 2.25})) << text;
+    }
+    for (const char* text : {"1.5 2\t3\n4 5\t6\n", "a,\t1.5,\t2,\t3\nb,\t4,\t5,\t6\n",
+                             "a 1,5 2,0 3,0\nb 4,0 5,0 6,0\n"}) {
+        EXPECT_EQ(entries(text, {.rows = 2}), (Doubles{1.5, 4, 2, 5, 3, 6})) << text;
+    }
+    const char* const text = "Node 1,25\nNode 2,5\n";
+    EXPECT_TRUE(
+        refuses(text, ":1: '1,25' could be one number, or the end of a label", {.rows = 2}));
+    EXPECT_EQ(entries(text, {.rows = 2, .decimal = Decimal::comma}), (Doubles{1.25, 2.5}));
+    EXPECT_EQ(entries(text, {.rows = 2, .decimal = Decimal::point}), (Doubles{25, 5}));
+    EXPECT_TRUE(refuses("a 1,234.5\nb 2,345.5\n", "put semicolons",
+                        {.rows = 2, .decimal = Decimal::point}));
+    EXPECT_TRUE(refuses("a 0.5\t1\nb 0.7\t2\n", "could be a label, or hold numbers", {.rows = 2}));
+}
+
+TEST_F(Tables, AHeadingDoesNotOverruleDecimalCommas) {
+    EXPECT_TRUE(refuses("Load, kN\n12,5\n7,25\n", "could be one number or two", {.rows = 2}));
+    for (const char* text : {"Load, kN\n12,5\n7,25\n", "Load,kN\n12,5\n7,25\n"}) {
+        EXPECT_EQ(entries(text, {.rows = 2, .decimal = Decimal::comma}), (Doubles{12.5, 7.25}));
+    }
+}
+
+TEST_F(Tables, ThousandsNeverMakeAColumn) {
+    for (const char* text : {"1 234,5\n7 000,25\n", "1 234.5\n7 000.25\n", "1,234.5\n7,000.25\n"}) {
+        for (const Hints& hints : {Hints{.rows = 2}, Hints{.rows = 2, .decimal = Decimal::point}}) {
+            EXPECT_TRUE(refuses(text, "could be one number with thousands", hints)) << text;
+        }
+        EXPECT_EQ(read_whole<double>(file_with(text).string() + "[:,:]", {.rows = 2}),
+                  (Doubles{1, 7, 234.5, 0.25}));
+    }
+    for (const char* text : {"\"1 234,5\"\n\"7 000,25\"\n", "\"1,234.5\"\n\"7,000.25\"\n",
+                             "a;1 234,5\nb;7 000,25\n", "a\t1 234,5\nb\t7 000,25\n"}) {
+        EXPECT_EQ(entries(text, {.rows = 2}), (Doubles{1234.5, 7000.25})) << text;
+    }
+    EXPECT_EQ(entries("100,5 200,25\n300,5 400,5\n", {.rows = 2}),
+              (Doubles{100.5, 300.5, 200.25, 400.5}));
+}
+
+TEST_F(Tables, ComplexNumbersAreNeverGuessed) {
+    const Hints as_b{.rows = 2};
+    EXPECT_TRUE(refuses("1.5 +2.5i\n2.5 -1i\n", ":1: '+2.5i' could be a number, or the", as_b));
+    EXPECT_TRUE(refuses("4 + 1i  1 + 1i\n2 - 1i  3 + 1i\n", "both within and between"));
+    EXPECT_EQ(entries<Complex>("1.5 + 2i\n2.5 - 1i\n", as_b),
+              (std::vector<Complex>{{1.5, 2}, {2.5, -1}}));
+    for (const char* text : {"\"(1,234.50)\"\n350.25\n", "(1,234)\n5\n", "(1.234,50)\n\"3,5\"\n",
+                             "a;(12,50)\nb;3,5\n"}) {
+        EXPECT_TRUE(refuses(text, "could be negative or complex", as_b)) << text;
+    }
+    EXPECT_EQ(entries<Complex>("(1,234.5)\n(0.5,2)\n", as_b),
+              (std::vector<Complex>{{1, 234.5}, {0.5, 2}}));
+    EXPECT_EQ(entries<Complex>("(1,2)\n(3,4)\n", as_b), (std::vector<Complex>{{1, 2}, {3, 4}}));
+}
+
+TEST_F(Tables, ShapeAndFortranOrderMakeEachLineAColumn) {
+    Hints hints = shaped(2, 2);
+    EXPECT_EQ(entries("1 2\n3 4\n", hints), (Doubles{1, 3, 2, 4}));
+    hints.order = StorageOrder::fortran;
+    EXPECT_EQ(entries("1 2\n3 4\n", hints), (Doubles{1, 2, 3, 4}));
+    EXPECT_EQ(entries("2\n1 2\n3 4\n", hints), (Doubles{1, 2, 3, 4}));
+}
+
 TEST_F(Tables, MistakesAreNamedWithTheirLine) {
     const std::vector<std::pair<const char*, const char*>> cases{
         {"1,2,3\n4,5\n6,7,8\n", ":2: this row has 2 numbers, but that on line 1 has 3"},

@@ -12,9 +12,10 @@ namespace {
 
 constexpr std::string_view minus_sign = "\xE2\x88\x92";
 
-/// What sets off thousands in some languages: no-break, narrow and thin spaces, and apostrophes.
-constexpr std::array<std::string_view, 6> group_marks{
-    "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xE2\x80\x99", "\xA0", "'"};
+/// What sets off thousands in some languages: spaces, also no-break, narrow and thin ones, and
+/// apostrophes.
+constexpr std::array<std::string_view, 7> group_marks{
+    " ", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x89", "\xE2\x80\x99", "\xA0", "'"};
 
 constexpr bool is_digit(char c) {
     return '0' <= c && c <= '9';
@@ -154,6 +155,15 @@ bool examine_part(std::string_view number, double& value, Mark& mark) {
            Parsed::malformed;
 }
 
+Mark enclosed_mark_of(std::string_view cell) {
+    if (!cell.starts_with('(') || !is_digit(cell[1]) || !is_digit(cell[cell.size() - 2])) {
+        return Mark::none;
+    }
+    double value = 0;
+    Mark mark = Mark::none;
+    return examine_part(cell.substr(1, cell.size() - 2), value, mark) ? mark : Mark::none;
+}
+
 }  // namespace
 
 std::optional<CellValue> examine_cell(std::string_view cell) {
@@ -161,7 +171,12 @@ std::optional<CellValue> examine_cell(std::string_view cell) {
     CellValue value{.is_complex = !parts.imag.empty()};
     if (!examine_part(parts.real, value.real, value.mark)) return std::nullopt;
     value.is_integer = value.mark == Mark::none && count_digits(cell) == cell.size();
-    if (!value.is_complex) return value;
+    if (!value.is_complex) {
+        value.is_spaced = cell.find(' ') != std::string_view::npos;
+        return value;
+    }
+    value.is_signed_imaginary = parts.real == "0" && (cell.front() == '+' || cell.front() == '-');
+    value.enclosed_mark = enclosed_mark_of(cell);
 
     double imag = 0;
     Mark mark = Mark::none;

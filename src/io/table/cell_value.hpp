@@ -26,6 +26,11 @@ struct CellValue {
     bool is_complex = false;
     bool is_integer = false;  ///< Spelled with digits alone.
     Mark mark = Mark::none;
+    bool is_spaced = false;            ///< 1 234
+    bool is_signed_imaginary = false;  ///< +2i or -2i
+
+    /// For (1,234.5) or (1,5), its mark as the negative number of an accountant.
+    Mark enclosed_mark = Mark::none;
 };
 
 /// Empty unless the cell is a number with one decimal mark or the other.

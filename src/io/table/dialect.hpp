@@ -8,10 +8,15 @@ namespace lusolve {
 
 struct Dialect {
     char separator = ' ';
-    Index labels = 0;  ///< The cells, empty or not, that come before the numbers of a row.
+    Index labels = 0;          ///< The cells, empty or not, that come before the numbers of a row.
+    Index remarked_width = 0;  ///< That of the rows, if most of them end in words.
+
+    /// If the separator may as well set off thousands in every row, the first such number.
+    Sighting grouped;
 };
 
-/// From the first lines: the separator under which most cells are numbers.
+/// From the first lines: the separator that cuts them into rows, or under which most cells are
+/// numbers.
 Dialect find_dialect(const InputFile& file, const Hints& hints);
 
 /// From the marks of all the numbers. `separator` is a space if no line has two cells.

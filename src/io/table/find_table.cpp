@@ -22,11 +22,13 @@ struct Rows {
         are_numbered = count == 0
                            ? row.integers[0] == 0 || row.integers[0] == 1
                            : are_numbered && row.integers[0] == first.integers[0] + double(count);
+        begin_with_integers = begin_with_integers && row.integers[0] >= 0;
         last_line = row.line;
         numbers += row.numbers;
         is_complex = is_complex || row.is_complex;
         has_fractions = has_fractions || row.has_fractions;
         marks.merge(row.marks);
+        doubts.merge(row.doubts);
         ++count;
     }
 
@@ -36,9 +38,11 @@ struct Rows {
     LineSummary first;
     std::optional<LineSummary> uneven;  ///< The first that is not as long as `first`.
     bool are_numbered = false;          ///< They begin with 0, 1, 2, ... or 1, 2, 3, ...
+    bool begin_with_integers = true;
     bool is_complex = false;
     bool has_fractions = false;
     MarkSightings marks;
+    Doubts doubts;
 };
 
 /// Reads the text through once. A line that is taken for a heading or a note leaves the matrix a
@@ -53,10 +57,12 @@ public:
 
     Table find() && {
         read_lines();
+        refuse_doubtful_complex();
         if (is_listing()) return listing();
         if (begins_with_heading()) {
             headings_.push_back(rows_.first);
             rows_ = later_rows_;
+            if (!headings_.back().counts_up && is_listing()) return listing();
         }
         if (const auto& uneven = rows_.uneven) {
             const LineSummary& shorter =
@@ -71,7 +77,10 @@ public:
         Table table = describe(rows_.count, rows_.first.numbers - index_columns);
         table.skipped += index_columns;
         if (!probe_.path.slice.empty()) return select(table);
-        if (index_columns == 0) refuse_doubtful_index();
+        if (index_columns == 0) {
+            refuse_doubtful_groups();
+            refuse_doubtful_index();
+        }
         explain_missing_row(table.matrix);
         if (table.matrix.rows == 1 && table.matrix.cols > 1 && hints_.rows == table.matrix.cols) {
             std::swap(table.matrix.rows, table.matrix.cols);  // a vector on one line
@@ -90,11 +99,12 @@ private:
         return line.leading > dialect_.labels ? line.label : Sighting{};
     }
 
-    /// Words may follow the numbers if they are fewer, or have a heading.
+    /// Words may follow the numbers if they are fewer, have a heading, or do so in most rows.
     bool is_row(const LineSummary& line) const {
         const bool has_heading = !headings_.empty() && headings_.back().width == line.width;
         return line.is_row(dialect_.labels) &&
-               (!line.remark || line.numbers > line.words || has_heading);
+               (!line.remark || line.numbers > line.words || has_heading ||
+                line.width == dialect_.remarked_width);
     }
 
     bool is_meant_as_row(const LineSummary& line) const {
@@ -128,10 +138,36 @@ private:
         }
         if (rows_.count > 0) return;
         if (headings_.empty()) throw probe_.file.error("the file holds no numbers");
+        if (const LineSummary& last = headings_.back();
+            dialect_.separator == ' ' && last.is_complex &&
+            (last.flaw.text == "+" || last.flaw.text == "-")) {
+            throw lines().error_at(last.line,
+                                   "blanks lie both within and between complex numbers; write "
+                                   "them as 1+2i, or put semicolons between them");
+        }
         throw lines().error_at(headings_.back().line,
                                "unknown format: no line is a row of numbers, and here {}; lusolve "
                                "reads {}",
                                flaw_in(headings_.back()).complaint(), names_of_input_formats());
+    }
+
+    void refuse_doubtful_complex() const {
+        const Doubts& doubts = rows_.doubts;
+        if (doubts.detached && dialect_.separator == ' ') {
+            throw lines().error_at(doubts.detached.line,
+                                   "{} could be a number, or the imaginary part of the one before; "
+                                   "write each as 1+2i, or put semicolons between them",
+                                   excerpt(doubts.detached.text));
+        }
+        const bool has_commas = rows_.marks[Mark::comma] || rows_.marks[Mark::comma_with_groups] ||
+                                rows_.marks[Mark::comma_or_group];
+        const Sighting& enclosed =
+            has_commas && !doubts.enclosed_groups ? doubts.enclosed : doubts.enclosed_groups;
+        if (!enclosed || doubts.is_surely_complex) return;
+        throw lines().error_at(
+            enclosed.line,
+            "{} could be negative or complex; write it with a minus sign, or as 1+2i",
+            excerpt(enclosed.text));
     }
 
     Table describe(Index rows, Index cols) const {
@@ -151,6 +187,8 @@ private:
             return false;
         }
         if (rows_.uneven) return !begins_with_heading();
+        if (hints_.cols && hints_.order == StorageOrder::fortran && dialect_.labels == 0)
+            return true;
         return rows_.count != height &&
                (hints_.cols || rows_.count == 1 || rows_.numbers == height);
     }
@@ -189,6 +227,14 @@ private:
         if (rows_.are_numbered && hints_.is_square && rows_.count == cols - 1 && rows_.count > 2) {
             return true;
         }
+        return is_headed_as_index() &&
+               (rows_.begin_with_integers || hints_.is_square || hints_.cols);
+    }
+
+    /// Whether a heading names all columns but the first.
+    bool is_headed_as_index() const {
+        const Index cols = rows_.first.numbers;
+        if (dialect_.labels > 0 || cols < 2) return false;
         return std::ranges::any_of(headings_, [&](const LineSummary& heading) {
             if (heading.numbers + heading.words != cols - 1) return false;
             if (heading.width == cols - 1) {
@@ -201,11 +247,19 @@ private:
         });
     }
 
+    void refuse_doubtful_groups() const {
+        const Sighting& grouped = dialect_.grouped;
+        if (!grouped || hints_.rows != rows_.count || hints_.cols) return;
+        throw lines().error_at(grouped.line,
+                               "{} could be one number with thousands, or several; put it and its "
+                               "like in double quotes, or end the name in [:,:] for several",
+                               excerpt(grouped.text));
+    }
+
     /// Where the width is free, numbered rows could as well be one more right-hand side.
     void refuse_doubtful_index() const {
-        if (!hints_.rows || hints_.is_square || hints_.cols || dialect_.labels > 0) return;
-        if (!rows_.are_numbered || rows_.count < 3 || rows_.first.numbers < 2) return;
-        if (!rows_.has_fractions && headings_.empty()) return;
+        if (!hints_.rows || hints_.is_square || hints_.cols || rows_.first.numbers < 2) return;
+        if ((!rows_.are_numbered || rows_.count < 3) && !is_headed_as_index()) return;
         throw lines().error_at(rows_.first.line,
                                "the first column could be data, or number the rows; end the name "
                                "in [:,:] for all columns, or in [:,1] for the second alone");

@@ -19,6 +19,21 @@ void add_number(LineSummary& line, const CellValue& value) {
     ++line.numbers;
 }
 
+/// Where a number belongs among the doubts, if anywhere.
+Sighting* doubt_about(const CellValue& value, bool follows_real, Doubts& doubts) {
+    if (value.is_spaced) return &doubts.spaced;
+    if (value.is_signed_imaginary && follows_real) return &doubts.detached;
+    if (value.enclosed_mark == Mark::none) return nullptr;
+    return value.enclosed_mark == Mark::comma ? &doubts.enclosed : &doubts.enclosed_groups;
+}
+
+void add_doubt(LineSummary& line, std::string_view cell, const CellValue& value,
+               bool follows_real) {
+    if (value.is_complex && value.enclosed_mark == Mark::none) line.doubts.is_surely_complex = true;
+    Sighting* const doubt = doubt_about(value, follows_real, line.doubts);
+    if (doubt != nullptr && !*doubt) *doubt = {line.line, line.width, std::string(cell)};
+}
+
 /// The characters of numbers that could tell nothing new of the line.
 std::string_view settled_by(const LineSummary& line) {
     if (line.marks[Mark::point]) return line.is_complex ? ".ij()" : ".";
@@ -62,8 +77,17 @@ void MarkSightings::merge(const MarkSightings& later) {
     }
 }
 
+void Doubts::merge(const Doubts& later) {
+    if (!spaced) spaced = later.spaced;
+    if (!detached) detached = later.detached;
+    if (!enclosed) enclosed = later.enclosed;
+    if (!enclosed_groups) enclosed_groups = later.enclosed_groups;
+    is_surely_complex = is_surely_complex || later.is_surely_complex;
+}
+
 LineSummary summarize_line(CellReader& cells, Index max_cells) {
     LineSummary line{.line = cells.lines().line_number()};
+    bool follows_real = false;
     for (Index column = 1; column <= max_cells; ++column) {
         const std::optional<std::string_view> cell = cells.next_cell();
         if (!cell) break;
@@ -75,6 +99,7 @@ LineSummary summarize_line(CellReader& cells, Index max_cells) {
             continue;
         }
         add_number(line, *value);
+        add_doubt(line, *cell, *value, std::exchange(follows_real, !value->is_complex));
         if (Sighting& mark = line.marks[value->mark]; !mark) {
             mark = {line.line, column, std::string(*cell)};
         }

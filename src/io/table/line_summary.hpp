@@ -31,6 +31,17 @@ struct MarkSightings {
     std::array<Sighting, 7> first;
 };
 
+/// The first number of each kind that has a second reading.
+struct Doubts {
+    void merge(const Doubts& later);
+
+    Sighting spaced;                 ///< 1 234
+    Sighting detached;               ///< +2i after a real number
+    Sighting enclosed;               ///< (1,5)
+    Sighting enclosed_groups;        ///< (1,234.5)
+    bool is_surely_complex = false;  ///< Some number is, that is neither of the last two.
+};
+
 /// What the cells of one line hold.
 struct LineSummary {
     Index line = 0;
@@ -53,6 +64,7 @@ struct LineSummary {
     bool counts_up = false;
 
     MarkSightings marks;
+    Doubts doubts;
 
     bool is_row(Index labels) const { return numbers > 0 && leading == labels && !flaw; }
 };
