@@ -129,16 +129,16 @@ Sighting doubt_about_labels(const Sample& by_blanks, const Sample& by_commas) {
     return doubt;
 }
 
-const Sample& blanks_or_commas(const InputFile& file, const Sighting& doubt, const Hints& hints,
-                               const Sample& by_blanks, const Sample& by_commas) {
+bool blanks_rather_than_commas(const InputFile& file, const Sighting& doubt, const Hints& hints,
+                               const Sample& by_blanks) {
     const auto shows = [&](Mark mark) {
         return std::ranges::any_of(by_blanks.lines,
                                    [&](const LineSummary& line) { return bool(line.marks[mark]); });
     };
     const bool may_group = !shows(Mark::comma);
     const bool may_be_decimal = !shows(Mark::point_with_groups);
-    if (!may_group && (!may_be_decimal || hints.decimal == Decimal::point)) return by_commas;
-    if (may_be_decimal && hints.decimal == Decimal::comma) return by_blanks;
+    if (!may_group && (!may_be_decimal || hints.decimal == Decimal::point)) return false;
+    if (may_be_decimal && hints.decimal == Decimal::comma) return true;
     throw failure(Status::invalid_input,
                   "{}:{}: {} could be one number, or the end of a label and a number; {}",
                   file.label(), doubt.line, excerpt(doubt.text),
@@ -208,7 +208,8 @@ Dialect find_dialect(const InputFile& file, const Hints& hints) {
         if (overrules(file, firm, best)) return dialect_of(firm);
     }
     if (const Sighting doubt = doubt_about_labels(by_blanks, by_commas)) {
-        return dialect_of(blanks_or_commas(file, doubt, hints, by_blanks, by_commas));
+        const bool takes_blanks = blanks_rather_than_commas(file, doubt, hints, by_blanks);
+        return dialect_of(takes_blanks ? by_blanks : by_commas);
     }
     if (hints.is_square) return dialect_of(best);
     if (&best == &by_blanks) return dialect_of(best, doubt_about_spaces(by_blanks, by_tabs));

@@ -187,8 +187,9 @@ private:
             return false;
         }
         if (rows_.uneven) return !begins_with_heading();
-        if (hints_.cols && hints_.order == StorageOrder::fortran && dialect_.labels == 0)
+        if (hints_.cols && hints_.order == StorageOrder::fortran && dialect_.labels == 0) {
             return true;
+        }
         return rows_.count != height &&
                (hints_.cols || rows_.count == 1 || rows_.numbers == height);
     }
