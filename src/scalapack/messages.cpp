@@ -33,6 +33,8 @@ void end_job(const Call& call, const Grid& grid, const Error& error) noexcept {
     // Ranks take turns, since the lowest may be the one that is gone.
     std::this_thread::sleep_for(std::chrono::seconds(std::clamp(grid.rank(), 0, 8)));
     print_line(fmt::format("error in {}: {}", call.name(), error.what()));
+    // MPICH's launcher drops what it has not yet read when an abort reaches it.
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
     MPI_Abort(MPI_COMM_WORLD, int(error.status()));
     std::_Exit(int(error.status()));
 }

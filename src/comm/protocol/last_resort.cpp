@@ -60,6 +60,8 @@ void abort_job(MPI_Comm comm, const TeamOptions& options, const Error& diagnosis
         reported = false;
     }
     if (!reported) static_cast<void>(std::fprintf(stderr, "lusolve: %s\n", diagnosis.what()));
+    // MPICH's launcher drops what it has not yet read when an abort reaches it.
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
     // On any other communicator MPICH ends this rank alone, and its launcher loses the code.
     MPI_Abort(MPI_COMM_WORLD, static_cast<int>(Status::rank_lost));
     std::_Exit(static_cast<int>(Status::rank_lost));
