@@ -109,10 +109,11 @@ class Job:
         self.wait_until(lambda: self.process.poll() is not None, "the job to end", seconds)
         self.wait_until(lambda: not self.processes(), "the last rank to go", 10)
         report = json.loads(self.report.read_bytes()) if self.report.exists() else None
-        code, stderr = self.process.returncode, self.text("stderr")
-        if code == signal.SIGKILL and "gave up after the timeout" in stderr:
-            code = 6  # outside MPI, MPICH's launcher may report how it killed the other ranks
-        return Outcome(code, self.text("stdout"), stderr, report)
+        code, stdout, stderr = self.process.returncode, self.text("stdout"), self.text("stderr")
+        if "gave up after the timeout" in stderr and "BAD TERMINATION" in stdout:
+            # Outside MPI, MPICH's launcher may report how it killed the other ranks.
+            code, stdout = 6, stdout.partition("\n=====")[0]
+        return Outcome(code, stdout, stderr, report)
 
     def processes(self):
         """The live processes of the session that this job began."""
