@@ -112,7 +112,8 @@ class Job:
         code, stdout, stderr = self.process.returncode, self.text("stdout"), self.text("stderr")
         if "gave up after the timeout" in stderr and "BAD TERMINATION" in stdout:
             # Outside MPI, MPICH's launcher may report how it killed the other ranks.
-            code, stdout = 6, stdout.partition("\n=====")[0]
+            code = 6 if code in (signal.SIGKILL, 6 | signal.SIGKILL) else code
+            stdout = stdout.partition("\n=====")[0]
         return Outcome(code, stdout, stderr, report)
 
     def processes(self):

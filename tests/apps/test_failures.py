@@ -2,7 +2,6 @@
 
 import os
 import signal
-import unittest
 
 import numpy as np
 from program_test import ProgramTest, generated
@@ -167,26 +166,25 @@ class Silence(RunningJob):
         job = self.start_solve(*generated(4), "--timeout", 1, ranks=3, prelude=prelude)
         self.assert_failed(job.finish(1 + 10), "rank_lost", "MPI did not start")
 
-    @unittest.skipUnless(STUCK_FINALIZE, "the library that CMake builds for it is not named")
-    def test_a_teardown_that_sticks_leaves_the_solution(self):
+    def start_with_stuck_finalize(self, export="export"):
+        if not STUCK_FINALIZE:
+            self.skipTest("the library that CMake builds for it is not named")
         prelude = (
-            f'export LD_PRELOAD="{STUCK_FINALIZE}" '
+            f'{export} LD_PRELOAD="{STUCK_FINALIZE}" '
             'ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"'
         )
         arguments = [*generated(4), "-o", "X.npy", "--timeout", 1]
-        outcome = self.start_solve(*arguments, ranks=2, prelude=prelude).finish(1 + 20)
+        return self.start_solve(*arguments, ranks=2, prelude=prelude)
+
+    def test_a_teardown_that_sticks_leaves_the_solution(self):
+        outcome = self.start_with_stuck_finalize().finish(1 + 20)
         self.assertEqual((outcome.code, outcome.report["status"]), (6, "ok"))
         self.assertEqual(len(outcome.errors), 1, outcome.stderr)
         self.assertIn("MPI did not shut down", outcome.errors[0])
         self.assertEqual(self.files(), ["X.npy"])
 
-    @unittest.skipUnless(STUCK_FINALIZE, "the library that CMake builds for it is not named")
     def test_a_rank_that_is_stopped_after_the_report_does_not_hang_the_launcher(self):
-        prelude = (
-            f'[[ $rank == 1 ]] && export LD_PRELOAD="{STUCK_FINALIZE}" STOP_IN_FINALIZE=1 '
-            'ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"'
-        )
-        arguments = [*generated(4), "-o", "X.npy", "--timeout", 1]
-        outcome = self.start_solve(*arguments, ranks=2, prelude=prelude).finish(2 + 25)
+        job = self.start_with_stuck_finalize("[[ $rank == 1 ]] && export STOP_IN_FINALIZE=1")
+        outcome = job.finish(2 + 25)
         self.assertNotEqual(outcome.code, 0)
         self.assertEqual((outcome.report["status"], self.files()), ("ok", ["X.npy"]))
