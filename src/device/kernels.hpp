@@ -78,8 +78,13 @@ public:
     /// Pays now what the first factorization would otherwise pay, and waits until that is done.
     virtual void warm_up(Queue& /*queue*/) {}
 
-    /// C -= A B (GEMM).
-    virtual void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) = 0;
+    /// C = alpha A B + beta C (GEMM). If beta is 0, C is not read.
+    virtual void multiply(Queue&, T alpha, Operand<T> A, View<const T> B, T beta, View<T> C) = 0;
+
+    /// C -= A B.
+    void subtract_product(Queue& queue, Operand<T> A, View<const T> B, View<T> C) {
+        multiply(queue, T{-1}, A, B, T{1}, C);
+    }
 
     /// The same, where it may pay to rearrange A and B in `scratch`, which may have any size.
     virtual void subtract_large_product(Queue& queue, View<const T> A, View<const T> B, View<T> C,

@@ -39,6 +39,7 @@ void* Memory::acquire(double bytes, std::string_view purpose, Space space) {
     }
     ++live_;
     if (space == Space::device) in_use_ += static_cast<Index>(bytes);
+    peak_ = std::max(peak_, in_use_);
     return address;
 }
 

@@ -58,13 +58,12 @@ public:
         Memory& memory_;
     };
 
-    /// While one lives, buffers are cut from it for as long as it lasts, and must not outlive it.
+    /// While one lives, buffers are cut from what it was lent for as long as that lasts.
     /// It is for steps that may no longer fail for lack of memory.
     class Reserve {
     public:
-        Reserve(Memory& memory, Index bytes)
-            : memory_(memory), whole_(memory.allocate<std::byte>(bytes, "a reserve")) {
-            memory_.reserve_ = {whole_.get(), std::size_t(bytes)};
+        Reserve(Memory& memory, std::span<std::byte> lent) : memory_(memory) {
+            memory_.reserve_ = lent;
         }
         Reserve(const Reserve&) = delete;
         Reserve& operator=(const Reserve&) = delete;
@@ -72,14 +71,15 @@ public:
 
     private:
         Memory& memory_;
-        Buffer<std::byte> whole_;
     };
 
     /// Frees dropped buffers if the device is idle.
     void reclaim() noexcept;
 
-    /// Bytes of device memory held now.
+    /// Bytes of device memory held now, and the most since `restart_peak`.
     Index in_use() const { return in_use_; }
+    Index peak() const { return peak_; }
+    void restart_peak() { peak_ = in_use_; }
 
 private:
     friend struct Allocation;
@@ -93,6 +93,7 @@ private:
     std::span<std::byte> reserve_;  ///< What is left of it.
     std::size_t live_ = 0;
     Index in_use_ = 0;
+    Index peak_ = 0;
     int recyclers_ = 0;
 };
 

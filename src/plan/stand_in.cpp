@@ -80,7 +80,8 @@ class ScriptKernels final : public Kernels<T> {
 public:
     explicit ScriptKernels(const Role& role) : rates_(role.rates), scale_(double(role.scale)) {}
 
-    void subtract_product(Queue& on, Operand<T> /*A*/, View<const T> B, View<T> C) override {
+    void multiply(Queue& on, T /*alpha*/, Operand<T> /*A*/, View<const T> B, T /*beta*/,
+                  View<T> C) override {
         add_to(on, C, rates_.product(real(C.rows), real(C.cols), real(B.rows)));
     }
     void balance(Queue& /*on*/, View<const Sizes> /*sizes*/, View<double> /*weights*/) override {}

@@ -8,7 +8,7 @@ namespace lusolve {
 /// What a product gives for each column: its sums, or the three thirds of `Sums`.
 enum class Summation : std::uint8_t { plain = 1, doubled = 3 };
 
-/// The travels of a product with a square A that stays where it is: the columns of X go to all
+/// The travels of a product with an A that stays where it is: the columns of X go to all
 /// ranks, and their partial sums come back. For bodies; all is collective.
 template <class V>
 class Multiplier {
@@ -16,26 +16,34 @@ public:
     /// Plain columns that are multiplied at a time.
     static constexpr Index most_columns = 256;
 
+    /// For a square A, the rows of whose operands are all laid out like its own.
     Multiplier(Engine& engine, const Layout& A, Op op, Index width,
                Summation summation = Summation::plain)
+        : Multiplier(engine, A, A.rows, op, width, summation) {}
+
+    /// `across` lays out the rows that go with A's columns: those of X, or of R if A is flipped.
+    Multiplier(Engine& engine, const Layout& A, const Axis& across, Op op, Index width,
+               Summation summation = Summation::plain)
         : engine_(engine),
-          rows_(A.rows.local_size()),
+          x_rows_((op == Op::none ? across : A.rows).local_size()),
+          r_rows_((op == Op::none ? A.rows : across).local_size()),
           cols_(A.cols.local_size()),
           op_(op),
           width_(width),
           parts_(static_cast<Index>(summation)),
-          realignment_(engine, A, parts_ * width) {
+          realignment_(engine, {across, A.cols}, parts_ * width) {
         const auto buffer = [&](Index rows) {
             return engine.memory().allocate<V>(packed_size(rows, parts_ * width), "a product");
         };
-        wire_ = buffer(engine.grid().shape == GridShape{1, 1} ? 0 : std::max(rows_, cols_));
-        partial_sums_ = buffer(rows_);
+        wire_ = buffer(
+            engine.grid().shape == GridShape{1, 1} ? 0 : std::max({x_rows_, r_rows_, cols_}));
+        partial_sums_ = buffer(r_rows_);
         realigned_ = buffer(cols_);
     }
 
     /// Adds to R the sum over all ranks of what `local(X, sums)` adds to `sums` for the rank's own
-    /// part of op(A). The rows of X and R are laid out like A's, and the columns of X as `columns`
-    /// says. For doubled sums those are one block, and at most `width`.
+    /// part of op(A). The columns of X and R are laid out as `columns` says. For doubled sums those
+    /// are one block, and at most `width`.
     void add_product(const Axis& columns, View<const V> X, View<V> R, const BlockMap<V>& local) {
         for (Range piece; piece.end < columns.size;) {
             piece = {piece.end, std::min(piece.end + width_, columns.rest_of_block(piece.end).end)};
@@ -50,9 +58,10 @@ private:
     void add_piece(int home, Index count, View<const V> X, View<V> R, const BlockMap<V>& local) {
         Queue& queue = engine_.queue(Lane::lead);
         const auto add_up = [this](View<V> from, View<V> to) { add(from, to); };
-        const View<const V> shared = share(engine_, Lane::lead, Scope::row, home,
-                                           View<const V>{X.data, rows_, count, X.ld}, wire_.get());
-        const View<V> sums = packed_view(partial_sums_.get(), rows_, parts_ * count);
+        const View<const V> shared =
+            share(engine_, Lane::lead, Scope::row, home,
+                  View<const V>{X.data, x_rows_, count, X.ld}, wire_.get());
+        const View<V> sums = packed_view(partial_sums_.get(), r_rows_, parts_ * count);
         queue.zero(sums);
         if (op_ == Op::none) {
             const View<V> by_columns = packed_view(realigned_.get(), cols_, count);
@@ -84,8 +93,9 @@ private:
     }
 
     Engine& engine_;
-    Index rows_;  ///< Of this rank's part of A, like `cols_`.
-    Index cols_;
+    Index x_rows_;  ///< On this rank, as are the next two.
+    Index r_rows_;
+    Index cols_;  ///< Of A.
     Op op_;
     Index width_;
     Index parts_;

@@ -11,8 +11,8 @@ public:
     FaultyKernels(Device& device, Injector& injector)
         : real_(*std::get<Kernels<T>*>(device.kernel_set())), injector_(injector) {}
 
-    void subtract_product(Queue& on, Operand<T> A, View<const T> B, View<T> C) override {
-        pass(on).subtract_product(on, A, B, C);
+    void multiply(Queue& on, T alpha, Operand<T> A, View<const T> B, T beta, View<T> C) override {
+        pass(on).multiply(on, alpha, A, B, beta, C);
     }
     void subtract_large_product(Queue& on, View<const T> A, View<const T> B, View<T> C,
                                 std::span<T> scratch) override {

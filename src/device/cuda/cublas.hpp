@@ -24,17 +24,22 @@ inline cublasOperation_t operation(Op op) {
 
 /// In the type's own arithmetic.
 template <class T>
-void subtract_product(cublasHandle_t handle, AnyOperand<T> A, AnyOperand<T> B, View<T> C) {
-    if (C.empty() || A.stored.empty()) return;
-    alignas(sizeof(T)) const T minus_one{-1};
-    alignas(sizeof(T)) const T one{1};
+void multiply(cublasHandle_t handle, T alpha, AnyOperand<T> A, AnyOperand<T> B, T beta, View<T> C) {
+    if (C.empty() || (A.stored.empty() && beta == T{1})) return;
+    alignas(sizeof(T)) const T aligned_alpha = alpha;
+    alignas(sizeof(T)) const T aligned_beta = beta;
     check(cublasGemmEx(handle, operation(A.op), operation(B.op), narrow(C.rows), narrow(C.cols),
-                       narrow(A.cols()), &minus_one, A.stored.data, data_type<T>,
-                       narrow(A.stored.ld), B.stored.data, data_type<T>, narrow(B.stored.ld), &one,
-                       C.data, data_type<T>, narrow(C.ld),
+                       narrow(A.cols()), &aligned_alpha, A.stored.data, data_type<T>,
+                       narrow(A.stored.ld), B.stored.data, data_type<T>, narrow(B.stored.ld),
+                       &aligned_beta, C.data, data_type<T>, narrow(C.ld),
                        holds_single(type_of<T>) ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F,
                        CUBLAS_GEMM_DEFAULT),
           "multiplying");
+}
+
+template <class T>
+void subtract_product(cublasHandle_t handle, AnyOperand<T> A, AnyOperand<T> B, View<T> C) {
+    multiply(handle, T{-1}, A, B, T{1}, C);
 }
 
 }  // namespace lusolve::cublas

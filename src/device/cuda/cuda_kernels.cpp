@@ -35,22 +35,24 @@ void CudaKernels<T>::warm_up(Queue& queue) {
     const Range left{0, 256};
     const Range right{left.end, order};
     solve_triangle(queue, Triangle::unit_lower, A.block(left, left), A.block(left, right));
-    subtract_product(queue, A.block(right, left), A.block(left, right), A.block(right, right));
+    this->subtract_product(queue, A.block(right, left), A.block(left, right),
+                           A.block(right, right));
     const View<Real<T>> R = real_view(A);
     cublas::subtract_product(CudaQueue::from(queue).blas(), R.block(right, left),
                              {R.block(right, left), Op::transpose}, R.block(right, right));
 }
 
 template <class T>
-void CudaKernels<T>::subtract_product(Queue& queue, Operand<T> A, View<const T> B, View<T> C) {
-    cublas::subtract_product(CudaQueue::from(queue).blas(), A, B, C);
+void CudaKernels<T>::multiply(Queue& queue, T alpha, Operand<T> A, View<const T> B, T beta,
+                              View<T> C) {
+    cublas::multiply(CudaQueue::from(queue).blas(), alpha, A, B, beta, C);
 }
 
 template <class T>
 void CudaKernels<T>::subtract_large_product(Queue& queue, View<const T> A, View<const T> B,
                                             View<T> C, std::span<T> scratch) {
     if (subtract_repacked_product(CudaQueue::from(queue), limits_, A, B, C, scratch)) return;
-    subtract_product(queue, A, B, C);
+    this->subtract_product(queue, A, B, C);
 }
 
 template <class T>
@@ -110,7 +112,8 @@ void CudaKernels<T>::factor_columns(Queue& queue, View<T> A, Range columns, Inde
     const Range below{left.end, A.rows};
     factor_columns(queue, A, left, slab, factor_slab);
     solve_triangle(queue, Triangle::unit_lower, A.block(left, left), A.block(left, right));
-    subtract_product(queue, A.block(below, left), A.block(left, right), A.block(below, right));
+    this->subtract_product(queue, A.block(below, left), A.block(left, right),
+                           A.block(below, right));
     factor_columns(queue, A, right, slab, factor_slab);
 }
 

@@ -12,7 +12,7 @@ public:
     explicit CudaKernels(const gpu::Limits& limits) : limits_(limits) {}
 
     void warm_up(Queue&) override;
-    void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) override;
+    void multiply(Queue&, T alpha, Operand<T> A, View<const T> B, T beta, View<T> C) override;
     void subtract_large_product(Queue&, View<const T> A, View<const T> B, View<T> C,
                                 std::span<T> scratch) override;
     void balance(Queue&, View<const Sizes> sizes, View<double> weights) override;

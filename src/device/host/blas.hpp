@@ -24,21 +24,24 @@ inline CBLAS_TRANSPOSE argument(Op op) {
 }
 
 template <class T>
-void subtract_product(AnyOperand<T> A, ConstView<T> B, View<T> C) {
-    if (C.empty() || B.empty()) return;
+void multiply(T alpha, AnyOperand<T> A, ConstView<T> B, T beta, View<T> C) {
+    if (C.empty()) return;
     const View<const T> a = A.stored;
-    const T minus_one{-1};
-    const T one{1};
-    if (C.cols == 1) {
+    if (C.cols == 1 && beta == T{1}) {
         pick<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
-            CblasColMajor, argument(A.op), narrow(a.rows), narrow(a.cols), argument(minus_one),
-            a.data, narrow(a.ld), B.data, 1, argument(one), C.data, 1);
+            CblasColMajor, argument(A.op), narrow(a.rows), narrow(a.cols), argument(alpha), a.data,
+            narrow(a.ld), B.data, 1, argument(beta), C.data, 1);
         return;
     }
     pick<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
         CblasColMajor, argument(A.op), CblasNoTrans, narrow(C.rows), narrow(C.cols), narrow(B.rows),
-        argument(minus_one), a.data, narrow(a.ld), B.data, narrow(B.ld), argument(one), C.data,
+        argument(alpha), a.data, narrow(a.ld), B.data, narrow(B.ld), argument(beta), C.data,
         narrow(C.ld));
+}
+
+template <class T>
+void subtract_product(AnyOperand<T> A, ConstView<T> B, View<T> C) {
+    if (!B.empty()) multiply(T{-1}, A, B, T{1}, C);
 }
 
 template <class T>

@@ -74,12 +74,13 @@ void for_each_column(Queue& queue, View<T> view, const Visit& visit) {
 }  // namespace
 
 template <class T>
-void HostKernels<T>::subtract_product(Queue& queue, Operand<T> A, View<const T> B, View<T> C) {
-    if (B.empty()) return;
+void HostKernels<T>::multiply(Queue& queue, T alpha, Operand<T> A, View<const T> B, T beta,
+                              View<T> C) {
+    if (B.empty() && beta == T{1}) return;
     for_each_piece({0, C.rows}, piece_rows, [&](Range rows) {
         run_by_columns(queue, C.cols, rows.size() * B.rows, piece_operations, [=](Range columns) {
-            blas::subtract_product(A.block(rows, {0, B.rows}), B.column_range(columns),
-                                   C.block(rows, columns));
+            blas::multiply(alpha, A.block(rows, {0, B.rows}), B.column_range(columns), beta,
+                           C.block(rows, columns));
         });
     });
 }

@@ -8,7 +8,7 @@ namespace lusolve {
 template <class T>
 class HostKernels final : public Kernels<T> {
 public:
-    void subtract_product(Queue&, Operand<T> A, View<const T> B, View<T> C) override;
+    void multiply(Queue&, T alpha, Operand<T> A, View<const T> B, T beta, View<T> C) override;
     void balance(Queue&, View<const Sizes> sizes, View<double> weights) override;
     void measure_lines(Queue&, Lines<T> from, Line* lines) override;
     void encode(Queue&, Lines<T> from, Encoded to) override;
