@@ -135,9 +135,7 @@ void NcclChannel::greet(Scope scope) {
     exchange(lead, scope, transfer);
     broadcast(lead, scope, 0, mine);
     const Fence done = lead.mark();
-    team_.wait([&] {
-        return is_settled() && done->passed() ? Team::Attempt::done : Team::Attempt::nothing;
-    });
+    team_.wait_until([&] { return is_settled() && done->passed(); });
 }
 
 void NcclChannel::launch(Queue& queue, Scope scope,

@@ -11,9 +11,11 @@ namespace lusolve {
 
 Control::Control(MPI_Comm comm, TeamOptions options)
     : options_(std::move(options)),
-      comm_(own(duplicate_or_abort(comm, options_))),
+      comm_(comm == MPI_COMM_NULL ? std::make_shared<MPI_Comm>(comm)
+                                  : own(duplicate_or_abort(comm, options_))),
       rank_(rank_in(*comm_)),
       size_(ranks_in(*comm_)),
+      roster_{.in_world = world_ranks_of(*comm_)},
       mailbox_(std::make_shared<Mailbox>(*comm_)),
       ballot_(size_),
       liveness_(size_, options_.timeout) {}
@@ -143,7 +145,7 @@ std::vector<int> Control::remaining() const {
 }
 
 void Control::release() {
-    retire(comm_, mailbox_, remaining());
+    if (size_ > 1) retire(comm_, mailbox_, remaining());
     mailbox_.reset();  // only now: `give_up` needs them if that fails
     comm_.reset();
 }

@@ -49,7 +49,8 @@ bool has_answered(MPI_Comm comm, int rank) {
         failure(Status::rank_lost,
                 "{} did not join within {} s; every rank of the communicator must call "
                 "lusolve, or the timeout must be longer",
-                absent.empty() ? "a rank" : Roster{}.names(absent), options.timeout);
+                absent.empty() ? "a rank" : Roster{.in_world = world_ranks_of(comm)}.names(absent),
+                options.timeout);
     abort_job(comm, options, diagnosis, lowest_other_than(absent));
 }
 

@@ -36,7 +36,7 @@ std::vector<std::vector<T>> exchange_arrays(Team& team, std::vector<T> mine,
         }
     }
     const auto ticket = team.post(std::move(transfer), arrays);
-    team.wait([&] { return ticket->done ? Team::Attempt::done : Team::Attempt::nothing; });
+    team.wait_until([&] { return ticket->done.load(); });
     arrays->pop_back();
     return std::move(*arrays);
 }

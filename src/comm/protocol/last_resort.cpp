@@ -45,10 +45,12 @@ void await_turn(MPI_Comm comm, int rank, int reporter) {
 
 void abort_job(MPI_Comm comm, const TeamOptions& options, const Error& diagnosis,
                int reporter) noexcept {
-    int rank = 0;
-    MPI_Comm_rank(comm, &rank);
-    await_turn(comm, rank, reporter);
-    claim(comm, rank);
+    if (comm != MPI_COMM_NULL) {
+        int rank = 0;
+        MPI_Comm_rank(comm, &rank);
+        await_turn(comm, rank, reporter);
+        claim(comm, rank);
+    }
 
     bool reported = false;
     try {
@@ -63,7 +65,7 @@ void abort_job(MPI_Comm comm, const TeamOptions& options, const Error& diagnosis
     // MPICH's launcher drops what it has not yet read when an abort reaches it.
     std::this_thread::sleep_for(std::chrono::milliseconds(300));
     // On any other communicator MPICH ends this rank alone, and its launcher loses the code.
-    MPI_Abort(MPI_COMM_WORLD, static_cast<int>(Status::rank_lost));
+    if (comm != MPI_COMM_NULL) MPI_Abort(MPI_COMM_WORLD, static_cast<int>(Status::rank_lost));
     std::_Exit(static_cast<int>(Status::rank_lost));
 }
 

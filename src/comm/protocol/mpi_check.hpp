@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <numeric>
+#include <vector>
 
 #include <mpi.h>
 
@@ -29,16 +31,36 @@ inline int byte_count(const MPI_Status& status) {
     return count;
 }
 
+/// In these three, MPI_COMM_NULL stands for a process that is alone, and makes no call of MPI.
 inline int rank_in(MPI_Comm comm) {
     int rank = 0;
-    check_mpi(MPI_Comm_rank(comm, &rank));
+    if (comm != MPI_COMM_NULL) check_mpi(MPI_Comm_rank(comm, &rank));
     return rank;
 }
 
 inline int ranks_in(MPI_Comm comm) {
-    int size = 0;
-    check_mpi(MPI_Comm_size(comm, &size));
+    int size = 1;
+    if (comm != MPI_COMM_NULL) check_mpi(MPI_Comm_size(comm, &size));
     return size;
+}
+
+/// As `Roster::in_world` has them. Those of processes from another launch are negative.
+inline std::vector<int> world_ranks_of(MPI_Comm comm) {
+    int relation = MPI_IDENT;
+    if (comm != MPI_COMM_NULL) check_mpi(MPI_Comm_compare(comm, MPI_COMM_WORLD, &relation));
+    if (relation == MPI_IDENT || relation == MPI_CONGRUENT) return {};
+
+    std::vector<int> own(ranks_in(comm));
+    std::iota(own.begin(), own.end(), 0);
+    std::vector<int> in_world(own.size());
+    MPI_Group group = MPI_GROUP_NULL;
+    MPI_Group world = MPI_GROUP_NULL;
+    check_mpi(MPI_Comm_group(comm, &group));
+    check_mpi(MPI_Comm_group(MPI_COMM_WORLD, &world));
+    check_mpi(MPI_Group_translate_ranks(group, ranks_in(comm), own.data(), world, in_world.data()));
+    MPI_Group_free(&group);
+    MPI_Group_free(&world);
+    return in_world;
 }
 
 /// The kinds of message on a team's private communicator.

@@ -4,6 +4,8 @@
 #include <array>
 #include <csignal>
 
+#include <sys/utsname.h>
+
 #include "comm/protocol/finalize_barrier.hpp"
 #include "comm/protocol/mpi_check.hpp"
 
@@ -60,7 +62,15 @@ void or_give_up(Control& control, const Step& step) noexcept {
 }  // namespace
 
 Team::Team(MPI_Comm comm, TeamOptions options)
-    : control_(comm, std::move(options)), transport_(control_.comm()) {
+    : control_(comm, std::move(options)),
+      transport_(control_.comm()),
+      uses_mpi_(comm != MPI_COMM_NULL) {
+    if (!uses_mpi_) {
+        utsname system{};
+        uname(&system);
+        control_.set_hosts({system.nodename});
+        return;
+    }
     or_give_up(control_, [this] {
         int level = MPI_THREAD_SINGLE;
         check_mpi(MPI_Query_thread(&level));
@@ -117,12 +127,30 @@ void Team::rest(const Signature& signature, const std::function<void()>& body) {
     run(signature, on_first, Manner::resting);
 }
 
+void Team::require_presence(std::string_view call) const {
+    if (phase_ != Phase::gone) return;
+    throw failure(Status::invalid_input, "{} was called after this rank had left", call);
+}
+
+void Team::refuse(const Error& error) {
+    if (in_body_) throw error;
+    require_presence("lusolve");
+    std::optional<Error> outcome;
+    or_give_up(control_, [&] {
+        control_.begin_call("a refused call");
+        phase_ = Phase::voting;
+        control_.vote({{.kind = Note::Kind::failed, .status = error.status()}, error.what()},
+                      [](int) { return 0; });
+        outcome = verdict(await_round(), roster());
+    });
+    phase_ = Phase::outside;
+    ++calls_;
+    throw Error(outcome.value());
+}
+
 void Team::run(const Signature& signature, const std::function<void()>& body, Manner manner) {
     if (in_body_) return body();
-    if (phase_ == Phase::gone) {
-        throw failure(Status::invalid_input, "{} was called after this rank had left",
-                      signature.name());
-    }
+    require_presence(signature.name());
     std::optional<Error> outcome;
     or_give_up(control_, [&] {
         control_.begin_call(signature.name());
@@ -253,7 +281,7 @@ void Team::leave(bool patiently) noexcept {
         const Stopwatch waited;
         poll_until([&] { return control_.is_quiet() || waited.seconds() > goodbye_seconds; });
         control_.release();
-        FinalizeBarrier::of_this_process().outlast(timeout());
+        if (uses_mpi_) FinalizeBarrier::of_this_process().outlast(timeout());
     });
     phase_ = Phase::gone;
 }

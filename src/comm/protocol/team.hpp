@@ -44,7 +44,7 @@ public:
         ~Resources() = default;
     };
 
-    /// Collective.
+    /// Collective. With MPI_COMM_NULL the process is alone, and MPI need not be running.
     explicit Team(MPI_Comm comm, TeamOptions options = {});
     Team(const Team&) = delete;
     Team& operator=(const Team&) = delete;
@@ -96,6 +96,9 @@ public:
     /// long that takes, the others doze and say nothing, yet heed signals and notice silence.
     void rest(const Signature& signature, const std::function<void()>& body);
 
+    /// Collective. Takes the place of whatever call the others make, which fails with `error`.
+    [[noreturn]] void refuse(const Error& error);
+
     // The rest is for bodies.
 
     enum class Attempt : std::uint8_t {
@@ -106,6 +109,11 @@ public:
 
     /// The one way to wait: repeats `attempt` until it is done, or the call has failed.
     void wait(const std::function<Attempt()>& attempt);
+
+    /// The same, for what depends on others alone.
+    void wait_until(const std::function<bool()>& holds) {
+        wait([&] { return holds() ? Attempt::done : Attempt::nothing; });
+    }
 
     /// Unwinds the body if the call has failed. Long loops that never wait call it now and then.
     void checkpoint();
@@ -126,6 +134,7 @@ private:
     enum class Manner : std::uint8_t { usual, despite_signals, resting };
 
     void meet();
+    void require_presence(std::string_view call) const;
     void run(const Signature& signature, const std::function<void()>& body,
              Manner manner = Manner::usual);
     void run_body(const std::function<void()>& body);
@@ -149,6 +158,7 @@ private:
     Control control_;
     Transport transport_;
     Resources* resources_ = nullptr;
+    bool uses_mpi_;
     bool threaded_ = false;
     const std::atomic<int>* signal_ = nullptr;  ///< The flag that stops this call, if any.
     bool resting_ = false;

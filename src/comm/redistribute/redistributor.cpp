@@ -176,8 +176,7 @@ private:
 
     void await(const Ticket& ticket) {
         if (!ticket || ticket->done) return;
-        engine_.team().wait(
-            [&] { return ticket->done ? Team::Attempt::done : Team::Attempt::nothing; });
+        engine_.team().wait_until([&] { return ticket->done.load(); });
     }
 
     bool is_partner(int rank) const { return owner_.shared_.of(rank) != nullptr; }

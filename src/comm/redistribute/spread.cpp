@@ -22,9 +22,11 @@ bool Stretch::is_dealt_like(const Stretch& other) const {
 }
 
 View<std::byte> Spread::held() const {
-    const Range entries = rows.held();
+    const auto [top, bottom] = rows.held();
+    const auto [left, right] = cols.held();
     const View<std::byte> whole{.data = array, .ld = ld * entry_bytes};
-    return whole.block({entries.begin * entry_bytes, entries.end * entry_bytes}, cols.held());
+    return whole.block({(top - first_row) * entry_bytes, (bottom - first_row) * entry_bytes},
+                       {left - first_col, right - first_col});
 }
 
 Spread spread_of(const ProcessGrid& grid, const Layout& layout, Index entry_bytes) {

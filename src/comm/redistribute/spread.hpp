@@ -43,6 +43,8 @@ struct Spread {
     std::byte* array = nullptr;  ///< This rank's part of the whole matrix.
     Index ld = 1;                ///< In entries.
     bool on_gpu = false;
+    Index first_row = 0;  ///< The local indices at which `array` begins, if it has only a part.
+    Index first_col = 0;
 
     /// This rank's entries. The view's rows count bytes.
     View<std::byte> held() const;
