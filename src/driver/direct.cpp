@@ -51,7 +51,6 @@ Fallback DirectLu<T>::factor(const Request<T>& request) {
     if (request.survey) this->measure_growth(engine_, LU_);
 
     const bool has_grown = this->figures.has_grown(LU_.rows()) && !request.shuffles_columns;
-    if (!has_grown || request.is_last) plan_.reset();
     if (has_grown) return fmt::format("the pivots grow {:.1e} times", this->figures.growth.value());
     if (info == 0 || !is_mixed) return std::nullopt;
     return fmt::format("unguarded products give a zero pivot in column {}", info);

@@ -22,6 +22,7 @@ public:
 
     Precision precision() const override { return precision_; }
     Fallback factor(const Request<T>& request) override;
+    void release_workspace() override { plan_.reset(); }
     Fallback solve(DeviceMatrix<T>& B, Op op, UpdateMethod update) override;
     Preconditioner<Double<T>> preconditioner() override;
     const Scaling& scaling() const override { return factors_.scaling; }

@@ -24,7 +24,7 @@ template <class T>
 template <class F>
 Equilibration Factorization<T>::equilibrate(Engine& engine, const DeviceMatrix<T>& A,
                                             const Request<T>& request) {
-    const auto& [original, survey, options, shuffles_columns, is_last] = request;
+    const auto& [original, survey, options, shuffles_columns] = request;
     if (!survey) return {};
     const bool is_guarded = options.safeguards || precision() == Precision::mixed;
     Equilibration found{{}, survey->columns};

@@ -21,8 +21,6 @@ struct Request {
     const std::optional<Survey>& survey;  ///< Of A, unless nothing needs one.
     const FactorOptions& options;
     bool shuffles_columns = false;
-    bool is_last =
-        true;  ///< Otherwise another follows if the pivots grow, and needs the workspace.
 };
 
 /// What is known of factors beside their entries. S is the matrix that was factored.
@@ -58,6 +56,9 @@ public:
 
     /// After a reason against them, the factors are complete as far as the pivots say.
     virtual Fallback factor(const Request<T>& request) = 0;
+
+    /// Until then, `factor` may be called again, and allocates only lists.
+    virtual void release_workspace() = 0;
 
     /// Overwrites B with a solution of op(A) X = B that is as good as substitution gives in native
     /// precision, or leaves it alone and says why.

@@ -45,7 +45,6 @@ Fallback MixedLu<T>::factor(const Request<T>& request) {
             LU_, {.stop_at_zero_pivot = true, .progress = request.options.progress});
     });
     this->figures.emulated_share = plan_.value().emulated_share();
-    plan_.reset();
     if (factors_.pivots.info != 0) {
         return fmt::format("the single-precision copy has a zero pivot in column {}",
                            factors_.pivots.info);

@@ -19,6 +19,7 @@ public:
 
     Precision precision() const override { return Precision::mixed; }
     Fallback factor(const Request<T>& request) override;
+    void release_workspace() override { plan_.reset(); }
     Fallback solve(DeviceMatrix<T>& B, Op op, UpdateMethod update) override;
     Preconditioner<T> preconditioner() override {
         return {engine_, factors_, this->figures.largest_of_u.value()};

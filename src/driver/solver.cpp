@@ -147,6 +147,16 @@ void Solver<T>::factor() {
 }
 
 template <class T>
+void Solver<T>::restart() {
+    is_whole_ = is_shuffled_ = false;
+    survey_.reset();
+    reference_.reset();
+    conditioning_.reset();
+    history_ = {};
+    factorization_->figures = {};
+}
+
+template <class T>
 bool Solver<T>::may_shuffle() const {
     return !is_shuffled_ && reference_ && survey_ && !survey_->not_finite && options.safeguards &&
            options.pivoting != Pivoting::none;
@@ -161,13 +171,14 @@ Fallback Solver<T>::attempt() {
     } else if (!keeps_a_) {
         reference_.reset();
     }
-    Fallback reason = factorization_->factor({A, survey_, options, is_shuffled_, !may_shuffle()});
+    Fallback reason = factorization_->factor({A, survey_, options, is_shuffled_});
     history_.info = pivots().info;
     return reason;
 }
 
 template <class T>
 void Solver<T>::begin_use() {
+    if (!caller.keeps_workspace) factorization_->release_workspace();
     conditioning_.emplace(engine_, *factorization_, A_.rows());
     is_whole_ = true;
 }
@@ -244,20 +255,24 @@ void Solver<T>::unscale(std::string_view reason_to_fall_back) {
         known.undone = {reciprocals(scaling().rows), reciprocals(scaling().columns)};
     }
     lusolve::unscale(engine_, *method().factors());
-    known.one_norm_of_s = survey().one_norm();
+    known.one_norm_of_s = known.equilibrated ? std::nullopt : known.one_norm;
+    if (survey_) known.one_norm_of_s = survey_->one_norm();
     known.largest_of_u = largest_of_u(engine_, factors());  // which also waits for all ranks
+    known.largest_of_s = *known.largest_of_u / known.growth.value();
     begin_use();
 }
 
 template <class T>
 FactorDetails Solver<T>::details() const {
     const Factors<T>& made = *method().factors();
+    const FactorFigures& known = figures();
+    const bool is_undone = !known.undone.empty();
     return {.pivots = made.pivots.rows,
             .row_scales = made.scaling.rows,
             .column_scales = made.scaling.columns,
-            .equilibrated = figures().equilibrated,
-            .one_norm = figures().one_norm,
-            .largest_entry = figures().largest_of_s,
+            .equilibrated = known.equilibrated && !is_undone,
+            .one_norm = is_undone ? known.one_norm_of_s : known.one_norm,
+            .largest_entry = known.largest_of_s,
             .precision = precision(),
             .pivoting = made.pivots.rule,
             .column_swaps = made.column_swaps.rows};

@@ -32,6 +32,8 @@ struct Caller {
     std::string_view needs_factors{};
 
     bool to_last_digit = false;  ///< Whether to refine beyond the promise.
+
+    bool keeps_workspace = false;  ///< For `restart`. Only with native precision.
 };
 
 /// A matrix to check solutions against, with its norms.
@@ -79,6 +81,9 @@ public:
     const Survey& survey();
 
     void factor();
+
+    /// Local. Forgets A and its factors, for a caller who keeps the workspace to factor another.
+    void restart();
 
     /// Writes the checked solution of op(A) X = B. `other` is an A that the factors were not seen
     /// to come from. Where there is no A, B may be X.
