@@ -5,9 +5,9 @@ lusolve_library(cli
   SOURCES
     cli/config.cpp cli/console.cpp cli/engine_pool.cpp cli/hardware.cpp cli/invocation.cpp
     cli/launcher.cpp cli/options.cpp cli/parser.cpp cli/program.cpp
-    cli/session.cpp cli/settings.cpp cli/signals.cpp cli/trace.cpp cli/values.cpp
+    cli/session.cpp cli/settings.cpp cli/signals.cpp cli/values.cpp
     cli/versions.cpp cli/watchdog.cpp
-  USES lusolve_driver lusolve_io lusolve_report)
+  USES lusolve_driver lusolve_io)
 target_include_directories(lusolve_cli PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lusolve_cli PRIVATE CLI11::CLI11 spdlog::spdlog tomlplusplus::tomlplusplus)
 set_source_files_properties(cli/versions.cpp PROPERTIES

@@ -9,6 +9,7 @@
 #include "cli/launcher.hpp"
 #include "cli/session.hpp"
 #include "cli/signals.hpp"
+#include "io/dataset.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -28,6 +29,7 @@ void plug_closed_streams() {
 int run_program(std::span<const Subcommand> subcommands, int argc, char** argv) noexcept try {
     plug_closed_streams();
     prepare_mpi_environment();
+    prepare_hdf5();
     catch_signals();
     Invocation invocation(subcommands, std::span(argv, argc).subspan(argc > 0 ? 1 : 0));
     return static_cast<int>(Session(invocation).run());

@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include "cli/trace.hpp"
 #include "comm/protocol/gather.hpp"
 #include "driver/timing.hpp"
+#include "io/trace.hpp"
 #include "job/fingerprint.hpp"
 #include "job/rounding.hpp"
 

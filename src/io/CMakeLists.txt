@@ -29,10 +29,10 @@ else()
   target_sources(lusolve_formats PRIVATE zip/no_libzip.cpp)
 endif()
 
-# Matrix files and saved factors across ranks.
+# Matrix files, saved factors and traces across ranks.
 lusolve_library(io
-  SOURCES array_input.cpp factor_file.cpp matrix_input.cpp store.cpp
-  USES lusolve_formats lusolve_comm)
+  SOURCES array_input.cpp factor_file.cpp matrix_input.cpp store.cpp trace.cpp
+  USES lusolve_formats lusolve_report lusolve_comm)
 
 # The JSON report of a run.
 lusolve_library(report

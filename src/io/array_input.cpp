@@ -155,8 +155,7 @@ private:
     }
 
     void finish(const Round& round) {
-        engine_.team().wait(
-            [&] { return round.ticket->done ? Team::Attempt::done : Team::Attempt::nothing; });
+        engine_.team().wait_until([&] { return round.ticket->done.load(); });
         uploader_.finish(round.tile);
     }
 
@@ -178,7 +177,6 @@ private:
 template <class T>
 void read_array(Engine& engine, const ArrayReader& reader, const Layout& whole, Range columns,
                 View<T> slab, const ReadProgress& progress) {
-    if (!engine.computes()) return;
     ArrayInput<T>(engine, reader, whole, columns, slab).read(progress);
     if (!slab.empty()) reader.verify();
 }

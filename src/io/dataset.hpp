@@ -22,6 +22,9 @@ constexpr std::string_view hdf5_magic = "\x89HDF\r\n\x1A\n";
 /// Whether this build has HDF5.
 bool has_hdf5();
 
+/// For programs, before any thread. It changes HDF5 for the whole process.
+void prepare_hdf5();
+
 /// A dataset or a raw file that holds entries of a virtual or an external dataset.
 struct DatasetSource {
     MatrixPath path;

@@ -57,8 +57,7 @@ FactorOutput::FactorOutput(Team& team, std::filesystem::path path)
 /// Collective. Rank 0 makes the hidden file, and the others join it. These are two calls, so that
 /// no failure removes the file while a rank still looks for it, and would blame its file system.
 std::unique_ptr<AtomicFile> FactorOutput::begin(std::string_view call, Index bytes) const {
-    const auto signature =
-        Signature(call).with("the path", path_.string()).with("the length", bytes);
+    const auto signature = Signature(call).with("the path", path_.string());
     std::unique_ptr<AtomicFile> file;
     const std::uint64_t tag = team_.call(signature, [&] {
         if (team_.rank() == 0) {
@@ -83,7 +82,7 @@ void FactorOutput::write(Engine& engine, const DeviceMatrix<T>& LU, const Factor
     std::unique_ptr<AtomicFile> file = begin(signature.name(), header.file_bytes());
     engine.call(signature, [&] {
         const std::string flaw = LU.rows() == LU.cols() ? header.flaw() : "they are not square";
-        if (!flaw.empty()) {
+        if (engine.computes() && !flaw.empty()) {
             throw failure(Status::invalid_input, "{}: cannot save these factors: {}",
                           path_.string(), flaw);
         }

@@ -21,7 +21,8 @@ public:
     /// Collective. Refuses a path that cannot be written, or that only some ranks see.
     FactorOutput(Team& team, std::filesystem::path path);
 
-    /// Collective. Writes a hidden file, which a failure or the destructor removes.
+    /// Collective. Writes a hidden file, which a failure or the destructor removes. Rank 0
+    /// computes, and only ranks that do need the `details`.
     template <class T>
     void write(Engine& engine, const DeviceMatrix<T>& LU, const FactorDetails& details,
                const std::function<void(double)>& progress = {});

@@ -11,9 +11,6 @@
 
 namespace lusolve {
 
-/// What sets off the fraction of a number in text. The other mark may group thousands.
-enum class Decimal : std::uint8_t { point, comma };
-
 inline constexpr std::array<std::pair<std::string_view, Decimal>, 2> decimal_marks{
     {{"point", Decimal::point}, {"comma", Decimal::comma}}};
 

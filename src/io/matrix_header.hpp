@@ -8,11 +8,9 @@
 
 #include "grid/index.hpp"
 #include "grid/scalar.hpp"
+#include "lusolve/files.hpp"
 
 namespace lusolve {
-
-/// Row by row, or column by column. HDF5 shows the second as the transpose.
-enum class StorageOrder : std::uint8_t { c, fortran };
 
 inline constexpr std::array<std::pair<std::string_view, StorageOrder>, 2> storage_orders{
     {{"c", StorageOrder::c}, {"fortran", StorageOrder::fortran}}};

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "comm/protocol/gather.hpp"
-#include "comm/staging.hpp"
+#include "comm/replicate.hpp"
 #include "device/host/host_memory.hpp"
 #include "io/array_input.hpp"
 #include "io/stability.hpp"
@@ -78,9 +77,11 @@ void read_into(Engine& engine, const ChunkReader& reader, const Layout& whole, R
 }
 
 /// Returns once every rank has measured, so that none counts what another has just taken.
-void require_host_memory(Team& team, Index bytes) {
-    const std::vector<std::string>& hosts = team.roster().hosts;
-    const Index share = free_host_memory() / std::ranges::count(hosts, hosts[team.rank()]);
+void require_host_memory(Engine& engine, Index bytes) {
+    const std::vector<std::string>& hosts = engine.team().roster().hosts;
+    const auto is_neighbour = [&](int rank) { return hosts[rank] == hosts[engine.team().rank()]; };
+    const Index share =
+        free_host_memory() / std::ranges::count_if(engine.grid().members(), is_neighbour);
     if (bytes > share) {
         throw failure(
             Status::resource,
@@ -88,7 +89,7 @@ void require_host_memory(Team& team, Index bytes) {
             "its share of what is free is {}; use more hosts, or an .npy file, which takes none",
             format_bytes(double(bytes)), format_bytes(double(share)));
     }
-    all_gather(team, share);
+    from_members(engine, share);
 }
 
 /// Entries come in any order, so the slab is assembled in host memory.
@@ -97,7 +98,7 @@ void read_into(Engine& engine, const Reader& reader, const Layout& whole, Range 
                View<T> slab, const Pulse& pulse) {
     if (engine.device().memory_is_hosts()) return reader.read(whole, columns, slab, pulse);
 
-    require_host_memory(engine.team(), slab.rows * slab.cols * size_of<T>);
+    require_host_memory(engine, slab.rows * slab.cols * size_of<T>);
     std::vector<T> entries(slab.rows * slab.cols);
     const View<T> assembled = dense_view(entries.data(), slab.rows, slab.cols);
     reader.read(whole, columns, assembled, pulse);
@@ -141,7 +142,7 @@ void MatrixInput::read_columns(Engine& engine, const Layout& whole, Range local_
             read_into(engine, reader, whole, local_columns, slab, pulse);
         };
         engine.synchronize();
-        while_unchanged(file_, [&] { std::visit(read, file_); });
+        if (engine.computes()) while_unchanged(file_, [&] { std::visit(read, file_); });
         if (!checksum_) return;
         engine.synchronize();
         if (checksum_ != checksum_of_copy(engine.team(), file_)) {

@@ -16,6 +16,8 @@ bool has_hdf5() {
     return false;
 }
 
+void prepare_hdf5() {}
+
 std::vector<Member> members_of_hdf5(const std::filesystem::path& file) {
     throw hdf5_is_missing(MatrixPath(file));
 }

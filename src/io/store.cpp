@@ -14,8 +14,8 @@ namespace {
 template <class T>
 std::vector<T> gather_block(Engine& engine, const DeviceMatrix<T>& X, Range rows, Range cols,
                             bool by_rows) {
-    const auto parts =
-        gather_on_first(engine.team(), download(engine, Lane::lead, X.part(rows, cols)));
+    const View<const T> mine = engine.computes() ? X.part(rows, cols) : View<const T>{};
+    const auto parts = gather_on_first(engine.team(), download(engine, Lane::lead, mine));
     if (parts.empty()) return {};
     std::vector<T> block(rows.size() * cols.size());
     const Index row_step = by_rows ? cols.size() : 1;

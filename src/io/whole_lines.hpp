@@ -129,7 +129,7 @@ private:
         }
         Team& team = engine_.team();
         const auto ticket = team.post(std::move(transfer), arrays);
-        team.wait([&] { return ticket->done ? Team::Attempt::done : Team::Attempt::nothing; });
+        team.wait_until([&] { return ticket->done.load(); });
         return std::move(received);
     }
 

@@ -15,6 +15,8 @@
 namespace lusolve::test {
 namespace {
 
+[[maybe_unused]] const bool is_like_the_program = (prepare_hdf5(), true);
+
 // As the product does, but ahead of these tests' own calls of HDF5.
 [[maybe_unused]] const herr_t no_clean_up_at_exit = H5dont_atexit();
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "file_test.hpp"
+#include "io/file_test.hpp"
 #include "support/dense.hpp"
 #include "support/world.hpp"
 

@@ -14,20 +14,19 @@ bool has_hdf5() {
     return true;
 }
 
+// HDF5's locks fail on many cluster file systems. Only this variable turns them off for the sources
+// of a virtual dataset too, and HDF5 reads a source that it fails to open as zeros.
+void prepare_hdf5() {
+    ::setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);  // NOLINT(concurrency-mt-unsafe)
+    H5dont_atexit();  // its clean-up crashes on a file that a full disk kept from closing
+}
+
 namespace hdf5 {
 namespace {
 
-// HDF5's locks fail on many cluster file systems. Only this variable turns them off for the sources
-// of a virtual dataset too, and HDF5 reads a source that it fails to open as zeros. It is set ahead
-// of main, before there are threads.
-[[maybe_unused]] const int no_locks = ::setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-
-std::unique_lock<std::recursive_mutex> take_turn() {
+std::recursive_mutex& library_mutex() {
     static std::recursive_mutex mutex;
-    std::unique_lock turn(mutex);
-    H5dont_atexit();  // its clean-up crashes on a file that a full disk kept from closing
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // a thread-safe build keeps this for each thread
-    return turn;
+    return mutex;
 }
 
 /// The description of the innermost failure.
@@ -63,14 +62,23 @@ hid_t native_type(char kind, Index size) {
 
 }  // namespace
 
+Turn::Turn() : lock_(library_mutex()) {
+    H5Eget_auto2(H5E_DEFAULT, &print_, &stream_);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Turn::~Turn() {
+    H5Eset_auto2(H5E_DEFAULT, print_, stream_);
+}
+
 Id::~Id() {
     if (!is_valid()) return;
-    const auto turn = take_turn();
+    const Turn turn;
     H5Idec_ref(id_);
 }
 
 Library::Library(std::string subject, std::string_view action)
-    : turn_(take_turn()), subject_(std::move(subject)), action_(action) {}
+    : subject_(std::move(subject)), action_(action) {}
 
 Id Library::open(const std::filesystem::path& file, unsigned mode) const {
     const hid_t id = H5Fopen(file.c_str(), mode, H5P_DEFAULT);

@@ -33,7 +33,21 @@ private:
 };
 
 /// A turn at the library, which most builds let only one thread into. During it HDF5 prints
-/// nothing, and its failures become errors that read "subject: cannot `action`: cause".
+/// nothing; afterwards it does as the program that calls lusolve has told it.
+class Turn {
+public:
+    Turn();
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn();
+
+private:
+    std::unique_lock<std::recursive_mutex> lock_;
+    H5E_auto2_t print_ = nullptr;
+    void* stream_ = nullptr;
+};
+
+/// A turn in which failures become errors that read "subject: cannot `action`: cause".
 class Library {
 public:
     Library(std::string subject, std::string_view action);
@@ -67,7 +81,7 @@ public:
 private:
     [[noreturn]] void throw_last_failure() const;
 
-    std::unique_lock<std::recursive_mutex> turn_;
+    Turn turn_;
     std::string subject_;
     std::string_view action_;
 };

@@ -1,4 +1,4 @@
-#include "cli/trace.hpp"
+#include "io/trace.hpp"
 
 #include <array>
 
@@ -6,7 +6,7 @@
 #include "io/atomic_file.hpp"
 #include "io/report.hpp"
 
-namespace lusolve::cli {
+namespace lusolve {
 namespace {
 
 constexpr std::array<std::string_view, lanes.size()> lane_names{"lead", "side", "bulk"};
@@ -75,4 +75,4 @@ void write_trace(Engine& engine, const std::filesystem::path& path) {
     });
 }
 
-}  // namespace lusolve::cli
+}  // namespace lusolve

@@ -4,7 +4,7 @@
 
 #include "comm/engine.hpp"
 
-namespace lusolve::cli {
+namespace lusolve {
 
 /// Collective. Starts every rank's timeline, at the same moment.
 void start_trace(Engine& engine);
@@ -13,4 +13,4 @@ void start_trace(Engine& engine);
 /// opens: a process for each rank, and a thread for each lane.
 void write_trace(Engine& engine, const std::filesystem::path& path);
 
-}  // namespace lusolve::cli
+}  // namespace lusolve
