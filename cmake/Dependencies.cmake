@@ -8,16 +8,18 @@ find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET openblas)
 
-if(LUSOLVE_PROGRAM)
+if(LUSOLVE_FILES)
   find_package(ZLIB REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+endif()
+if(LUSOLVE_PROGRAM)
   find_package(spdlog REQUIRED)
   find_package(CLI11 REQUIRED)
-  find_package(nlohmann_json REQUIRED)
 endif()
 
 # A parallel HDF5 would call MPI from the thread that reads, which only the calling thread may do.
 set(LUSOLVE_HAS_HDF5 OFF)
-if(LUSOLVE_PROGRAM AND LUSOLVE_HDF5)
+if(LUSOLVE_FILES AND LUSOLVE_HDF5)
   enable_language(C)  # FindHDF5 compiles C
   find_package(HDF5 1.10.7 QUIET COMPONENTS C)
   if(HDF5_FOUND AND NOT HDF5_IS_PARALLEL)

@@ -1,8 +1,8 @@
-# The optional libraries behind the program's file formats, other than HDF5.
-option(LUSOLVE_ZIP "Let the program read .npz files if libzip is found" ON)
+# The optional libraries behind the file formats, other than HDF5.
+option(LUSOLVE_ZIP "Read .npz files if libzip is found" ON)
 
 set(LUSOLVE_HAS_ZIP OFF)
-if(LUSOLVE_PROGRAM AND LUSOLVE_ZIP)
+if(LUSOLVE_FILES AND LUSOLVE_ZIP)
   pkg_check_modules(libzip QUIET IMPORTED_TARGET libzip>=1.2)
   if(libzip_FOUND)
     set(LUSOLVE_HAS_ZIP ON)

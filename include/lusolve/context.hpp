@@ -10,6 +10,7 @@
 
 #include <mpi.h>
 
+#include "lusolve/figures.hpp"
 #include "lusolve/types.hpp"
 
 namespace lusolve {
@@ -85,6 +86,10 @@ class LUSOLVE_API Context {
 public:
     /// Collective. Works on a duplicate of `comm`.
     explicit Context(MPI_Comm comm, const ContextOptions& options = {});
+
+    /// Of this process alone, which need not have started MPI.
+    static Context alone(const ContextOptions& options = {});
+
     Context(Context&& other) noexcept;
     Context& operator=(Context&& other) noexcept;
 
@@ -125,6 +130,15 @@ public:
     /// From now on, collective functions wait for what is queued on this cudaStream_t of `gpu()`,
     /// and not on the default stream. Their own work is always complete when they return.
     void set_stream(void* stream);
+
+    /// This rank's, since the context was made or they were reset.
+    Figures figures() const;
+    void reset_figures();
+
+    /// Collective. The second writes when each kernel and transfer ran since the first, as the
+    /// program's --trace does, and ends the recording.
+    void start_trace();
+    void write_trace(const std::string& path);
 
 private:
     friend struct detail::Access;

@@ -34,9 +34,24 @@ public:
     static Lu adopt(const Matrix<T>& factors, const std::vector<Index>& pivots,
                     const FactorOptions& options = {});
 
+    /// Collective. Factors that `save` or the program wrote, on any grid. Real ones serve a complex
+    /// T too. Of the options, `block` applies, and those that `adopt` takes.
+    static Lu load(Context& context, const std::string& path, const FactorOptions& options = {});
+
     Lu(Lu&& other) noexcept;
     Lu& operator=(Lu&& other) noexcept;
     ~Lu();
+
+    /// Collective. Factors another A of the same shape, with the same options but `progress`, where
+    /// the old factors are. That may be A itself, if they were made in place. In native precision
+    /// the first call keeps its workspace, and later ones allocate nothing on the devices. After a
+    /// failure, other than a bad argument, there are no factors until it succeeds. Not for factors
+    /// that were adopted.
+    void refactor(const Matrix<T>& A);
+
+    /// Collective. Writes the program's file of factors, whole or not at all. Mixed factors that
+    /// need A fall back first.
+    void save(const std::string& path) const;
 
     /// Row i was swapped with row `pivots()[i]`, for i = 0, 1, ... in turn. Every rank has them
     /// all. There are none while the factors are mixed, or if those of A itself are beyond the
@@ -97,6 +112,9 @@ private:
 
     std::unique_ptr<detail::LuState<T>> state_;
 };
+
+/// Collective. The type of the factors in a file, by LAPACK's letter: s, d, c or z.
+LUSOLVE_API char type_of_factors(Context& context, const std::string& path);
 
 /// How well X solves op(A) X = B, in its worst column. Infinite if anything is not finite.
 struct Accuracy {

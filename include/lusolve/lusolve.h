@@ -10,8 +10,8 @@
 /// all, or no communicator, is refused alone. All other functions are local.
 ///
 /// Indices count from 0, and arrays are column-major. A function that fails sets the handle that it
-/// would have made to NULL. Callbacks run on the calling thread, must call neither lusolve nor MPI,
-/// and must each return within the timeout.
+/// would have made to NULL. Callbacks run on the calling thread unless others are asked for, must
+/// call neither lusolve nor MPI, and must each return within the timeout.
 
 #include <mpi.h>
 #include <stdint.h>
@@ -53,7 +53,7 @@ enum {
     LUSOLVE_COMPLEX_DOUBLE = 'z'
 };
 
-/// What stands for A in A X = B.
+/// What stands for A in A X = B. BLAS's letters N, T and C serve too, and H for C.
 typedef int lusolve_op;
 enum { LUSOLVE_NO_TRANSPOSE = 'n', LUSOLVE_TRANSPOSE = 't', LUSOLVE_ADJOINT = 'c' };
 
@@ -131,6 +131,32 @@ lusolve_status lusolve_context_set_stream(lusolve_context* context, void* stream
 /// or another thread may call it. NULL is ignored.
 void lusolve_context_interrupt(lusolve_context* context, int signal_number);
 
+/// What one rank has spent in the calls of a context.
+typedef struct lusolve_seconds {
+    double assemble, read, factor, condition, solve, check, multiply, write;
+} lusolve_seconds;
+
+typedef struct lusolve_traffic {
+    int64_t bytes_sent, bytes_received, collectives;
+} lusolve_traffic;
+
+typedef struct lusolve_figures {
+    lusolve_seconds seconds;
+    lusolve_traffic factor_traffic;
+    lusolve_traffic solve_traffic;
+    int64_t memory;  ///< Bytes of the back end's memory, now and at most.
+    int64_t peak_memory;
+    int64_t reserved[8];
+} lusolve_figures;
+
+/// Since the context was made, or they were reset.
+lusolve_status lusolve_context_figures(const lusolve_context* context, lusolve_figures* figures);
+lusolve_status lusolve_context_reset_figures(lusolve_context* context);
+
+/// Collective. The second writes what ran since the first, as the program's --trace does.
+lusolve_status lusolve_context_start_trace(lusolve_context* context);
+lusolve_status lusolve_context_write_trace(lusolve_context* context, const char* path);
+
 // Matrices
 
 typedef struct lusolve_matrix_info {
@@ -145,9 +171,6 @@ typedef struct lusolve_matrix_info {
     lusolve_index local_cols;
     int64_t reserved[8];
 } lusolve_matrix_info;
-
-/// Stores entry (i, j) in `value` and returns 0. Anything else fails the call on all ranks.
-typedef int (*lusolve_entry_function)(lusolve_index i, lusolve_index j, void* value, void* data);
 
 /// Collective. Zeros, in the back end's memory.
 lusolve_status lusolve_matrix_create(lusolve_context* context, lusolve_type type,
@@ -182,12 +205,8 @@ lusolve_status lusolve_matrix_local_row(const lusolve_matrix* matrix, lusolve_in
 lusolve_status lusolve_matrix_local_col(const lusolve_matrix* matrix, lusolve_index global,
                                         lusolve_index* local);
 
-/// Collective. Each rank calls `entry` for what it holds. Here and below, `type` says what is
-/// behind the untyped pointer, and must be the matrix's type.
-lusolve_status lusolve_matrix_fill(lusolve_matrix* matrix, lusolve_type type,
-                                   lusolve_entry_function entry, void* data);
-
-/// Collective. From and to a host array, which only rank `root` needs to give.
+/// Collective. From and to a host array, which only rank `root` needs to give. Here and below,
+/// `type` says what is behind an untyped pointer, and must be the matrix's type.
 lusolve_status lusolve_matrix_scatter(lusolve_matrix* matrix, lusolve_type type, const void* whole,
                                       lusolve_index ld, int root);
 lusolve_status lusolve_matrix_gather(const lusolve_matrix* matrix, lusolve_type type, void* whole,
@@ -196,9 +215,82 @@ lusolve_status lusolve_matrix_gather(const lusolve_matrix* matrix, lusolve_type 
 /// Collective. The two have one shape and type, and do not overlap.
 lusolve_status lusolve_matrix_copy(const lusolve_matrix* from, lusolve_matrix* to);
 
+/// Collective over `context`, which has all ranks of the two matrices' own contexts (GEMR2D). A
+/// rank gives NULL for a matrix whose context it is not in.
+lusolve_status lusolve_matrix_copy_between(lusolve_context* context, const lusolve_matrix* from,
+                                           lusolve_matrix* to);
+
 /// Takes the place of the collective call that this rank cannot make, which then fails on all ranks
 /// as LUSOLVE_INVALID_INPUT, with `reason` in the message.
 lusolve_status lusolve_matrix_refuse(const lusolve_matrix* matrix, const char* reason);
+
+// Assembly
+
+/// Some entries of a matrix: the one in row rows[i] and column cols[j] is entry i + j * ld of
+/// `data`.
+typedef struct lusolve_block {
+    lusolve_index row_count;
+    lusolve_index col_count;
+    const lusolve_index* rows;
+    const lusolve_index* cols;
+    void* data;
+    lusolve_index ld;
+} lusolve_block;
+
+typedef struct lusolve_assembler lusolve_assembler;
+
+/// Each returns 0. Anything else fails the call on all ranks.
+typedef int (*lusolve_entry_function)(lusolve_index i, lusolve_index j, void* value, void* data);
+typedef int (*lusolve_block_function)(const lusolve_block* block, void* data);
+typedef int (*lusolve_device_function)(const lusolve_block* block, void* stream, void* data);
+typedef int (*lusolve_assembly_function)(lusolve_assembler* assembler, void* data);
+
+/// Collective. Each rank calls `entry` for what it holds, which stores entry (i, j) in `value`.
+lusolve_status lusolve_matrix_fill(lusolve_matrix* matrix, lusolve_type type,
+                                   lusolve_entry_function entry, void* data);
+
+/// Collective. The same by blocks, which begin as zeros: on the calling thread, or on so many
+/// `threads` of the library's. `block` limits their rows and columns, unless it is 0.
+lusolve_status lusolve_matrix_fill_blocks(lusolve_matrix* matrix, lusolve_type type,
+                                          lusolve_block_function fill, void* data, int threads,
+                                          lusolve_index block);
+
+/// Collective, for a matrix on the GPUs. `fill` gets all of a rank's entries, as zeros, and their
+/// indices on its GPU, and queues its kernels on the cudaStream_t.
+lusolve_status lusolve_matrix_fill_on_device(lusolve_matrix* matrix, lusolve_type type,
+                                             lusolve_device_function fill, void* data);
+
+/// Collective. Each rank calls `add_blocks` once, which calls the second for any blocks, on its own
+/// thread, and returns if that fails. The same blocks in the same order give the same bits.
+lusolve_status lusolve_matrix_assemble(lusolve_matrix* matrix, lusolve_assembly_function add_blocks,
+                                       void* data);
+lusolve_status lusolve_assembler_add(lusolve_assembler* assembler, lusolve_type type,
+                                     const lusolve_block* block);
+
+/// Collective.
+lusolve_status lusolve_matrix_zero(lusolve_matrix* matrix);
+
+// Products
+
+/// For matrices of any type. For real ones, `imag` is 0.
+typedef struct lusolve_scalar {
+    double real;
+    double imag;
+} lusolve_scalar;
+
+enum {
+    LUSOLVE_NORM_FROBENIUS,
+    LUSOLVE_NORM_ONE,
+    LUSOLVE_NORM_INFINITY,
+    LUSOLVE_NORM_LARGEST_ENTRY
+};
+
+/// Collective. C = alpha op(A) B + beta C (GEMM). C must not overlap A or B.
+lusolve_status lusolve_multiply(const lusolve_matrix* A, const lusolve_matrix* B, lusolve_matrix* C,
+                                lusolve_op op, lusolve_scalar alpha, lusolve_scalar beta);
+
+/// Collective. Infinite if an entry is not finite (LANGE).
+lusolve_status lusolve_matrix_norm(const lusolve_matrix* A, int which, double* norm);
 
 // Factors
 
@@ -298,6 +390,10 @@ lusolve_status lusolve_lu_adopt_with(const lusolve_matrix* factors, const lusolv
                                      lusolve_index pivot_count,
                                      const lusolve_factor_options* options, lusolve_lu** lu);
 
+/// Collective. Factors another A of the same shape and type, with the same options, where the old
+/// factors are. In native precision, calls after the first allocate nothing on the devices.
+lusolve_status lusolve_lu_refactor(lusolve_lu* lu, const lusolve_matrix* A);
+
 void lusolve_lu_destroy(lusolve_lu* lu);
 
 lusolve_status lusolve_lu_inquire(const lusolve_lu* lu, lusolve_lu_info* info);
@@ -335,7 +431,40 @@ lusolve_status lusolve_check_solution(const lusolve_matrix* A, const lusolve_mat
                                       const lusolve_matrix* B, lusolve_op op,
                                       lusolve_accuracy* accuracy);
 
+// Files, in the program's formats. All is collective.
+
+enum { LUSOLVE_ORDER_C = 1, LUSOLVE_ORDER_FORTRAN = 2 };
+enum { LUSOLVE_DECIMAL_POINT = 1, LUSOLVE_DECIMAL_COMMA = 2 };
+
+/// The program's --order and --decimal. A NULL pointer stands for all zeros, which leave them open.
+typedef struct lusolve_file_options {
+    int order;
+    int decimal;
+    int64_t reserved[8];
+} lusolve_file_options;
+
+/// A new matrix of the file's shape.
+lusolve_status lusolve_matrix_load(lusolve_context* context, lusolve_type type, const char* path,
+                                   const lusolve_file_options* options, lusolve_matrix** matrix);
+
+/// From a file of the matrix's shape, which a raw one is taken to have.
+lusolve_status lusolve_matrix_load_from(lusolve_matrix* matrix, const char* path,
+                                        const lusolve_file_options* options);
+
+/// The name's ending chooses the format. A file appears whole or not at all.
+lusolve_status lusolve_matrix_save(const lusolve_matrix* matrix, const char* path,
+                                   const lusolve_file_options* options);
+lusolve_status lusolve_lu_save(const lusolve_lu* lu, const char* path);
+
+/// The factors have the file's type.
+lusolve_status lusolve_lu_load(lusolve_context* context, const char* path,
+                               const lusolve_factor_options* options, lusolve_lu** lu);
+
 // For the Fortran module alone
+
+/// With indices from 1.
+lusolve_status lusolve_fortran_fill_on_device(lusolve_matrix* matrix, lusolve_device_function fill,
+                                              void* data);
 
 /// Its variables hold keys to handles, since a copy of a variable may outlive the handle. The key
 /// 0, and one that has been withdrawn, stand for NULL. The caller destroys what it withdraws.

@@ -14,11 +14,12 @@
 /// throws the same Error on all of them. All other functions are local, destructors included.
 ///
 /// One thread at a time may use a context and what was made from it, and that thread calls MPI.
-/// Callbacks run on that thread too, and must call neither lusolve nor MPI. A rank is silent while
-/// it is in one, so each must return within the timeout.
+/// Callbacks run on that thread too, unless others are asked for, and must call neither lusolve nor
+/// MPI. A rank is silent while it is in one, so each must return within the timeout.
 
 #include "lusolve/context.hpp"
 #include "lusolve/lu.hpp"
 #include "lusolve/matrix.hpp"
+#include "lusolve/products.hpp"
 #include "lusolve/solve.hpp"
 #include "lusolve/types.hpp"

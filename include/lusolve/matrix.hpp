@@ -5,7 +5,9 @@
 #include <memory>
 #include <optional>
 
+#include "lusolve/assembly.hpp"
 #include "lusolve/context.hpp"
+#include "lusolve/files.hpp"
 
 namespace lusolve {
 
@@ -34,6 +36,9 @@ public:
     static Matrix wrap(Context& context, Index rows, Index cols, const Distribution& distribution,
                        T* local, Index ld, Location location = Location::host);
 
+    /// Collective. What a file holds, in any format that the program reads.
+    static Matrix load(Context& context, const std::string& path, const FileOptions& options = {});
+
     Matrix(Matrix&& other) noexcept;
     Matrix& operator=(Matrix&& other) noexcept;
     ~Matrix();
@@ -51,12 +56,35 @@ public:
     /// Collective. Sets entry (i, j) to `entry(i, j)`, which each rank calls for what it holds.
     void fill(const std::function<T(Index, Index)>& entry);
 
+    /// Collective. The same by blocks, which begin as zeros. Each is uploaded while the next is
+    /// filled.
+    void fill_blocks(const BlockFunction<T>& fill, const FillOptions& options = {});
+
+    /// Collective, for a matrix on the GPUs. Each rank that holds entries calls `fill` once, with
+    /// all of them as zeros, `Context::gpu()` current and the context's stream, and waits for what
+    /// it queues there.
+    void fill_on_device(const DeviceFunction<T>& fill);
+
+    /// Collective. Each rank calls `add_blocks` once, which adds any blocks to the matrix. They are
+    /// sent on in bounded memory. The same blocks from each rank, in the same order, give the same
+    /// bits. Only the time between two blocks counts against the timeout.
+    void assemble(const std::function<void(Assembler<T>&)>& add_blocks);
+
+    /// Collective.
+    void zero();
+
     /// Collective. The two have one shape, and do not overlap.
     void copy_from(const Matrix& other);
 
     /// Collective. From and to a column-major host array, which only rank `root` needs to give.
     void scatter(const T* whole, Index ld, int root = 0);
     void gather(T* whole, Index ld, int root = 0) const;
+
+    /// Collective. From a file of this matrix's shape, which a raw one is taken to have.
+    void load_from(const std::string& path, const FileOptions& options = {});
+
+    /// Collective. The name's ending chooses the format. The file appears whole or not at all.
+    void save(const std::string& path, const FileOptions& options = {}) const;
 
     /// This rank's entries: local (i, j) is at `data()[i + j * ld()]`.
     T* data();
@@ -79,5 +107,10 @@ private:
 
     std::shared_ptr<detail::MatrixState> state_;
 };
+
+/// Collective over `context`, which has all ranks of the two matrices' own contexts (GEMR2D). A
+/// rank gives null for a matrix whose context it is not in. The two have one shape.
+template <class T>
+LUSOLVE_API void copy_between(Context& context, const Matrix<T>* from, Matrix<T>* to);
 
 }  // namespace lusolve

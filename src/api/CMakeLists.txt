@@ -1,4 +1,12 @@
 lusolve_library(api
-  SOURCES context.cpp driving.cpp layouts.cpp lu.cpp lu_state.cpp matrix.cpp matrix_state.cpp
-          operation.cpp pivot_lists.cpp solve.cpp
+  SOURCES assemble.cpp context.cpp copy_between.cpp driving.cpp fill.cpp layouts.cpp lu.cpp
+          lu_state.cpp matrix.cpp matrix_state.cpp operation.cpp pivot_lists.cpp products.cpp
+          solve.cpp
   USES lusolve_driver)
+
+if(LUSOLVE_FILES)
+  target_sources(lusolve_api PRIVATE files.cpp)
+  target_link_libraries(lusolve_api PUBLIC lusolve_io)
+else()
+  target_sources(lusolve_api PRIVATE no_files.cpp)
+endif()

@@ -1,5 +1,6 @@
 #include "api/context_state.hpp"
-#include "api/matrix_state.hpp"
+#include "api/files.hpp"
+#include "api/operation.hpp"
 #include "comm/callers_gpu.hpp"
 #include "comm/defaults.hpp"
 #include "comm/protocol/gather.hpp"
@@ -69,8 +70,8 @@ void check_communicator(MPI_Comm comm) {
     }
 }
 
+/// With MPI_COMM_NULL, for this process alone.
 std::shared_ptr<ContextState> open(MPI_Comm comm, const ContextOptions& options) {
-    check_communicator(comm);
     TeamOptions team_options{.signal = options.stop, .before_abort = options.before_abort};
     if (options.timeout >= 0) team_options.timeout = options.timeout;  // else all refuse it later
     if (options.log) team_options.warn = std::bind_front(options.log, LogLevel::warning);
@@ -125,8 +126,14 @@ Index ContextState::good_block(Index rows) const {
 
 using detail::Access;
 
-Context::Context(MPI_Comm comm, const ContextOptions& options)
-    : state_(detail::open(comm, options)) {}
+Context::Context(MPI_Comm comm, const ContextOptions& options) {
+    detail::check_communicator(comm);
+    state_ = detail::open(comm, options);
+}
+
+Context Context::alone(const ContextOptions& options) {
+    return Context(detail::open(MPI_COMM_NULL, options));
+}
 
 Context::Context(std::shared_ptr<detail::ContextState> state) : state_(std::move(state)) {}
 
@@ -205,6 +212,28 @@ std::vector<std::vector<Index>> Context::all_gather(const std::vector<Index>& va
 
 void Context::set_stream(void* stream) {
     Access::state(*this)->stream = stream;
+}
+
+Figures Context::figures() const {
+    const detail::ContextState& state = *Access::state(*this);
+    Figures now = state.figures;
+    now.memory = state.engine().memory().in_use();
+    now.peak_memory = state.engine().memory().peak();
+    return now;
+}
+
+void Context::reset_figures() {
+    Access::state(*this)->figures = {};
+    Access::state(*this)->engine().memory().restart_peak();
+}
+
+void Context::start_trace() {
+    detail::Operation operation(Access::state(*this), Signature("starting the trace"));
+    operation.run([&] { operation.engine().timeline().start(); });
+}
+
+void Context::write_trace(const std::string& path) {
+    detail::save_trace(Access::state(*this), path);
 }
 
 }  // namespace lusolve

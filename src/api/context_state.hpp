@@ -35,6 +35,7 @@ public:
     Index good_block(Index rows) const;
 
     void* stream = nullptr;
+    Figures figures;           ///< But for the memory.
     Index factorizations = 0;  ///< So far. It numbers them, alike on all ranks.
 
 private:

@@ -47,4 +47,20 @@ MemoryBudget budget_of(const ContextState& context) {
     return {engine, context.arrangement().ranks_on_device};
 }
 
+Tally::~Tally() {
+    const double factoring = history_.factor_seconds - factor_seconds_;
+    const double estimating = history_.condition_seconds - condition_seconds_;
+    const double solving = history_.solve_seconds - solve_seconds_;
+    Figures::Seconds& seconds = context_.figures.seconds;
+    seconds.factor += factoring;
+    seconds.condition += estimating;
+    seconds.solve += solving;
+    seconds.check += std::max(clock_.seconds() - factoring - estimating - solving, 0.0);
+
+    const Volume moved = context_.engine().volume() - volume_;
+    traffic_.bytes_sent += moved.bytes_sent;
+    traffic_.bytes_received += moved.bytes_received;
+    traffic_.collectives += moved.collectives;
+}
+
 }  // namespace lusolve::detail

@@ -23,6 +23,34 @@ MemoryBudget budget_of(const ContextState& context);
 /// Local, for a solver that has no method to turn to.
 MemoryBudget unlimited_budget_of(const ContextState& context);
 
+/// For bodies on the ranks that compute. Adds to the context's figures what a solver does while
+/// this lives.
+class Tally {
+public:
+    Tally(ContextState& context, const History& history, Figures::Traffic Figures::*account)
+        : context_(context), history_(history), traffic_(context.figures.*account) {}
+    Tally(const Tally&) = delete;
+    Tally& operator=(const Tally&) = delete;
+    ~Tally();
+
+private:
+    ContextState& context_;
+    const History& history_;
+    Figures::Traffic& traffic_;
+    double factor_seconds_ = history_.factor_seconds;
+    double condition_seconds_ = history_.condition_seconds;
+    double solve_seconds_ = history_.solve_seconds;
+    Volume volume_ = context_.engine().volume();
+    Stopwatch clock_;
+};
+
+/// Collective. Factors, and counts that.
+template <class T>
+void factor_and_count(ContextState& context, Solver<T>& solver) {
+    const Tally tally(context, solver.history(), &Figures::factor_traffic);
+    solver.factor();
+}
+
 /// Collective. `Operation::compute`, for a body that ends in a solver's refusal on all computing
 /// ranks or on none. The refusal is returned on all ranks, after `finish` has set the `results`.
 template <class... Results>

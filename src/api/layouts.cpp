@@ -57,4 +57,11 @@ Layout solving_layout(const Layout& A, const MatrixState& B) {
     return A.with_columns(B.cols());
 }
 
+Layout layout_above(const Layout& C, const MatrixState& B) {
+    const std::optional<Axis> rows = B.spread().rows.as_axis();
+    if (rows && B.fits({*rows, C.cols})) return {*rows, C.cols};
+    return {B.context()->engine().layout(B.rows(), 0, B.context()->good_block(B.rows())).rows,
+            C.cols};
+}
+
 }  // namespace lusolve::detail

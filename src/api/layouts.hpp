@@ -12,4 +12,7 @@ Layout factoring_layout(const MatrixState& A, Index block, bool spare_a_copy);
 /// For right-hand sides of a matrix with layout `A`: their own columns, if they then fit.
 Layout solving_layout(const Layout& A, const MatrixState& B);
 
+/// The same for rows: for a B whose columns must be laid out like those of `C`.
+Layout layout_above(const Layout& C, const MatrixState& B);
+
 }  // namespace lusolve::detail

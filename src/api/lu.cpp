@@ -1,3 +1,4 @@
+#include "api/files.hpp"
 #include "api/layouts.hpp"
 #include "api/lu_state.hpp"
 #include "solve/residual.hpp"
@@ -27,6 +28,15 @@ Lu<T> Lu<T>::adopt(const Matrix<T>& factors, const std::vector<Index>& pivots,
 }
 
 template <class T>
+Lu<T> Lu<T>::load(Context& context, const std::string& path, const FactorOptions& options) {
+    return Lu(LuState<T>::load(Access::state(context), path, options));
+}
+
+char type_of_factors(Context& context, const std::string& path) {
+    return letter_of(detail::type_of_factors(Access::state(context), path));
+}
+
+template <class T>
 Lu<T>::Lu(Lu&& other) noexcept = default;
 
 template <class T>
@@ -34,6 +44,16 @@ Lu<T>& Lu<T>::operator=(Lu&& other) noexcept = default;
 
 template <class T>
 Lu<T>::~Lu() = default;
+
+template <class T>
+void Lu<T>::refactor(const Matrix<T>& A) {
+    Access::state(*this)->refactor(state_of(A));
+}
+
+template <class T>
+void Lu<T>::save(const std::string& path) const {
+    Access::state(*this)->save(path);
+}
 
 template <class T>
 const std::vector<Index>& Lu<T>::pivots() const {

@@ -1,5 +1,6 @@
 #include "api/lu_state.hpp"
 
+#include "api/files.hpp"
 #include "api/layouts.hpp"
 #include "api/pivot_lists.hpp"
 
@@ -9,12 +10,19 @@ namespace {
 /// Factors alone refuse only what may have no right digit.
 const Caller without_a{.tolerance = 0.5};
 
+/// For bodies on all ranks. Only mixed precision has another method to turn to.
+MemoryBudget budget_for(const FactorOptions& options, const ContextState& context) {
+    return options.precision == Precision::mixed ? budget_of(context)
+                                                 : unlimited_budget_of(context);
+}
+
 }  // namespace
 
 template <class T>
 LuState<T>::~LuState() {
     const CurrentGpuKeeper keeper(staged_.context()->gpu());
     solver_.reset();
+    lists_.reset();
 }
 
 template <class T>
@@ -23,29 +31,77 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
     Operation operation(
         A.context(),
         with_options(signature_for<T>("the factorization").with("in_place", in_place), options));
-    Engine& engine = operation.engine();
     std::unique_ptr<LuState> state;
-    std::optional<Memory::Reserve> reserve;  // so that no lack of memory can follow a write to A
     (in_place ? operation.writes("A", A) : operation.reads("A", A)).prepare([&] {
         check_options(options, A);
-        const bool has_choice = options.precision == Precision::mixed;
-        const MemoryBudget budget =
-            has_choice ? budget_of(*A.context()) : unlimited_budget_of(*A.context());
+        const MemoryBudget budget = budget_for(options, *A.context());
         const Layout layout = factoring_layout(A, options.block, in_place);
         state = std::make_unique<LuState>(
-            operation.stage(A, layout, in_place ? Use::update : Use::consume, "the factors"));
+            operation.stage(A, layout, in_place ? Use::update : Use::consume, "the factors"),
+            options);
         if (in_place) state->home_ = A;
-        if (!engine.computes()) return;
-        state->solver_.emplace(engine, state->staged_.template on_device<T>(), Custody::overwrite,
-                               relayed(options, engine.team()), without_a, budget);
-        if (in_place && state->solver_->precision() == Precision::native) {
-            reserve.emplace(engine.memory(), state->solver_->bytes_for_lists());
-        }
+        state->open(relayed(options, operation.engine().team()), budget, false);
     });
-    if (const auto refusal = state->change(operation, &Solver<T>::factor)) throw Error(*refusal);
-    if (state->solver_) state->solver_->options.progress = nullptr;  // it may end with this call
-    state->begin_use();
+    state->factor_staged(operation);
+    if (state->solver_) state->solver_->options.progress = nullptr;
+    state->lists_.reset();
     return state;
+}
+
+template <class T>
+void LuState<T>::open(const FactorOptions& options, const MemoryBudget& budget,
+                      bool keeps_workspace) {
+    Engine& engine = staged_.context()->engine();
+    if (!engine.computes()) return;
+    Solver<T>& solver = solver_.emplace(engine, staged_.on_device<T>(), Custody::overwrite, options,
+                                        without_a, budget);
+    solver.caller.keeps_workspace = keeps_workspace;
+    if (solver.precision() != Precision::native) return;
+    lists_ = engine.memory().allocate<std::byte>(solver.bytes_for_lists(), "a reserve");
+}
+
+template <class T>
+void LuState<T>::factor_staged(Operation& operation) {
+    const Index bytes = lists_.get_deleter().bytes;
+    const Memory::Reserve reserve(operation.engine().memory(),
+                                  std::span(lists_.get(), lists_ ? bytes : 0));
+    const auto factor = [&](Solver<T>& solver) { factor_and_count(operation.context(), solver); };
+    if (const auto refusal = change(operation, factor)) throw Error(*refusal);
+    begin_use();
+}
+
+template <class T>
+void LuState<T>::refactor(const MatrixState& A) {
+    Operation operation(staged_.context(), signature("factoring again"));
+    const bool is_at_home = home_ && home_->is(A);
+    if (!is_at_home) operation.reads("A", A);
+    if (home_) operation.writes("the matrix that was factored in place", *home_);
+    operation.prepare([&] {
+        if (is_adopted_) {
+            throw Error(Status::invalid_input,
+                        "adopted factors lie in a matrix that may only be read; factor A anew");
+        }
+        check_options(options_, staged_);
+        require_shape(A, "A", staged_.rows(), staged_.cols());
+    });
+
+    has_factors_ = false;
+    try {
+        operation.prepare([&] {
+            if (solver_ && solver_->caller.keeps_workspace) return solver_->restart();
+            solver_.reset();
+            lists_.reset();
+            open(options_, budget_for(options_, operation.context()),
+                 options_.precision == Precision::native);
+        });
+    } catch (const Error&) {
+        solver_.reset();  // which some ranks may have made
+        throw;
+    }
+    const bool needs_no_copy = home_ && staged_.shares_storage_with(*home_);
+    if (!is_at_home || !needs_no_copy) operation.move_in(A, staged_);
+    if (home_ && !needs_no_copy) operation.move_out(staged_, *home_);
+    factor_staged(operation);
 }
 
 template <class T>
@@ -54,24 +110,57 @@ std::unique_ptr<LuState<T>> LuState<T>::adopt(const MatrixState& factors,
                                               const FactorOptions& options) {
     Operation operation(factors.context(),
                         with_options(signature_for<T>("adopting factors"), options));
-    Engine& engine = operation.engine();
     std::unique_ptr<LuState> state;
+    FactorDetails details;
     operation.reads("the factors", factors).prepare([&] {
         const Layout layout = factoring_layout(factors, 0, true);
-        state =
-            std::make_unique<LuState>(operation.stage(factors, layout, Use::read, "the factors"));
+        state = std::make_unique<LuState>(
+            operation.stage(factors, layout, Use::read, "the factors"), options);
         state->home_ = factors;
-        state->pivots_ = merge_pivots(engine.team(), pivots, factors.rows(), factors.cols());
+        state->is_adopted_ = true;
+        details.pivots =
+            merge_pivots(operation.engine().team(), pivots, factors.rows(), factors.cols());
     });
-    const auto take = [&] {
-        const Solver<T>& solver = state->solver_.emplace(
-            engine, state->staged_.template on_device<T>(), FactorDetails{.pivots = state->pivots_},
-            options, without_a, unlimited_budget_of(*factors.context()));
-        state->summary_ = {.info = solver.pivots().info, .has_plain_factors = true};
-    };
-    operation.compute(take, state->summary_);
-    state->begin_use();
+    state->take_staged(operation, details);
     return state;
+}
+
+template <class T>
+std::unique_ptr<LuState<T>> LuState<T>::load(const std::shared_ptr<ContextState>& context,
+                                             const std::string& path,
+                                             const FactorOptions& options) {
+    Operation operation(context, with_options(signature_for<T>("loading factors"), options));
+    operation.prepare();
+    const SavedFactors saved = load_factors(context, type_of<T>, path, options.block);
+    auto state = std::make_unique<LuState>(saved.entries, options);
+    state->take_staged(operation, saved.details);
+    return state;
+}
+
+template <class T>
+void LuState<T>::take_staged(Operation& operation, const FactorDetails& details) {
+    const auto take = [&] {
+        const Solver<T>& solver =
+            solver_.emplace(operation.engine(), staged_.on_device<T>(), details, options_,
+                            without_a, unlimited_budget_of(operation.context()));
+        summary_ = {.info = solver.pivots().info,
+                    .precision = details.precision,
+                    .has_plain_factors = solver.has_plain_factors()};
+    };
+    operation.compute(take, summary_);
+    if (summary_.has_plain_factors) pivots_ = details.pivots;
+    begin_use();
+}
+
+template <class T>
+void LuState<T>::save(const std::string& path) {
+    Operation operation(staged_.context(), signature("saving the factors").with("the path", path));
+    operation.prepare([&] { require_square(); });
+    if (summary_.precision == Precision::mixed) {
+        use(operation,
+            [](Solver<T>& solver) { solver.unscale("saved factors must work without A"); });
+    }
+    save_factors({staged_, solver_ ? solver_->details() : FactorDetails{}}, path);
 }
 
 template <class T>
@@ -104,13 +193,17 @@ template <class T>
 template <class... Results>
 void LuState<T>::use(Operation& operation, const std::function<void(Solver<T>&)>& body,
                      Results&... results) {
+    const auto counted = [&](Solver<T>& solver) {
+        const Tally tally(operation.context(), solver.history(), &Figures::solve_traffic);
+        body(solver);
+    };
     std::optional<Error> refusal;
     try {
         if (summary_.precision == Precision::native) {
             refusal = drive(
-                operation, [&] { body(solver_.value()); }, {}, results...);
+                operation, [&] { counted(solver_.value()); }, {}, results...);
         } else {
-            refusal = change(operation, body, results...);
+            refusal = change(operation, counted, results...);
             if (summary_.precision == Precision::native) send_home();
         }
     } catch (const Error&) {
@@ -133,6 +226,7 @@ void LuState<T>::send_home() {
 
 template <class T>
 void LuState<T>::begin_use() {
+    has_factors_ = true;
     serial_ = ++staged_.context()->factorizations;
     if (home_) watch_ = home_->watch();
 }
@@ -149,6 +243,9 @@ bool LuState<T>::is_home(const MatrixState& matrix) const {
 
 template <class T>
 void LuState<T>::require_intact(const MatrixState* written) const {
+    if (!has_factors_) {
+        throw Error(Status::invalid_input, "the last factorization has failed; factor again");
+    }
     if (solver_) solver_->require_whole();
     if (watch_ && watch_->written) {
         throw Error(Status::invalid_input,

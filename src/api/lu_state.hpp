@@ -18,8 +18,13 @@ public:
     static std::unique_ptr<LuState> adopt(const MatrixState& factors,
                                           const std::vector<Index>& pivots,
                                           const FactorOptions& options);
+    static std::unique_ptr<LuState> load(const std::shared_ptr<ContextState>& context,
+                                         const std::string& path, const FactorOptions& options);
 
-    explicit LuState(MatrixState staged) : staged_(std::move(staged)) {}
+    LuState(MatrixState staged, FactorOptions options)
+        : staged_(std::move(staged)), options_(std::move(options)) {
+        options_.progress = nullptr;  // it may end with the call that was given it
+    }
     LuState(const LuState&) = delete;
     LuState& operator=(const LuState&) = delete;
     ~LuState();
@@ -37,6 +42,8 @@ public:
     const std::string& fallback() const { return fallback_; }
 
     // Collective.
+    void refactor(const MatrixState& A);
+    void save(const std::string& path);
     void copy_factors(const MatrixState& to);
     void solve(const MatrixState& B, Op op);
     std::vector<ErrorBounds> refine(const MatrixState& A, const MatrixState& X,
@@ -48,6 +55,15 @@ public:
 
 private:
     using Use = Operation::Use;
+
+    /// For bodies on all ranks. Makes a solver for `staged_`, on the ranks that compute.
+    void open(const FactorOptions& options, const MemoryBudget& budget, bool keeps_workspace);
+
+    /// Collective. Factors what `operation` moves to `staged_`.
+    void factor_staged(Operation& operation);
+
+    /// Collective. Takes what `operation` moves to `staged_` for factors.
+    void take_staged(Operation& operation, const FactorDetails& details);
 
     /// Collective. Runs `body(solver)` on the ranks that compute, in the prepared `operation`.
     template <class... Results>
@@ -79,14 +95,18 @@ private:
     Index order() const { return staged_.rows(); }
 
     MatrixState staged_;
+    FactorOptions options_;
 
     /// The caller's matrix, if it was factored in place or adopted. The rules for it are the same
     /// whether `staged_` is that matrix or a copy.
     std::optional<MatrixState> home_;
     std::shared_ptr<const MatrixState::Watch> watch_;
 
+    bool is_adopted_ = false;
+    bool has_factors_ = false;
     Index serial_ = 0;
     std::optional<Solver<T>> solver_;  ///< On the ranks that compute.
+    Buffer<std::byte> lists_;          ///< So that no lack of memory can follow a write to A.
     Summary summary_;
     std::vector<Index> pivots_;
     std::string fallback_;

@@ -1,6 +1,8 @@
+#include "api/assemble.hpp"
+#include "api/copy_between.hpp"
+#include "api/files.hpp"
+#include "api/fill.hpp"
 #include "api/operation.hpp"
-#include "comm/protocol/metronome.hpp"
-#include "comm/staging.hpp"
 
 namespace lusolve {
 namespace {
@@ -92,34 +94,15 @@ std::optional<Index> local_index(const Stretch& stretch, Index global) {
     return stretch.part({0, global}).held().size();
 }
 
-std::vector<Index> global_indices(const Stretch& stretch) {
-    std::vector<Index> indices(stretch.held().size());
-    for (Index i = 0; i < std::ssize(indices); ++i) indices[i] = global_index(stretch, i);
-    return indices;
-}
-
-template <class T>
-void fill_held(Engine& engine, const Spread& spread, const std::function<T(Index, Index)>& entry) {
-    const std::vector<Index> rows = global_indices(spread.rows);
-    const std::vector<Index> cols = global_indices(spread.cols);
-    const View<T> held{reinterpret_cast<T*>(spread.held().data), std::ssize(rows), std::ssize(cols),
-                       spread.ld};
-    Team& team = engine.team();
-    Metronome metronome;  // an entry may be an integral that takes a while
-    const auto evaluate = [&](View<T> tile, Range r, Range c) {
-        for (Index j = 0; j < tile.cols; ++j) {
-            for (Index i = 0; i < tile.rows; ++i) {
-                if (metronome.is_due()) team.checkpoint();
-                tile(i, j) = entry(rows[r.begin + i], cols[c.begin + j]);
-            }
+void zero_bytes(const MatrixState& matrix) {
+    Operation operation(matrix.context(), signature_of("zeroing a matrix", matrix.type()));
+    operation.writes("the matrix", matrix).prepare();
+    operation.run([&] {
+        const View<std::byte> held = matrix.spread().held();
+        if (matrix.is_on_device()) return operation.engine().queue(Lane::lead).zero(held);
+        for (Index j = 0; j < held.cols && !held.empty(); ++j) {
+            std::fill_n(&held(0, j), held.rows, std::byte{});
         }
-    };
-    for_each_tile<T>(held.rows, held.cols, [&](Range r, Range c) {
-        const auto fill_tile = [&](View<T> tile) {
-            team.on_calling_thread([&] { evaluate(tile, r, c); });
-        };
-        if (!spread.on_gpu) return fill_tile(held.block(r, c));
-        upload_tile(engine, Lane::lead, held.block(r, c), fill_tile);
     });
 }
 
@@ -171,12 +154,43 @@ Distribution Matrix<T>::distribution() const {
 
 template <class T>
 void Matrix<T>::fill(const std::function<T(Index, Index)>& entry) {
-    const MatrixState& matrix = state_of(*this);
-    Operation operation(matrix.context(), signature_for<T>("filling a matrix"));
-    operation.writes("the matrix", matrix).prepare([&] {
-        if (!entry) throw Error(Status::invalid_input, "the function for the entries is empty");
-    });
-    operation.run([&] { fill_held(operation.engine(), matrix.spread(), entry); });
+    detail::fill_entries(state_of(*this), entry);
+}
+
+template <class T>
+void Matrix<T>::fill_blocks(const BlockFunction<T>& fill, const FillOptions& options) {
+    detail::fill_blocks(state_of(*this), fill, options);
+}
+
+template <class T>
+void Matrix<T>::fill_on_device(const DeviceFunction<T>& fill) {
+    detail::fill_on_device(state_of(*this), fill, 0);
+}
+
+template <class T>
+void Matrix<T>::assemble(const std::function<void(Assembler<T>&)>& add_blocks) {
+    detail::assemble(state_of(*this), add_blocks);
+}
+
+template <class T>
+void Matrix<T>::zero() {
+    zero_bytes(state_of(*this));
+}
+
+template <class T>
+Matrix<T> Matrix<T>::load(Context& context, const std::string& path, const FileOptions& options) {
+    return Matrix(std::make_shared<MatrixState>(
+        detail::load_matrix(Access::state(context), type_of<T>, path, options)));
+}
+
+template <class T>
+void Matrix<T>::load_from(const std::string& path, const FileOptions& options) {
+    detail::load_into(state_of(*this), path, options);
+}
+
+template <class T>
+void Matrix<T>::save(const std::string& path, const FileOptions& options) const {
+    detail::save_matrix(state_of(*this), path, options);
 }
 
 template <class T>
@@ -244,7 +258,15 @@ std::optional<Index> Matrix<T>::local_col(Index global) const {
     return local_index(state_of(*this).spread().cols, global);
 }
 
-#define INSTANTIATE(T) template class Matrix<T>;
+template <class T>
+void copy_between(Context& context, const Matrix<T>* from, Matrix<T>* to) {
+    detail::copy_between(Access::state(context), from != nullptr ? &state_of(*from) : nullptr,
+                         to != nullptr ? &state_of(*to) : nullptr);
+}
+
+#define INSTANTIATE(T)        \
+    template class Matrix<T>; \
+    template void copy_between(Context&, const Matrix<T>*, Matrix<T>*);
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

@@ -44,6 +44,10 @@ public:
     ScalarType type() const { return type_; }
     Location location() const { return location_; }
     bool is_owned() const;
+
+    /// Whether its entries are reached through the engine's queues. Otherwise they are the host's.
+    bool is_on_device() const { return is_owned() || location_ == Location::device; }
+
     Index rows() const { return spread_.rows.size(); }
     Index cols() const { return spread_.cols.size(); }
 
@@ -81,9 +85,14 @@ public:
 
     template <class T>
     DeviceMatrix<T> on_device() const {
-        return {layout(),
-                {reinterpret_cast<T*>(spread_.array), spread_.rows.held().size(),
-                 spread_.cols.held().size(), spread_.ld}};
+        return {layout(), held<T>()};
+    }
+
+    /// This rank's entries.
+    template <class T>
+    View<T> held() const {
+        return {reinterpret_cast<T*>(spread_.held().data), spread_.rows.held().size(),
+                spread_.cols.held().size(), spread_.ld};
     }
 
 private:

@@ -25,6 +25,15 @@ Operation::Operation(std::shared_ptr<ContextState> context, Signature signature)
     }
 }
 
+Operation::~Operation() {
+    if (seconds_ != nullptr) *seconds_ += clock_.seconds();
+}
+
+Operation& Operation::counts_as(double Figures::Seconds::*account) {
+    seconds_ = &(context_->figures.seconds.*account);
+    return *this;
+}
+
 Operation& Operation::reads(std::string_view name, const MatrixState& matrix) {
     matrix.sign(signature_, name);
     arguments_.push_back({name, matrix, false});
@@ -52,8 +61,7 @@ void Operation::check_arguments() const {
 void Operation::prepare(const std::function<void()>& body) {
     const std::function<bool()> stream_has_passed = mark_callers_stream(*context_);
     engine().call(signature_, [&] {
-        engine().team().wait(
-            [&] { return stream_has_passed() ? Team::Attempt::done : Team::Attempt::nothing; });
+        engine().team().wait_until(stream_has_passed);
         check_arguments();
         if (body) body();
     });
@@ -68,8 +76,8 @@ MatrixState Operation::stage(const MatrixState& matrix, const Layout& layout, Us
 MatrixState Operation::stage_copy(const MatrixState& matrix, const Layout& layout, Use use,
                                   std::string_view name) {
     MatrixState copy = MatrixState::allocate(context_, matrix.type(), layout, name);
-    if (use != Use::write) moves_in_.emplace_back(matrix, copy);
-    if (use == Use::write || use == Use::update) moves_out_.emplace_back(copy, matrix);
+    if (use != Use::write) move_in(matrix, copy);
+    if (use == Use::write || use == Use::update) move_out(copy, matrix);
     return copy;
 }
 
@@ -78,6 +86,14 @@ void Operation::run(const std::function<void()>& body) {
         if (argument.written) argument.matrix.note_write();
     }
     engine().call(Signature(signature_.name()), body);
+}
+
+void Operation::run_staged(const std::function<void()>& body) {
+    run([&] {
+        move(moves_in_);
+        body();
+        move(moves_out_);
+    });
 }
 
 void Operation::move_in_and_run(const std::function<void()>& body) {
@@ -113,8 +129,8 @@ std::vector<std::byte> Operation::from_first(std::span<const std::byte> bytes) c
 
 void check_op(Op op) {
     if (op == Op::none || op == Op::transpose || op == Op::adjoint) return;
-    throw failure(Status::invalid_input, "op has the code {}, but it must be 'n', 't' or 'c'",
-                  static_cast<int>(op));
+    throw failure(Status::invalid_input, "op is {}, but it must be none, transpose or adjoint",
+                  letter_or_number(static_cast<int>(op)));
 }
 
 void require_shape(const MatrixState& matrix, std::string_view name, Index rows, Index cols) {

@@ -29,6 +29,12 @@ public:
     };
 
     Operation(std::shared_ptr<ContextState> context, Signature signature);
+    Operation(const Operation&) = delete;
+    Operation& operator=(const Operation&) = delete;
+    ~Operation();
+
+    /// Adds the time for which this lives to one of the context's figures.
+    Operation& counts_as(double Figures::Seconds::*account);
 
     ContextState& context() const { return *context_; }
     Engine& engine() const { return context_->engine(); }
@@ -49,8 +55,19 @@ public:
     MatrixState stage_copy(const MatrixState& matrix, const Layout& layout, Use use,
                            std::string_view name);
 
+    /// Has `compute` make these copies, before and after its body.
+    void move_in(const MatrixState& from, const MatrixState& to) {
+        moves_in_.emplace_back(from, to);
+    }
+    void move_out(const MatrixState& from, const MatrixState& to) {
+        moves_out_.emplace_back(from, to);
+    }
+
     /// Collective. Runs `body` on all ranks.
     void run(const std::function<void()>& body);
+
+    /// The same, between the moves of the staged matrices.
+    void run_staged(const std::function<void()>& body);
 
     /// Collective. Runs `body` on the computing ranks, where it gives `results` the same values,
     /// and copies those to the others. Each is a plain value, or a vector of them.
@@ -103,10 +120,23 @@ private:
     std::vector<Argument> arguments_;
     Moves moves_in_;
     Moves moves_out_;
+    Stopwatch clock_;
+    double* seconds_ = nullptr;
 };
+
+/// "'x'", or the number if it is no printable character.
+inline std::string letter_or_number(Index code) {
+    return code > ' ' && code <= '~' ? fmt::format("'{}'", char(code)) : fmt::format("{}", code);
+}
 
 /// Throws `invalid_input` for a letter that was cast to an Op, and is none.
 void check_op(Op op);
+
+/// Throws `invalid_input` if the caller's function for `what` is empty.
+template <class Function>
+void require_function(const std::function<Function>& function, std::string_view what) {
+    if (!function) throw failure(Status::invalid_input, "the function for {} is empty", what);
+}
 
 /// Throws `invalid_input` unless `matrix` has that shape.
 void require_shape(const MatrixState& matrix, std::string_view name, Index rows, Index cols);

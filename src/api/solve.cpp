@@ -34,7 +34,8 @@ SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& 
 
     SolveReport report;
     const auto body = [&] {
-        solver.value().factor();
+        factor_and_count(operation.context(), solver.value());
+        const Tally tally(operation.context(), solver.value().history(), &Figures::solve_traffic);
         DeviceMatrix<T> X = b.value().on_device<T>();
         const Findings findings = solver.value().solve(X, op);
         findings.require();

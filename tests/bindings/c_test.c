@@ -288,9 +288,10 @@ static void test_mistakes_on_one_rank(void) {
     REFUSED(lusolve_matrix_scatter(A, type, NULL, N, 2), "null");
     REFUSED(lusolve_lu_factor(A, NULL, wrong ? NULL : &lu), "new handle is null");
     OK(lusolve_lu_factor(A, NULL, &lu));
-    REFUSED(lusolve_lu_solve(wrong ? NULL : lu, A, 'n'), "the factorization is null");
-    REFUSED(lusolve_lu_solve(lu, wrong ? single : A, 'n'), "B is not of");
-    REFUSED(lusolve_lu_solve(lu, A, wrong ? 'x' : 'n'), "op is 120");
+    REFUSED(lusolve_lu_solve(wrong ? NULL : lu, A, 'n'), "factor the matrix first");
+    REFUSED(lusolve_lu_solve(lu, wrong ? single : A, 'n'), "B has type s, but");
+    REFUSED(lusolve_lu_solve(lu, A, wrong ? 'x' : 'n'), "is 'x', but it must be N");
+    EXPECT(strncmp(lusolve_message(), "rank 2 (", 8) == 0);
     REFUSED(lusolve_lu_rcond(lu, wrong ? NULL : &rcond), "rcond is null");
     REFUSED(wrong ? lusolve_matrix_refuse(A, "no mesh") : lusolve_lu_invert(lu, A), "no mesh");
     REFUSED(lusolve_matrix_fill(A, type, fail_in_a_corner, NULL), "42 for row 7, column 1");
@@ -301,6 +302,53 @@ static void test_mistakes_on_one_rank(void) {
     EXPECT(lusolve_lu_rcond(lu, &rcond) == LUSOLVE_OK && near(rcond, 1.0 / N));
     lusolve_lu_destroy(lu);
     lusolve_matrix_destroy(single);
+    lusolve_matrix_destroy(A);
+}
+
+static int shift_blocks(const lusolve_block* block, void* data) {
+    for (lusolve_index j = 0; j < block->col_count; ++j) {
+        for (lusolve_index i = 0; i < block->row_count; ++i) {
+            double complex* const entry = (double complex*)block->data + i + j * block->ld;
+            shift(block->rows[i], block->cols[j], entry, data);
+        }
+    }
+    return 0;
+}
+
+/// Each rank adds 1 to the corner, in the type that `data` names, and ignores the result.
+static int add_to_corner(lusolve_assembler* assembler, void* data) {
+    const lusolve_index row = N - 1;
+    const lusolve_index col = 0;
+    double complex one = 1;
+    const lusolve_block block = {1, 1, &row, &col, &one, 1};
+    lusolve_assembler_add(assembler, *(lusolve_type*)data, &block);
+    return 0;
+}
+
+static void test_assembly_and_products(void) {
+    lusolve_type type = LUSOLVE_COMPLEX_DOUBLE;
+    lusolve_type other = rank == 2 ? LUSOLVE_DOUBLE : type;
+    lusolve_matrix* A = new_matrix(type, N);
+    lusolve_matrix* C = new_matrix(type, N);
+    const lusolve_scalar alpha = {0, 2};
+    const lusolve_scalar beta = {-1, 0};
+    lusolve_figures figures;
+    double norm = 0;
+
+    OK(lusolve_context_reset_figures(context));
+    OK(lusolve_matrix_fill_blocks(A, type, shift_blocks, &type, 2, 1));
+    REFUSED(lusolve_matrix_assemble(C, add_to_corner, &other), "the entries have type d");
+    OK(lusolve_matrix_zero(C));
+    OK(lusolve_matrix_assemble(C, add_to_corner, &type));
+    OK(lusolve_multiply(A, A, C, 'H', alpha, beta));
+    EXPECT(near(entry_on_rank_3(C, type, 2, 2), 18 * I));
+    EXPECT(near(entry_on_rank_3(C, type, N - 1, 0), -4));
+    EXPECT(lusolve_matrix_norm(A, LUSOLVE_NORM_ONE, &norm) == LUSOLVE_OK && norm == N);
+    OK(lusolve_matrix_copy_between(context, A, C));
+    EXPECT(lusolve_matrix_norm(C, LUSOLVE_NORM_FROBENIUS, &norm) == 0 && near(norm * norm, 140));
+    OK(lusolve_context_figures(context, &figures));
+    EXPECT(figures.seconds.multiply > 0 && figures.seconds.factor == 0 && figures.memory > 0);
+    lusolve_matrix_destroy(C);
     lusolve_matrix_destroy(A);
 }
 
@@ -329,6 +377,12 @@ static void test_null_handles(void) {
         lusolve_matrix_scatter(NULL, LUSOLVE_FLOAT, NULL, N, 0),
         lusolve_matrix_copy(NULL, NULL),
         lusolve_matrix_refuse(NULL, NULL),
+        lusolve_matrix_fill_on_device(NULL, LUSOLVE_FLOAT, NULL, NULL),
+        lusolve_assembler_add(NULL, LUSOLVE_FLOAT, NULL),
+        lusolve_matrix_copy_between(NULL, NULL, NULL),
+        lusolve_matrix_load(context, LUSOLVE_FLOAT, NULL, NULL, &matrix),
+        lusolve_lu_load(context, NULL, NULL, &lu),
+        lusolve_lu_refactor(NULL, NULL),
         lusolve_lu_factor_in_place(NULL, NULL, &lu),
         lusolve_lu_adopt(NULL, NULL, 0, &lu),
         lusolve_lu_inquire(NULL, NULL),
@@ -380,11 +434,12 @@ int main(int argc, char** argv) {
     test_factor_options();
     test_allowances();
     test_mistakes_on_one_rank();
+    test_assembly_and_products();
     test_null_handles();
 
     lusolve_matrix* orphan = new_matrix(LUSOLVE_FLOAT, 1);
     lusolve_context_destroy(context);
-    REFUSED(lusolve_matrix_copy(NULL, orphan), "null");
+    REFUSED(lusolve_matrix_copy(NULL, orphan), "does not exist");
     REFUSED(lusolve_matrix_gather(orphan, LUSOLVE_FLOAT, NULL, N, 0), "context");
     MPI_Finalize();
     lusolve_matrix_destroy(orphan);

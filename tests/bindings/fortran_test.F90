@@ -47,6 +47,21 @@ contains
         real(real64), intent(in) :: fraction
         done = fraction
     end subroutine
+
+    ! The diagonal is i, 2 i, ...
+    recursive subroutine diagonal(rows, cols, block)
+        integer, intent(in) :: rows(:), cols(:)
+        complex(real64), intent(inout) :: block(:, :)
+        integer :: j
+        do j = 1, size(cols)
+            where (rows == cols(j)) block(:, j) = cmplx(0, rows, real64)
+        end do
+    end subroutine
+
+    subroutine add_to_first_row(assembler)
+        type(lusolve_assembler), intent(in) :: assembler
+        call lusolve_add(assembler, [1], [n, 2], reshape([(1.0_real64, 0), (0, 0.5_real64)], [1, 2]))
+    end subroutine
 end module
 
 module in_s
@@ -100,6 +115,7 @@ program fortran_test
     call test_indices()
     call test_factor_options()
     call test_mistakes()
+    call test_assembly_and_files()
     call lusolve_destroy(context)
     call MPI_Finalize()
     if (failures > 0) error stop 1
@@ -175,6 +191,48 @@ contains
         call lusolve_destroy(zeros)
     end subroutine
 
+    subroutine test_assembly_and_files()
+        type(lusolve_matrix) :: a, b, c
+        type(lusolve_lu) :: lu
+        type(lusolve_figures) :: figures
+        complex(real64) :: whole(n, n)
+        real(real64) :: norm
+        character(40) :: padded = 'fortran_test.lu'
+
+        call lusolve_reset_figures(context)
+        call lusolve_create(a, context, lusolve_complex_double, n, n, blocks)
+        call lusolve_create(c, context, lusolve_complex_double, n, n)
+        call lusolve_fill_blocks_z(a, diagonal, threads=2, block=1)
+        call lusolve_factor(lu, a)
+        call lusolve_assemble(a, add_to_first_row)
+        call lusolve_save(a, 'fortran_test.npy')
+        call lusolve_load(b, context, lusolve_complex_double, 'fortran_test.npy')
+        call lusolve_gather(b, whole, root=1)
+        if (rank == 1) call expect(all(whole(1, [1, 2, n]) == [(0, 1), (0, 2), (4, 0)]), 'assembly')
+
+        call lusolve_start_trace(context)
+        call lusolve_refactor(lu, a)
+        call lusolve_write_trace(context, 'fortran_test.json')
+        call lusolve_save(lu, padded)
+        call lusolve_load(lu, context, 'fortran_test.lu')
+        call lusolve_load(c, 'fortran_test.npy')
+        call lusolve_multiply(a, b, c, trans='H', alpha=(0, 1), beta=0)
+        call lusolve_solve(lu, c, trans='h')
+        call lusolve_gather(c, whole, root=1)
+        if (rank == 1) call expect(abs(whole(1, n) - (0, 4)) + abs(whole(3, 3) + 3) < 1e-12, 'product')
+        call lusolve_norm(c, norm, lusolve_norm_one)
+        call expect(abs(norm - 11) < 1e-12, 'norm')
+        call lusolve_zero(c)
+        call lusolve_norm(c, norm)
+        call lusolve_inquire(context, figures=figures)
+        call expect(norm == 0 .and. figures%seconds%write > 0, 'seconds')
+        call expect(figures%factor_traffic%collectives > 0 .and. figures%peak_memory > 0, 'figures')
+        call lusolve_destroy(lu)
+        call lusolve_destroy(c)
+        call lusolve_destroy(b)
+        call lusolve_destroy(a)
+    end subroutine
+
     subroutine test_mistakes()
         type(lusolve_matrix) :: a, other
         type(lusolve_lu) :: never_made
@@ -185,11 +243,14 @@ contains
         whole = 0
         call lusolve_create(a, context, lusolve_double, n, n)
         call lusolve_scatter(a, whole(:, :merge(n - 1, 0, rank == 2)), root=2, stat=stat)
-        call expect_failure(stat, lusolve_invalid_input, 'cannot hold the matrix')
+        call expect_failure(stat, lusolve_invalid_input, 'is 14x6, and cannot hold the matrix, which is 7x7')
+        call expect(index(lusolve_message(), 'rank 2 (') == 1, 'whose array it is')
         call lusolve_scatter(a, real(whole, real32), stat=stat)
         call expect_failure(stat, lusolve_invalid_input, 'type, d')
         call lusolve_solve(never_made, a, stat=stat)
-        call expect_failure(stat, lusolve_invalid_input, 'is null')
+        call expect_failure(stat, lusolve_invalid_input, 'factor the matrix first')
+        call lusolve_solve_system(a, a, trans='X', stat=stat)
+        call expect_failure(stat, lusolve_invalid_input, 'is ''X'', but it must be N')
         call lusolve_wrap(other, context, n, n, blocks, whole(::2, :), stat)
         call expect_failure(stat, lusolve_invalid_input, 'not contiguous')
         call lusolve_wrap(other, context, n, n, blocks, whole(:, :2), stat)

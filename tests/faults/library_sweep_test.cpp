@@ -7,6 +7,7 @@
 #include "api/contexts.hpp"
 #include "faults/faulty_backend.hpp"
 #include "faults/rig.hpp"
+#include "io/shared_file_test.hpp"
 
 namespace lusolve::testing {
 namespace {
@@ -24,8 +25,9 @@ public:
         std::function<Values()> run;  ///< Returns all that it gave this rank.
     };
 
-    explicit Library(int computing)
-        : context_(detail::Access::make<Context>(std::make_shared<detail::ContextState>(
+    Library(int computing, std::filesystem::path folder)
+        : folder_(std::move(folder)),
+          context_(detail::Access::make<Context>(std::make_shared<detail::ContextState>(
               nullptr, team_, find_placement(team_, on_gpu()), options(computing),
               [&](const Backend&) { return faulty_backend(injector_); }))) {}
 
@@ -38,7 +40,7 @@ public:
             };
         };
         const Matrix<double>& A = A_.matrix;
-        return {
+        std::vector<Action> all{
             {"redistribution", [this] { return move_large_matrix(); }},
             {"scaling",
              on(a_, [](auto& X) { Lu<double>::in_place(X, {.equilibrate = true, .block = 4}); })},
@@ -61,7 +63,38 @@ public:
             {"determinant", [this] { return Values{lu_.log_determinant().log_abs}; }},
             {"residual",
              [this, &A] { return Values{check_solution(A, B_.matrix, B_.matrix).residual}; }},
+            {"threaded fill", [this] { return fill_on_threads(); }},
+            {"assembly", [this] { return assemble_in_two_rounds(); }},
+            {"product at C", on(a_, [&A](auto& X) { multiply(A, A, X, Op::none, 2, 3); })},
+            {"product at A",
+             on(b_, [this, &A](auto& X) { multiply(A, B_.matrix, X, Op::transpose); })},
+            {"norm", [&A] { return Values{norm(A)}; }},
+            {"factoring again", on(a_,
+                                   [](auto& X) {
+                                       auto lu = Lu<double>::in_place(X, {.block = 4});
+                                       for (int turn = 0; turn < 2; ++turn) lu.refactor(X);
+                                   })},
+            {"copy between contexts",
+             on(a_, [this](auto& X) { copy_between(context_, &A_.matrix, &X); })},
+            {"file of a matrix", on(a_,
+                                    [this](auto& X) {
+                                        X.save(folder_ / "A.npy");
+                                        X.load_from(folder_ / "A.npy");
+                                    })},
+            {"file of factors", on(b_,
+                                   [this](auto& X) {
+                                       lu_.save(folder_ / "A.lu");
+                                       Lu<double>::load(context_, folder_ / "A.lu").solve(X);
+                                   })},
         };
+        if (on_gpu()) {
+            all.push_back({"fill on the device", [this] {
+                               Matrix<double> X(context_, n, n, {4});
+                               X.fill_on_device([](const Block<double>&, void*) {});
+                               return Values{norm(X)};
+                           }});
+        }
+        return all;
     }
 
     /// Each of `kinds` at each point of `site` that a clean run of `action` passes.
@@ -113,6 +146,19 @@ public:
                 }};
     }
 
+    /// In the third factorization of one object.
+    Index allocations_to_refactor(bool in_place) {
+        const Dense<double> a = generated<double>({Generator::Kind::graded}, 200, 200);
+        Matrix<double> A = owned(context_, a, {16});
+        Lu<double> lu = in_place ? Lu<double>::in_place(A) : Lu(A);
+        for (int turn = 0; turn < 2; ++turn) {
+            A.fill([&](Index i, Index j) { return a(i, j); });
+            injector_.arm({});
+            lu.refactor(A);
+        }
+        return injector_.passed(Site::allocation);
+    }
+
 private:
     static ContextOptions options(int computing) {
         ContextOptions chosen = test_options();
@@ -132,6 +178,26 @@ private:
         return whole;
     }
 
+    Values fill_on_threads() {
+        Matrix<double> X(context_, n, n, {4});
+        X.fill_blocks(
+            [](const auto& block) { block(0, 0) = double(block.rows[0] + block.cols[0]); }, {2, 2});
+        return {norm(X)};
+    }
+
+    Values assemble_in_two_rounds() {
+        Matrix<double> X(context_, large_.rows, large_.cols, {16});
+        std::vector<Index> all(large_.rows);
+        std::iota(all.begin(), all.end(), 0);
+        X.assemble([&](Assembler<double>& assembler) {
+            for (int k = 0; k < (context_.rank() == 1 ? 7 : 1); ++k) {
+                assembler.add({all, all, large_.entries.data(), large_.rows});
+            }
+        });
+        return {norm(X)};
+    }
+
+    std::filesystem::path folder_;
     Injector injector_;
     Team team_{MPI_COMM_WORLD, {.timeout = 60, .signal = &injector_.signal}};
     Context context_;
@@ -143,7 +209,7 @@ private:
     Lu<double> lu_{A_.matrix, {.equilibrate = true, .block = 4}};
 };
 
-class LibrarySweep : public ::testing::Test {
+class LibrarySweep : public test::SharedFileTest {
 protected:
     struct Case {
         Library::Action action;
@@ -179,7 +245,7 @@ protected:
                                                       {Site::allocation, {Kind::no_memory}},
                                                       {Site::setup, {Kind::error}},
                                                       {Site::message, {Kind::signal}}};
-        Library library(computing);
+        Library library(computing, shared);
         for (const Library::Action& action : library.actions()) {
             for (const auto& [site, its_kinds] : kinds) {
                 // Messages are the only points within a redistribution.
@@ -206,9 +272,15 @@ TEST_F(LibrarySweep, WhenOneRankComputes) {
     sweep(1, 2);
 }
 
+TEST_F(LibrarySweep, FactoringAgainAllocatesNothing) {
+    Library library(4, shared);
+    EXPECT_EQ(library.allocations_to_refactor(false), 0);
+    EXPECT_EQ(library.allocations_to_refactor(true), 0);
+}
+
 /// Where it lies, and through a copy.
 TEST_F(LibrarySweep, NoFailedAllocationTouchesA) {
-    Library library(4);
+    Library library(4, shared);
     for (const Index block : {callers_blocks.row_block, Index{4}}) {
         for (const bool equilibrate : {false, true}) {
             const Library::Action action = library.factoring(block, equilibrate);

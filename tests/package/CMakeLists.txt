@@ -1,12 +1,12 @@
 # Each example checks its own answer.
-foreach(example solve scattering own_arrays integral_equation)
+foreach(example solve scattering own_arrays integral_equation sweep)
   if(TARGET example_${example})
     target_link_libraries(example_${example} PRIVATE lusolve_settings)
     lusolve_mpi_test(example.${example} RANKS 4 TIMEOUT 120 COMMAND example_${example})
   endif()
 endforeach()
 
-set(suites Exports)
+set(suites Exports Checkpoints)
 if(LUSOLVE_INSTALL AND NOT LUSOLVE_SANITIZE)  # outside projects have no sanitizer's run time
   list(APPEND suites Archive Subproject)
 endif()

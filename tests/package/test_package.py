@@ -9,6 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[2]
 PARENT = ROOT / "tests/package/parent"
 EXAMPLES = ROOT / "examples"
@@ -64,6 +66,32 @@ class InScratch(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory(prefix="lusolve-package-")
         cls.addClassCleanup(scratch.cleanup)
         cls.scratch = Path(scratch.name)
+
+
+class Checkpoints(InScratch):
+    """The rows of A differ so in size that its factors are scaled ones."""
+
+    def test_factors_pass_between_the_library_and_the_program(self):
+        random = np.random.default_rng(1)
+        a = random.random((70, 70, 2)) @ [1, 1j] * np.logspace(-9, 9, 70)[:, None]
+        x = random.random((70, 2))
+        np.save(self.scratch / "A.npy", a)
+        np.save(self.scratch / "B.npy", a @ x)
+        program, example = BUILD / "bin/lusolve", BUILD / "bin/example_checkpoint"
+
+        def solution(*command):
+            run(os.environ["LUSOLVE_MPIEXEC"], "-np", 3, *command, cwd=self.scratch)
+            found = np.load(self.scratch / "X.npy")
+            (self.scratch / "X.npy").unlink()
+            return found
+
+        run(program, "factor", "A.npy", "-o", "program.lu", cwd=self.scratch)
+        for found in [
+            solution(example, "absent.npy", "B.npy", "X.npy", "program.lu"),
+            solution(example, "A.npy", "B.npy", "X.npy", "library.lu"),
+            solution(program, "--factors", "library.lu", "B.npy", "-o", "X.npy"),
+        ]:
+            np.testing.assert_allclose(found, x, atol=1e-10)
 
 
 class Archive(InScratch):
@@ -161,6 +189,7 @@ class Subproject(InScratch):
         cache = (folder / "CMakeCache.txt").read_text()
         self.assertIn("CMAKE_BUILD_TYPE:STRING=\n", cache)
         self.assertNotRegex(cache, "OMPI_SKIP_MPICXX|CMAKE_INSTALL_LIBDIR|SCALAPACK_LIBRARY")
+        self.assertNotRegex(cache, "ZLIB_|HDF5_|libzip_|nlohmann")
         for name in ["compile_commands.json", "CPackConfig.cmake", "CTestTestfile.cmake"]:
             self.assertFalse((folder / name).exists(), name)
         run(CMAKE, "--install", folder, "--prefix", self.scratch / "installed")

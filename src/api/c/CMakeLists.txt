@@ -1,3 +1,3 @@
 lusolve_library(c
-  SOURCES calls.cpp context.cpp fortran_keys.cpp lu.cpp matrix.cpp
+  SOURCES assembly.cpp calls.cpp context.cpp fortran_keys.cpp lu.cpp matrix.cpp products.cpp
   USES lusolve_api)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "api/context_state.hpp"
+#include "api/operation.hpp"
 
 namespace lusolve::c {
 namespace {
@@ -16,13 +16,38 @@ lusolve_status note_failure(Status status, std::string_view message) noexcept {
     return static_cast<lusolve_status>(status);
 }
 
-/// Ranks that are in another call learn the reason from this one's name.
-void share_refusal(Team& team, const Refusal& refusal) {
-    team.call(Signature(fmt::format("a refused call ({})", refusal.what())),
-              [&] { throw Error(refusal.status(), refusal.what()); });
+std::int64_t in_lower_case(std::int64_t code) {
+    return code >= 'A' && code <= 'Z' ? code - 'A' + 'a' : code;
 }
 
 }  // namespace
+
+Op op_from(lusolve_op op) {
+    switch (in_lower_case(op)) {
+        case 'n': return Op::none;
+        case 't': return Op::transpose;
+        case 'c':
+        case 'h': return Op::adjoint;
+        default:
+            refuse(
+                "the transposition is {}, but it must be N for none, T for the transpose, or C "
+                "or H for the conjugate transpose",
+                detail::letter_or_number(op));
+    }
+}
+
+ScalarType type_from(lusolve_type type) {
+    for (const ScalarType known : {ScalarType::s, ScalarType::d, ScalarType::c, ScalarType::z}) {
+        if (letter_of(known) == in_lower_case(type)) return known;
+    }
+    refuse(
+        "the type is {}, but it must be LUSOLVE_FLOAT, _DOUBLE, _COMPLEX_FLOAT or _COMPLEX_DOUBLE",
+        detail::letter_or_number(type));
+}
+
+std::string path_from(const char* path) {
+    return &given(path, "the path");
+}
 
 void require_unused(std::span<const std::int64_t> reserved) {
     if (std::ranges::count(reserved, 0) == std::ssize(reserved)) return;
@@ -37,12 +62,11 @@ lusolve_status current_failure() noexcept try {
 }
 
 void share_refusal(Ranks& ranks, const Refusal& refusal) {
-    if (ranks.context) share_refusal(detail::Access::state(*ranks.context)->team(), refusal);
+    if (ranks.context) detail::Access::state(*ranks.context)->team().refuse(refusal);
 }
 
 void share_refusal(MPI_Comm comm, const Refusal& refusal) {
-    Team team(comm);
-    share_refusal(team, refusal);
+    Team{comm}.refuse(refusal);
 }
 
 }  // namespace lusolve::c

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "grid/error.hpp"
+#include "grid/scalar.hpp"
 #include "lusolve/lusolve.h"
 #include "lusolve/lusolve.hpp"
 
@@ -42,13 +43,22 @@ Handle*& cleared(Handle** result) {
 }
 
 /// A C constant as the C++ enumerator of the same value, which must be among the `valid` ones.
+/// `names` lists their constants.
 template <class Enum>
-Enum one_of(std::int64_t value, std::initializer_list<Enum> valid, std::string_view name) {
+Enum one_of(std::int64_t value, std::initializer_list<Enum> valid, std::string_view name,
+            std::string_view names) {
     for (const Enum choice : valid) {
         if (static_cast<int>(choice) == value) return choice;
     }
-    refuse("{} is {}, which is none of its constants", name, value);
+    refuse("{} is {}, but it must be {}", name, value, names);
 }
+
+/// These two take their letters in either case.
+Op op_from(lusolve_op op);
+ScalarType type_from(lusolve_type type);
+
+/// Refuses null.
+std::string path_from(const char* path);
 
 /// Refuses options that a later version would understand, or that were never initialized.
 void require_unused(std::span<const std::int64_t> reserved);

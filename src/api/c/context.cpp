@@ -16,8 +16,10 @@ ContextOptions context_options_from(const lusolve_context_options& from) {
     using enum BackendKind;
     using enum GridOrder;
     ContextOptions options{
-        .backend = one_of(from.backend, {automatic, cuda, cpu}, "the back end"),
-        .order = one_of(from.order, {by_column, by_row, by_host}, "the grid order"),
+        .backend = one_of(from.backend, {automatic, cuda, cpu}, "the back end",
+                          "LUSOLVE_BACKEND_AUTO, _CUDA or _CPU"),
+        .order = one_of(from.order, {by_column, by_row, by_host}, "the grid order",
+                        "LUSOLVE_BY_COLUMN, _BY_ROW or _BY_HOST"),
         .timeout = from.timeout,
         .share_gpus = from.share_gpus != 0,
         .max_computing_ranks = from.max_computing_ranks};
@@ -53,8 +55,8 @@ bool reaches_the_others(MPI_Comm comm) {
     return is_inter == 0;
 }
 
-Context& context_of(const lusolve_context* handle) {
-    return given(handle, "the context").ranks->context.value();
+lusolve_traffic traffic_from(const Figures::Traffic& traffic) {
+    return {traffic.bytes_sent, traffic.bytes_received, traffic.collectives};
 }
 
 }  // namespace
@@ -129,4 +131,29 @@ lusolve_status lusolve_context_set_stream(lusolve_context* context, void* stream
 
 void lusolve_context_interrupt(lusolve_context* context, int signal_number) {
     if (context != nullptr) context->ranks->stop = signal_number;
+}
+
+lusolve_status lusolve_context_figures(const lusolve_context* context, lusolve_figures* figures) {
+    return local([&] {
+        const Figures now = context_of(context).figures();
+        const auto [assemble, read, factor, condition, solve, check, multiply, write] = now.seconds;
+        given(figures, "figures") = {
+            .seconds = {assemble, read, factor, condition, solve, check, multiply, write},
+            .factor_traffic = traffic_from(now.factor_traffic),
+            .solve_traffic = traffic_from(now.solve_traffic),
+            .memory = now.memory,
+            .peak_memory = now.peak_memory};
+    });
+}
+
+lusolve_status lusolve_context_reset_figures(lusolve_context* context) {
+    return local([&] { context_of(context).reset_figures(); });
+}
+
+lusolve_status lusolve_context_start_trace(lusolve_context* context) {
+    return collective(ranks_of(context), [&] { context_of(context).start_trace(); });
+}
+
+lusolve_status lusolve_context_write_trace(lusolve_context* context, const char* path) {
+    return collective(ranks_of(context), [&] { context_of(context).write_trace(path_from(path)); });
 }

@@ -42,18 +42,58 @@ Ranks* ranks_of(const Handles*... handles) {
     return nullptr;
 }
 
+// What a handle points to. The messages serve Fortran too, which has no null.
+
+inline Context& context_of(const lusolve_context* handle) {
+    if (handle == nullptr) refuse("there is no context: create one first");
+    return handle->ranks->context.value();
+}
+
+template <class Handle>
+auto& object_of(Handle* handle, std::string_view name) {
+    if (handle != nullptr) return handle->object;
+    if constexpr (std::is_same_v<const Handle, const lusolve_lu>) {
+        refuse("there are no factors: factor the matrix first");
+    } else {
+        refuse("{} does not exist: create, wrap or load it first", name);
+    }
+}
+
 /// Calls `use` with the C++ object behind a matrix or factors.
 template <class Handle, class Use>
 auto with_object(Handle* handle, std::string_view name, const Use& use) {
-    return std::visit(use, given(handle, name).object);
+    return std::visit(use, object_of(handle, name));
 }
 
 /// The C++ matrix behind a handle that must be of type T.
 template <class T, class Handle>
 auto& matrix_of(Handle* handle, std::string_view name) {
-    auto* matrix = std::get_if<Matrix<T>>(&given(handle, name).object);
-    if (matrix == nullptr) refuse("{} is not of the other arguments' type", name);
-    return *matrix;
+    auto& object = object_of(handle, name);
+    if (auto* matrix = std::get_if<Matrix<T>>(&object)) return *matrix;
+    refuse("{} has type {}, but the other arguments have type {}", name,
+           char(types.at(object.index())), letter_of(type_of<T>));
+}
+
+/// Refuses entries of another type than that of their matrix.
+inline void require_type(lusolve_type of_entries, ScalarType of_matrix) {
+    if (type_from(of_entries) == of_matrix) return;
+    refuse("the entries have type {}, not the matrix's type, {}", char(of_entries),
+           letter_of(of_matrix));
+}
+
+/// Collective. Calls `use` with the C++ matrix, if the caller's entries are of its type.
+template <class Handle, class Use>
+lusolve_status with_entries(Handle* matrix, lusolve_type type, const Use& use) {
+    return collective(ranks_of(matrix), [&] {
+        require_type(type, type_from(types.at(object_of(matrix, "the matrix").index())));
+        std::visit(use, matrix->object);
+    });
+}
+
+/// Collective. Calls `use` with the C++ matrix.
+template <class Handle, class Use>
+lusolve_status with_matrix(Handle* matrix, const Use& use) {
+    return collective(ranks_of(matrix), [&] { with_object(matrix, "the matrix", use); });
 }
 
 inline Distribution distribution_from(const lusolve_distribution* blocks) {

@@ -16,25 +16,23 @@ FactorOptions factor_options_from(const lusolve_factor_options* chosen) {
         .equilibrate = chosen->equilibrate != 0,
         .stop_at_zero_pivot = chosen->stop_at_zero_pivot != 0,
         .block = chosen->block,
-        .precision = one_of(chosen->precision, {Precision::native, Precision::mixed}, "precision"),
+        .precision = one_of(chosen->precision, {Precision::native, Precision::mixed}, "precision",
+                            "LUSOLVE_PRECISION_NATIVE or _MIXED"),
         .right_hand_sides = chosen->right_hand_sides,
-        .pivoting = one_of(chosen->pivoting,
-                           {Pivoting::partial, Pivoting::tournament, Pivoting::none}, "pivoting"),
+        .pivoting =
+            one_of(chosen->pivoting, {Pivoting::partial, Pivoting::tournament, Pivoting::none},
+                   "pivoting", "LUSOLVE_PIVOTING_PARTIAL, _TOURNAMENT or _NONE"),
         .allow_ill_conditioned = chosen->allow_ill_conditioned != 0,
         .safeguards = chosen->no_safeguards == 0,
         .products =
             one_of(chosen->products, {Products::automatic, Products::native, Products::emulated},
-                   "products")};
+                   "products", "LUSOLVE_PRODUCTS_AUTO, _NATIVE or _EMULATED")};
     if (chosen->progress != nullptr) {
         options.progress = [tell = chosen->progress, data = chosen->progress_data](double done) {
             tell(done, data);
         };
     }
     return options;
-}
-
-Op op_from(lusolve_op op) {
-    return one_of(op, {Op::none, Op::transpose, Op::adjoint}, "op");
 }
 
 /// Collective. Gives a handle for the factors that `make` returns for the C++ matrix.
@@ -117,6 +115,31 @@ lusolve_status lusolve_lu_adopt_with(const lusolve_matrix* factors, const lusolv
         return Lu<T>::adopt(matrix, std::vector<Index>(pivots, pivots + needed),
                             factor_options_from(options));
     });
+}
+
+lusolve_status lusolve_lu_load(lusolve_context* context, const char* path,
+                               const lusolve_factor_options* options, lusolve_lu** lu) {
+    return collective(ranks_of(context), [&] {
+        lusolve_lu*& result = cleared(lu);
+        Context& owner = context_of(context);
+        const std::string name = path_from(path);
+        const FactorOptions chosen = factor_options_from(options);
+        result = with_scalar(type_from(type_of_factors(owner, name)), [&]<class T>(T) {
+            return new lusolve_lu{context->ranks, Lu<T>::load(owner, name, chosen)};
+        });
+    });
+}
+
+lusolve_status lusolve_lu_refactor(lusolve_lu* lu, const lusolve_matrix* A) {
+    return collective(ranks_of(lu, A), [&] {
+        with_object(lu, "the factorization",
+                    [&]<class T>(Lu<T>& factors) { factors.refactor(matrix_of<T>(A, "A")); });
+    });
+}
+
+lusolve_status lusolve_lu_save(const lusolve_lu* lu, const char* path) {
+    return with_factors(lu, ranks_of(lu),
+                        [&](const auto& factors) { factors.save(path_from(path)); });
 }
 
 void lusolve_lu_destroy(lusolve_lu* lu) {

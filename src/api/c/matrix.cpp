@@ -1,31 +1,43 @@
 #include "api/c/handles.hpp"
-#include "grid/scalar.hpp"
+#include "api/copy_between.hpp"
 
 using namespace lusolve;
 using namespace lusolve::c;
 
-static_assert(LUSOLVE_DEVICE == int(Location::device));
+static_assert(LUSOLVE_DEVICE == int(Location::device) &&
+              LUSOLVE_ORDER_FORTRAN - 1 == int(StorageOrder::fortran) &&
+              LUSOLVE_DECIMAL_COMMA - 1 == int(Decimal::comma));
 
 namespace {
 
 /// A handle for what `make(context, T{})` returns.
 template <class Make>
 lusolve_matrix* new_matrix(lusolve_context* context, lusolve_type type, const Make& make) {
-    using enum ScalarType;
-    const std::shared_ptr<Ranks>& ranks = given(context, "the context").ranks;
-    return with_scalar(one_of(type, {s, d, ScalarType::c, z}, "the type"), [&](auto zero) {
-        return new lusolve_matrix{ranks, make(ranks->context.value(), zero)};
+    Context& owner = context_of(context);
+    return with_scalar(type_from(type), [&](auto zero) {
+        return new lusolve_matrix{context->ranks, make(owner, zero)};
     });
 }
 
-/// Calls `use` with the C++ matrix, if the caller's entries are of its type.
-template <class Handle, class Use>
-lusolve_status with_entries(Handle* matrix, lusolve_type type, const Use& use) {
-    return collective(ranks_of(matrix), [&] {
-        const lusolve_type held = types.at(given(matrix, "the matrix").object.index());
-        if (type != held) refuse("the entries are not of the matrix's type, {}", char(held));
-        std::visit(use, matrix->object);
-    });
+/// The constants count from 1, so that 0 leaves a choice open.
+template <class Enum>
+std::optional<Enum> open_choice(int value, std::string_view name, std::string_view names) {
+    if (value < 0 || value > 2) refuse("{} is {}, but it must be 0, {}", name, value, names);
+    return value == 0 ? std::nullopt : std::optional(static_cast<Enum>(value - 1));
+}
+
+FileOptions file_options_from(const lusolve_file_options* chosen) {
+    if (chosen == nullptr) return {};
+    require_unused(chosen->reserved);
+    return {open_choice<StorageOrder>(chosen->order, "the order", "LUSOLVE_ORDER_C or _FORTRAN"),
+            open_choice<Decimal>(chosen->decimal, "the decimal mark",
+                                 "LUSOLVE_DECIMAL_POINT or _COMMA")};
+}
+
+/// Null for null.
+const detail::MatrixState* state_behind(const lusolve_matrix* matrix) {
+    if (matrix == nullptr) return nullptr;
+    return std::visit([](const auto& A) { return &detail::state_of(A); }, matrix->object);
 }
 
 /// Gives what `map` makes of the C++ matrix.
@@ -59,7 +71,8 @@ lusolve_status lusolve_matrix_wrap(lusolve_context* context, lusolve_type type, 
                                    lusolve_matrix** matrix) {
     return c::local([&] {
         lusolve_matrix*& result = cleared(matrix);
-        const auto where = one_of(location, {Location::host, Location::device}, "the location");
+        const auto where = one_of(location, {Location::host, Location::device}, "the location",
+                                  "LUSOLVE_HOST or LUSOLVE_DEVICE");
         result = new_matrix(context, type, [&]<class T>(Context& owner, T) {
             return Matrix<T>::wrap(owner, rows, cols, distribution_from(distribution),
                                    static_cast<T*>(local), ld, where);
@@ -123,21 +136,6 @@ lusolve_status lusolve_matrix_local_col(const lusolve_matrix* matrix, lusolve_in
                   [&](const auto& A) { return A.local_col(below(A.cols(), global)).value_or(-1); });
 }
 
-lusolve_status lusolve_matrix_fill(lusolve_matrix* matrix, lusolve_type type,
-                                   lusolve_entry_function entry, void* data) {
-    return with_entries(matrix, type, [&]<class T>(Matrix<T>& A) {
-        if (entry == nullptr) refuse("the entry function is null");
-        A.fill([&](Index i, Index j) {
-            T value{};
-            const int code = entry(i, j, &value, data);
-            if (code == 0) return value;
-            throw failure(Status::invalid_input,
-                          "the entry function returned {} for row {}, column {}", code, i + 1,
-                          j + 1);
-        });
-    });
-}
-
 lusolve_status lusolve_matrix_scatter(lusolve_matrix* matrix, lusolve_type type, const void* whole,
                                       lusolve_index ld, int root) {
     return with_entries(matrix, type, [&]<class T>(Matrix<T>& A) {
@@ -158,6 +156,36 @@ lusolve_status lusolve_matrix_copy(const lusolve_matrix* from, lusolve_matrix* t
             copy.copy_from(matrix_of<T>(from, "the original"));
         });
     });
+}
+
+lusolve_status lusolve_matrix_copy_between(lusolve_context* context, const lusolve_matrix* from,
+                                           lusolve_matrix* to) {
+    return collective(ranks_of(context), [&] {
+        detail::copy_between(detail::Access::state(context_of(context)), state_behind(from),
+                             state_behind(to));
+    });
+}
+
+lusolve_status lusolve_matrix_load(lusolve_context* context, lusolve_type type, const char* path,
+                                   const lusolve_file_options* options, lusolve_matrix** matrix) {
+    return collective(ranks_of(context), [&] {
+        lusolve_matrix*& result = cleared(matrix);
+        result = new_matrix(context, type, [&]<class T>(Context& owner, T) {
+            return Matrix<T>::load(owner, path_from(path), file_options_from(options));
+        });
+    });
+}
+
+lusolve_status lusolve_matrix_load_from(lusolve_matrix* matrix, const char* path,
+                                        const lusolve_file_options* options) {
+    return with_matrix(matrix,
+                       [&](auto& A) { A.load_from(path_from(path), file_options_from(options)); });
+}
+
+lusolve_status lusolve_matrix_save(const lusolve_matrix* matrix, const char* path,
+                                   const lusolve_file_options* options) {
+    return with_matrix(matrix,
+                       [&](const auto& A) { A.save(path_from(path), file_options_from(options)); });
 }
 
 lusolve_status lusolve_matrix_refuse(const lusolve_matrix* matrix, const char* reason) {

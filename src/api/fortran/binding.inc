@@ -12,6 +12,10 @@ module lusolve_constants
     integer, parameter :: lusolve_by_column = 0, lusolve_by_row = 1, lusolve_by_host = 2
     integer, parameter :: lusolve_host = 0, lusolve_device = 1
     integer, parameter :: lusolve_log_info = 0, lusolve_log_warning = 1
+    integer, parameter :: lusolve_order_c = 1, lusolve_order_fortran = 2
+    integer, parameter :: lusolve_decimal_point = 1, lusolve_decimal_comma = 2
+    integer, parameter :: lusolve_norm_frobenius = 0, lusolve_norm_one = 1, &
+                          lusolve_norm_infinity = 2, lusolve_norm_largest_entry = 3
 end module
 
 module lusolve_binding
@@ -93,6 +97,36 @@ module lusolve_binding
     type, bind(c) :: accuracy
         real(c_double) :: backward_error = 0, residual = 0
         integer(c_int) :: acceptable = 0
+    end type
+
+    type, bind(c) :: lusolve_seconds
+        real(c_double) :: assemble = 0, read = 0, factor = 0, condition = 0, solve = 0, check = 0
+        real(c_double) :: multiply = 0, write = 0
+    end type
+
+    type, bind(c) :: lusolve_traffic
+        integer(c_int64_t) :: bytes_sent = 0, bytes_received = 0, collectives = 0
+    end type
+
+    type, bind(c) :: lusolve_figures
+        type(lusolve_seconds) :: seconds
+        type(lusolve_traffic) :: factor_traffic, solve_traffic
+        integer(c_int64_t) :: memory = 0, peak_memory = 0, reserved(8) = 0
+    end type
+
+    type, bind(c) :: lusolve_block
+        integer(c_int64_t) :: row_count, col_count
+        type(c_ptr) :: rows, cols, data
+        integer(c_int64_t) :: ld
+    end type
+
+    type, bind(c) :: file_options
+        integer(c_int) :: order = 0, decimal = 0
+        integer(c_int64_t) :: reserved(8) = 0
+    end type
+
+    type, bind(c) :: any_scalar
+        real(c_double) :: real, imag
     end type
 
     interface
@@ -323,6 +357,115 @@ module lusolve_binding
             type(c_ptr), value :: a, x, b
             integer(c_int), value :: op
             type(accuracy), intent(inout) :: found
+        end function
+        integer(c_int) function context_figures(context, figures) &
+                bind(c, name='lusolve_context_figures')
+            import
+            type(c_ptr), value :: context
+            type(lusolve_figures), intent(inout) :: figures
+        end function
+        integer(c_int) function context_reset_figures(context) &
+                bind(c, name='lusolve_context_reset_figures')
+            import
+            type(c_ptr), value :: context
+        end function
+        integer(c_int) function context_start_trace(context) &
+                bind(c, name='lusolve_context_start_trace')
+            import
+            type(c_ptr), value :: context
+        end function
+        integer(c_int) function context_write_trace(context, path) &
+                bind(c, name='lusolve_context_write_trace')
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), intent(in) :: path(*)
+        end function
+        integer(c_int) function matrix_copy_between(context, from, to) &
+                bind(c, name='lusolve_matrix_copy_between')
+            import
+            type(c_ptr), value :: context, from, to
+        end function
+        integer(c_int) function matrix_fill_blocks(matrix, type, fill, data, threads, block) &
+                bind(c, name='lusolve_matrix_fill_blocks')
+            import
+            type(c_ptr), value :: matrix, data
+            integer(c_int), value :: type, threads
+            type(c_funptr), value :: fill
+            integer(c_int64_t), value :: block
+        end function
+        integer(c_int) function matrix_fill_on_device(matrix, fill, data) &
+                bind(c, name='lusolve_fortran_fill_on_device')
+            import
+            type(c_ptr), value :: matrix, data
+            type(c_funptr), value :: fill
+        end function
+        integer(c_int) function matrix_assemble(matrix, add_blocks, data) &
+                bind(c, name='lusolve_matrix_assemble')
+            import
+            type(c_ptr), value :: matrix, data
+            type(c_funptr), value :: add_blocks
+        end function
+        integer(c_int) function assembler_add(assembler, type, block) &
+                bind(c, name='lusolve_assembler_add')
+            import
+            type(c_ptr), value :: assembler
+            integer(c_int), value :: type
+            type(lusolve_block), intent(in) :: block
+        end function
+        integer(c_int) function matrix_zero(matrix) bind(c, name='lusolve_matrix_zero')
+            import
+            type(c_ptr), value :: matrix
+        end function
+        integer(c_int) function multiply(a, b, c, op, alpha, beta) bind(c, name='lusolve_multiply')
+            import
+            type(c_ptr), value :: a, b, c
+            integer(c_int), value :: op
+            type(any_scalar), value :: alpha, beta
+        end function
+        integer(c_int) function matrix_norm(a, which, norm) bind(c, name='lusolve_matrix_norm')
+            import
+            type(c_ptr), value :: a
+            integer(c_int), value :: which
+            real(c_double), intent(inout) :: norm
+        end function
+        integer(c_int) function lu_refactor(lu, a) bind(c, name='lusolve_lu_refactor')
+            import
+            type(c_ptr), value :: lu, a
+        end function
+        integer(c_int) function matrix_load(context, type, path, options, matrix) &
+                bind(c, name='lusolve_matrix_load')
+            import
+            type(c_ptr), value :: context
+            integer(c_int), value :: type
+            character(kind=c_char), intent(in) :: path(*)
+            type(file_options), intent(in) :: options
+            type(c_ptr), intent(out) :: matrix
+        end function
+        integer(c_int) function matrix_load_from(matrix, path, options) &
+                bind(c, name='lusolve_matrix_load_from')
+            import
+            type(c_ptr), value :: matrix
+            character(kind=c_char), intent(in) :: path(*)
+            type(file_options), intent(in) :: options
+        end function
+        integer(c_int) function matrix_save(matrix, path, options) &
+                bind(c, name='lusolve_matrix_save')
+            import
+            type(c_ptr), value :: matrix
+            character(kind=c_char), intent(in) :: path(*)
+            type(file_options), intent(in) :: options
+        end function
+        integer(c_int) function lu_save(lu, path) bind(c, name='lusolve_lu_save')
+            import
+            type(c_ptr), value :: lu
+            character(kind=c_char), intent(in) :: path(*)
+        end function
+        integer(c_int) function lu_load(context, path, options, lu) bind(c, name='lusolve_lu_load')
+            import
+            type(c_ptr), value :: context
+            character(kind=c_char), intent(in) :: path(*)
+            type(factor_options), intent(in) :: options
+            type(c_ptr), intent(out) :: lu
         end function
         integer(c_int64_t) function key_to(handle) bind(c, name='lusolve_fortran_key')
             import

@@ -4,7 +4,8 @@ module lusolve_contexts
     implicit none
     private
     public :: lusolve_create, lusolve_destroy, lusolve_inquire, lusolve_local_shape, &
-              lusolve_set_stream, lusolve_interrupt
+              lusolve_set_stream, lusolve_interrupt, lusolve_reset_figures, lusolve_start_trace, &
+              lusolve_write_trace
 
     ! Collective. Takes a communicator of `mpi` or of `mpi_f08`.
     interface lusolve_create
@@ -95,15 +96,19 @@ contains
 
     ! `place` is this rank's row and column on `grid`.
     subroutine inquire(context, rank, ranks, backend, backend_reason, grid, place, computing_grid, &
-                       computes, gpu, stat)
+                       computes, gpu, stat, figures)
         type(lusolve_context), intent(in) :: context
         integer, intent(out), optional :: rank, ranks, backend, grid(2), place(2)
         integer, intent(out), optional :: computing_grid(2), gpu, stat
         character(:), allocatable, intent(out), optional :: backend_reason
         logical, intent(out), optional :: computes
+        type(lusolve_figures), intent(out), optional :: figures
         type(context_info) :: info
+        integer(c_int) :: status
 
-        call finish(context_inquire(handle_of(context), info), stat)
+        status = context_inquire(handle_of(context), info)
+        if (present(figures)) status = context_figures(handle_of(context), figures)
+        call finish(status, stat)
         if (present(rank)) rank = info%rank
         if (present(ranks)) ranks = info%size
         if (present(backend)) backend = info%backend
@@ -136,6 +141,26 @@ contains
         type(c_ptr), intent(in) :: stream
         integer, intent(out), optional :: stat
         call finish(context_set_stream(handle_of(context), stream), stat)
+    end subroutine
+
+    subroutine lusolve_reset_figures(context, stat)
+        type(lusolve_context), intent(in) :: context
+        integer, intent(out), optional :: stat
+        call finish(context_reset_figures(handle_of(context)), stat)
+    end subroutine
+
+    ! Collective, as is the next.
+    subroutine lusolve_start_trace(context, stat)
+        type(lusolve_context), intent(in) :: context
+        integer, intent(out), optional :: stat
+        call finish(context_start_trace(handle_of(context)), stat)
+    end subroutine
+
+    subroutine lusolve_write_trace(context, path, stat)
+        type(lusolve_context), intent(in) :: context
+        character(*), intent(in) :: path
+        integer, intent(out), optional :: stat
+        call finish(context_write_trace(handle_of(context), c_path(path)), stat)
     end subroutine
 
     subroutine lusolve_interrupt(context, signal_number)

@@ -1,8 +1,10 @@
 ! The body of a module: what a matrix does with Fortran's own numbers and arrays of type SCALAR.
     use lusolve_handles
+    use lusolve_assembly, only: add_block
     implicit none
     private
-    public :: lusolve_wrap, lusolve_fill, lusolve_scatter, lusolve_gather, lusolve_local_entries
+    public :: lusolve_wrap, lusolve_fill, lusolve_scatter, lusolve_gather, lusolve_local_entries, &
+              lusolve_add, fill_blocks
 
     interface lusolve_wrap
         module procedure wrap
@@ -24,7 +26,17 @@
         module procedure local_entries
     end interface
 
+    interface lusolve_add
+        module procedure add
+    end interface
+
     abstract interface
+        subroutine block_filler(rows, cols, block)
+            import
+            integer, intent(in) :: rows(:), cols(:)
+            SCALAR, intent(inout) :: block(:, :)
+        end subroutine
+
         SCALAR function entry_function(i, j)
             import
             integer, intent(in) :: i, j
@@ -65,7 +77,9 @@ contains
         if (.not. associated(local)) then
             status = refused('the array is not associated')
         else if (min(m, n) > 0 .and. any(shape(local) < [m, n])) then
-            status = refused('the array cannot hold this rank''s part of the matrix')
+            status = refused('the array is ' // text_of(shape(local, c_int64_t)) // &
+                             ', and cannot hold this rank''s part of the matrix, which is ' // &
+                             text_of([m, n]))
         else if (min(m, n) > 0 .and. .not. is_contiguous(local)) then
             status = refused('the array is not contiguous')
         end if
@@ -89,6 +103,40 @@ contains
         value = entry(int(i) + 1, int(j) + 1)
         relay_entry = 0
     end function
+
+    ! Collective. The same by blocks, which begin as zeros. With `threads`, `fill` must be recursive.
+    subroutine fill_blocks(a, fill, threads, block, stat)
+        type(lusolve_matrix), intent(in) :: a
+        procedure(block_filler) :: fill
+        integer, intent(in), optional :: threads, block
+        integer, intent(out), optional :: stat
+        call finish(matrix_fill_blocks(handle_of(a), TYPE_CODE, c_funloc(relay_block), &
+                                       transfer(c_funloc(fill), c_null_ptr), or_else(threads, 0), &
+                                       wide(or_else(block, 0))), stat)
+    end subroutine
+
+    recursive integer(c_int) function relay_block(block, data) bind(c, name='')
+        type(lusolve_block), intent(in) :: block
+        type(c_ptr), value :: data
+        procedure(block_filler), pointer :: fill
+        integer(c_int64_t), pointer :: rows(:), cols(:)
+        SCALAR, pointer :: padded(:, :)
+        call c_f_procpointer(transfer(data, c_null_funptr), fill)
+        call c_f_pointer(block%rows, rows, [block%row_count])
+        call c_f_pointer(block%cols, cols, [block%col_count])
+        call c_f_pointer(block%data, padded, [block%ld, block%col_count])
+        call fill(int(rows) + 1, int(cols) + 1, padded(:block%row_count, :))
+        relay_block = 0
+    end function
+
+    ! a(rows, cols) = a(rows, cols) + block, for the matrix that is being assembled.
+    subroutine add(assembler, rows, cols, block, stat)
+        type(lusolve_assembler), intent(in) :: assembler
+        integer, intent(in) :: rows(:), cols(:)
+        SCALAR, intent(in), contiguous, target :: block(:, :)
+        integer, intent(out), optional :: stat
+        call finish(add_block(assembler, rows, cols, TYPE_CODE, address_of(block), extents(block)), stat)
+    end subroutine
 
     ! Collective. `whole` has one or two dimensions, and may be empty on all ranks but `root` (0).
     subroutine scatter(a, whole, root, stat)

@@ -1,12 +1,13 @@
-! All but `lusolve_inquire` and `lusolve_destroy` are collective. `trans` is LAPACK's N, T or C, in
-! either case, and N by default.
+! All but `lusolve_inquire` and `lusolve_destroy` are collective. `trans` is LAPACK's N, T or C, or
+! H for C, in either case, and N by default.
 module lusolve_factors
     use lusolve_handles
     implicit none
     private
     public :: lusolve_factor, lusolve_adopt, lusolve_destroy, lusolve_inquire, &
               lusolve_copy_factors, lusolve_solve, lusolve_refine, lusolve_invert, lusolve_rcond, &
-              lusolve_pivot_growth, lusolve_log_determinant, lusolve_check, lusolve_solve_system
+              lusolve_pivot_growth, lusolve_log_determinant, lusolve_check, lusolve_solve_system, &
+              lusolve_refactor, lusolve_load, lusolve_save
 
     integer, parameter, public :: lusolve_pivoting_partial = 0, lusolve_pivoting_tournament = 1, &
                                   lusolve_pivoting_none = 2
@@ -19,6 +20,14 @@ module lusolve_factors
 
     interface lusolve_inquire
         module procedure inquire
+    end interface
+
+    interface lusolve_load
+        module procedure load
+    end interface
+
+    interface lusolve_save
+        module procedure save
     end interface
 
     abstract interface
@@ -80,6 +89,14 @@ contains
         lu%key = key_to(made)
     end subroutine
 
+    ! Factors another `a` of the same shape, with the same options, where the old factors are.
+    subroutine lusolve_refactor(lu, a, stat)
+        type(lusolve_lu), intent(in) :: lu
+        type(lusolve_matrix), intent(in) :: a
+        integer, intent(out), optional :: stat
+        call finish(lu_refactor(handle_of(lu), handle_of(a)), stat)
+    end subroutine
+
     type(factor_options) function options_for(allow_ill_conditioned, safeguards, mixed, pivoting, &
                                               block, progress) result(options)
         logical, intent(in), optional :: allow_ill_conditioned, safeguards, mixed
@@ -120,6 +137,28 @@ contains
         call finish(lu_adopt(handle_of(factors), wide(pivots) - 1, wide(size(pivots)), &
                              options_for(allow_ill_conditioned, safeguards), made), stat)
         lu%key = key_to(made)
+    end subroutine
+
+    ! The factors have the file's type.
+    subroutine load(lu, context, path, allow_ill_conditioned, safeguards, block, stat)
+        type(lusolve_lu), intent(inout) :: lu
+        type(lusolve_context), intent(in) :: context
+        character(*), intent(in) :: path
+        logical, intent(in), optional :: allow_ill_conditioned, safeguards
+        integer, intent(in), optional :: block
+        integer, intent(out), optional :: stat
+        type(c_ptr) :: made
+        call lu_destroy(displaced(lu))
+        call finish(lu_load(handle_of(context), c_path(path), &
+                            options_for(allow_ill_conditioned, safeguards, block=block), made), stat)
+        lu%key = key_to(made)
+    end subroutine
+
+    subroutine save(lu, path, stat)
+        type(lusolve_lu), intent(in) :: lu
+        character(*), intent(in) :: path
+        integer, intent(out), optional :: stat
+        call finish(lu_save(handle_of(lu), c_path(path)), stat)
     end subroutine
 
     subroutine destroy(lu)
@@ -237,11 +276,4 @@ contains
         if (present(backward_error)) backward_error = found%backward_error
         if (present(residual)) residual = found%residual
     end subroutine
-
-    integer(c_int) function op_of(trans)
-        character, intent(in), optional :: trans
-        integer, parameter :: lower_case = iachar('a') - iachar('A')
-        op_of = iachar('n')
-        if (present(trans)) op_of = ior(iachar(trans), lower_case)
-    end function
 end module

@@ -20,6 +20,11 @@ module lusolve_handles
     type, extends(keyed) :: lusolve_lu
     end type
 
+    ! Lasts for as long as the subroutine that was given it.
+    type :: lusolve_assembler
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+
     ! Notes that a handle has a copy. Bound to the types it would see more copies, but gfortran 12
     ! then leaks and drops entries when it assigns the caller's own types and arrays.
     interface assignment(=)
@@ -71,11 +76,11 @@ contains
     ! The cause of this thread's last failure.
     function lusolve_message() result(text)
         character(:), allocatable :: text
-        character(*), parameter :: empty = ' is null'
+        character(*), parameter :: empty = ' first'
         text = string_at(message())
         if (text(max(len(text) - len(empty), 0) + 1:) /= empty) return
-        text = text // ': it was never made, or it or a copy was destroyed or made anew; to ' // &
-               'spare the copies, empty a handle before you make it anew, as in lu = lusolve_lu()'
+        text = text // '. If you did, it or a copy was destroyed or made anew; to spare the ' // &
+               'copies, empty a handle before you make it anew, as in lu = lusolve_lu()'
     end function
 
     ! Hands a status to the caller, or stops for a failure that the caller did not ask about.
@@ -106,7 +111,33 @@ contains
         status = matrix_inquire(handle_of(a), info)
         if (status /= lusolve_ok .or. a%rank /= root) return
         if (rank(whole) <= 2 .and. all(extents(whole) >= [info%rows, info%cols])) return
-        status = matrix_refuse(handle_of(a), 'the array cannot hold the matrix' // c_null_char)
+        status = matrix_refuse(handle_of(a), 'the array is ' // text_of(shape(whole, c_int64_t)) // &
+                               ', and cannot hold the matrix, which is ' // &
+                               text_of([info%rows, info%cols]) // c_null_char)
+    end function
+
+    ! Such as 3x4.
+    function text_of(extents) result(text)
+        integer(c_int64_t), intent(in) :: extents(:)
+        character(:), allocatable :: text
+        character(320) :: buffer
+        write (buffer, '(*(i0, :, "x"))') extents
+        text = trim(buffer)
+        if (size(extents) == 0) text = 'a scalar'
+        if (size(extents) == 1) text = 'a vector of ' // text
+    end function
+
+    ! Without the blanks that pad a Fortran string.
+    function c_path(path)
+        character(*), intent(in) :: path
+        character(len_trim(path) + 1, c_char) :: c_path
+        c_path = trim(path) // c_null_char
+    end function
+
+    integer(c_int) function op_of(trans)
+        character, intent(in), optional :: trans
+        op_of = iachar('n')
+        if (present(trans)) op_of = iachar(trans)
     end function
 
     ! The rows and columns of an array. A vector is one column.

@@ -12,6 +12,8 @@
 #include "handles.inc"
 #include "contexts.inc"
 #include "matrices.inc"
+#include "assembly.inc"
+#include "products.inc"
 #include "factors.inc"
 
 module lusolve_entries_s
@@ -40,15 +42,19 @@ end module
 
 module lusolve
     use lusolve_constants
-    use lusolve_binding, only: lusolve_distribution, lusolve_error_bounds, lusolve_solve_report
-    use lusolve_handles, only: lusolve_context, lusolve_matrix, lusolve_lu, lusolve_message, &
-                               assignment(=)
+    use lusolve_binding, only: lusolve_distribution, lusolve_error_bounds, lusolve_solve_report, &
+                               lusolve_block, lusolve_figures, lusolve_seconds, lusolve_traffic
+    use lusolve_handles, only: lusolve_context, lusolve_matrix, lusolve_lu, lusolve_assembler, &
+                               lusolve_message, assignment(=)
     use lusolve_contexts
     use lusolve_matrices
+    use lusolve_assembly, only: lusolve_fill_on_device, lusolve_assemble, lusolve_zero
+    use lusolve_products
     use lusolve_factors
-    use lusolve_entries_s
-    use lusolve_entries_d
-    use lusolve_entries_c
-    use lusolve_entries_z
+    ! A generic name cannot tell subroutines apart by their arguments.
+    use lusolve_entries_s, lusolve_fill_blocks_s => fill_blocks
+    use lusolve_entries_d, lusolve_fill_blocks_d => fill_blocks
+    use lusolve_entries_c, lusolve_fill_blocks_c => fill_blocks
+    use lusolve_entries_z, lusolve_fill_blocks_z => fill_blocks
     implicit none
 end module

@@ -5,7 +5,7 @@ module lusolve_matrices
     private
     public :: lusolve_create, lusolve_wrap, lusolve_submatrix, lusolve_destroy, lusolve_inquire, &
               lusolve_copy, lusolve_global_row, lusolve_global_col, lusolve_local_row, &
-              lusolve_local_col
+              lusolve_local_col, lusolve_copy_between, lusolve_load, lusolve_save
 
     interface lusolve_create
         module procedure create
@@ -21,6 +21,14 @@ module lusolve_matrices
 
     interface lusolve_inquire
         module procedure inquire
+    end interface
+
+    interface lusolve_load
+        module procedure load, load_from
+    end interface
+
+    interface lusolve_save
+        module procedure save
     end interface
 
 contains
@@ -101,6 +109,53 @@ contains
         type(lusolve_matrix), intent(in) :: from, to
         integer, intent(out), optional :: stat
         call finish(matrix_copy(handle_of(from), handle_of(to)), stat)
+    end subroutine
+
+    ! Collective over `context`. A rank leaves out a matrix whose context it is not in.
+    subroutine lusolve_copy_between(context, from, to, stat)
+        type(lusolve_context), intent(in) :: context
+        type(lusolve_matrix), intent(in), optional :: from, to
+        integer, intent(out), optional :: stat
+        type(c_ptr) :: handles(2)
+        handles = c_null_ptr
+        if (present(from)) handles(1) = handle_of(from)
+        if (present(to)) handles(2) = handle_of(to)
+        call finish(matrix_copy_between(handle_of(context), handles(1), handles(2)), stat)
+    end subroutine
+
+    ! Collective, as are the next two. Makes a matrix of the file's shape.
+    subroutine load(a, context, type, path, order, decimal, stat)
+        type(lusolve_matrix), intent(inout) :: a
+        type(lusolve_context), intent(in) :: context
+        integer, intent(in) :: type
+        character(*), intent(in) :: path
+        integer, intent(in), optional :: order, decimal
+        integer, intent(out), optional :: stat
+        type(c_ptr) :: made
+        call matrix_destroy(displaced(a))
+        call finish(matrix_load(handle_of(context), type, c_path(path), &
+                                file_options(or_else(order, 0), or_else(decimal, 0)), made), stat)
+        a%key = key_to(made)
+        a%rank = context%rank
+    end subroutine
+
+    subroutine load_from(a, path, order, decimal, stat)
+        type(lusolve_matrix), intent(in) :: a
+        character(*), intent(in) :: path
+        integer, intent(in), optional :: order, decimal
+        integer, intent(out), optional :: stat
+        call finish(matrix_load_from(handle_of(a), c_path(path), &
+                                     file_options(or_else(order, 0), or_else(decimal, 0))), stat)
+    end subroutine
+
+    ! An HDF5 dataset is in Fortran's order by default.
+    subroutine save(a, path, order, stat)
+        type(lusolve_matrix), intent(in) :: a
+        character(*), intent(in) :: path
+        integer, intent(in), optional :: order
+        integer, intent(out), optional :: stat
+        call finish(matrix_save(handle_of(a), c_path(path), &
+                                file_options(or_else(order, lusolve_order_fortran))), stat)
     end subroutine
 
     ! These four give 0 for an index that this rank does not hold, or that is out of range.

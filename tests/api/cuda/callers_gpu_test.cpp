@@ -168,5 +168,33 @@ TEST_F(CallersGpu, CurrentDeviceStaysAsItWas) {
     }
 }
 
+TEST(CallersGpu, AFillGetsItsBlockAndItsIndicesOnTheDevice) {
+    if (!on_gpu()) GTEST_SKIP();
+    on_each_context([](Context& context) {
+        const Dense<double> old = random_matrix<double>(50, 40, 1);
+        Dense<double> part = random_matrix<double>(33, 21, 2);
+        std::fill_n(&part(0, 20), 33, 0);  // which the callback leaves alone
+        Matrix<double> A = owned(context, old, {8});
+        std::vector<double> entries;
+        A.submatrix(11, 4, 33, 21).fill_on_device([&](const Block<double>& block, void* stream) {
+            const auto on_host = [](std::span<const Index> list) {
+                std::vector<Index> copy(list.size());
+                cudaMemcpy(copy.data(), list.data(), list.size_bytes(), cudaMemcpyDeviceToHost);
+                return copy;
+            };
+            const std::vector<Index> rows = on_host(block.rows);
+            for (const Index j : on_host(block.cols)) {
+                for (const Index i : j < 20 ? rows : std::vector<Index>())
+                    entries.push_back(part(i, j));
+            }
+            const std::size_t bytes = rows.size() * sizeof(double);
+            cudaMemcpy2DAsync(block.data, block.ld * sizeof(double), entries.data(), bytes, bytes,
+                              entries.size() / rows.size(), cudaMemcpyHostToDevice,
+                              static_cast<cudaStream_t>(stream));
+        });
+        EXPECT_TRUE(same_bits(gathered(context, A), with_block(old, 11, 4, part)));
+    });
+}
+
 }  // namespace
 }  // namespace lusolve::testing
