@@ -6,6 +6,7 @@
 #include "scalapack/agreement.hpp"
 #include "scalapack/arguments.hpp"
 #include "scalapack/compute.hpp"
+#include "scalapack/logbook.hpp"
 #include "scalapack/messages.hpp"
 #include "scalapack/session.hpp"
 
@@ -22,7 +23,7 @@ public:
     int run() {
         const double start = MPI_Wtime();
         const Outcome outcome = check_and_compute();
-        if (session_.settings().logs_calls && grid_.rank() == 0) {
+        if (session_.settings().log == LogLevel::info) {
             log_call(call_, grid_, outcome, MPI_Wtime() - start);
         }
         return outcome.info;
@@ -54,8 +55,8 @@ private:
         Context* const gpus = session_.gpus_for(call_, backend, why_not);
         if (gpus == nullptr) return compute_on_cpu(why_not);
         try {
-            return {compute_on_copies(*gpus, call_, grid_, precision(), products()),
-                    fmt::format("on cuda ({} GPU grid)", gpus->computing_grid().text())};
+            return {compute_on_copies(*gpus, call_, grid_, precision(), products()), "on cuda",
+                    gpus->computing_grid().text() + " GPU grid"};
         } catch (const RecoverableError& error) {
             warn_once(fmt::format("leaving the GPUs for the CPU: {}", error.what()));
             if (error.status() == Status::rank_lost) session_.give_up_gpus(error.what());
@@ -69,18 +70,18 @@ private:
             return {in_place
                         ? compute_in_place(session_.cpu(), call_, grid_, products())
                         : compute_on_copies(session_.cpu(), call_, grid_, precision(), products()),
-                    fmt::format("on cpu ({})", why)};
+                    "on cpu", why};
         } catch (const RecoverableError& error) {
             void* const original = dlsym(RTLD_NEXT, (call_.name() + '_').c_str());
             if (error.status() != Status::resource || original == nullptr) throw;
             warn_once(fmt::format("leaving the call to ScaLAPACK: {}", error.what()));
-            return {forward_(original), "by ScaLAPACK (no memory for a copy)"};
+            return {forward_(original), "by ScaLAPACK", "no memory for a copy"};
         }
     }
 
     Precision precision() const {
         const bool solves = call_.routine == Routine::gesv && call_.right_sides() > 0;
-        return session_.settings().mixed && solves ? Precision::mixed : Precision::native;
+        return solves ? session_.settings().precision : Precision::native;
     }
 
     Products products() const { return session_.settings().products; }

@@ -9,30 +9,20 @@
 #include <fmt/format.h>
 
 namespace lusolve::scalapack {
-namespace {
 
 /// A log that cannot be written is no reason to stop.
-void print_line(const std::string& text) {
+void say(const std::string& text) {
     static_cast<void>(std::fputs(("lusolve: " + text + '\n').c_str(), stderr));
 }
 
-}  // namespace
-
-void log_call(const Call& call, const Grid& grid, const Outcome& outcome, double seconds) {
-    print_line(fmt::format(
-        "{} {}x{}{}, block {}, grid {}: info {} in {:.4f} s, {}", call.name(), call.A.rows,
-        call.A.cols, call.B ? fmt::format(", nrhs {}", call.right_sides()) : "",
-        call.A.whole.row_block, grid.shape.text(), outcome.info, seconds, outcome.route));
-}
-
 void warn(const std::string& text) {
-    print_line("warning: " + text);
+    say("warning: " + text);
 }
 
 void end_job(const Call& call, const Grid& grid, const Error& error) noexcept {
     // Ranks take turns, since the lowest may be the one that is gone.
     std::this_thread::sleep_for(std::chrono::seconds(std::clamp(grid.rank(), 0, 8)));
-    print_line(fmt::format("error in {}: {}", call.name(), error.what()));
+    say(fmt::format("error in {}: {}", call.name(), error.what()));
     // MPICH's launcher drops what it has not yet read when an abort reaches it.
     std::this_thread::sleep_for(std::chrono::milliseconds(300));
     MPI_Abort(MPI_COMM_WORLD, int(error.status()));

@@ -7,14 +7,7 @@
 /// All that the drop-in prints, on stderr.
 namespace lusolve::scalapack {
 
-/// How a call ended.
-struct Outcome {
-    int info = 0;
-    std::string route;  ///< Where it ran and why, or why there was nothing to run.
-};
-
-void log_call(const Call& call, const Grid& grid, const Outcome& outcome, double seconds);
-
+void say(const std::string& text);
 void warn(const std::string& text);
 
 /// For failures that INFO cannot express. Every rank that knows of one calls this, and the lowest

@@ -1,14 +1,23 @@
 #include "scalapack/settings.hpp"
 
-#include <charconv>
-#include <cmath>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
 
 #include <fmt/format.h>
 
+#include "words/choices.hpp"
+#include "words/numerals.hpp"
+
 namespace lusolve::scalapack {
 namespace {
+
+constexpr auto log_levels = std::to_array<Choice<LogLevel>>({
+    {"warning", LogLevel::warning},
+    {"info", LogLevel::info},
+    {"warn", LogLevel::warning},
+    {"verbose", LogLevel::info},
+});
 
 struct Variable {
     explicit Variable(const char* variable) : name(variable) {
@@ -19,53 +28,44 @@ struct Variable {
         return {Status::invalid_input, fmt::format("{} is '{}', not {}", name, value, expected)};
     }
 
+    template <class Table, class Value>
+    Value one_of(const Table& table, Value otherwise) const {
+        if (value.empty()) return otherwise;
+        if (const auto chosen = value_in(table, value)) return *chosen;
+        throw refusal("one of " + names_in(table) + suggestion_in(table, value));
+    }
+
     const char* name;
     std::string_view value;
 };
 
-BackendKind read_backend(const Variable& variable) {
-    if (variable.value.empty() || variable.value == "auto") return BackendKind::automatic;
-    if (variable.value == "cuda") return BackendKind::cuda;
-    if (variable.value == "cpu") return BackendKind::cpu;
-    throw variable.refusal("auto, cuda or cpu");
+double read_timeout(const Variable& variable) {
+    if (variable.value.empty()) return 0;
+    if (const auto seconds = real_number_in(variable.value)) return *seconds;
+    throw variable.refusal("a number of seconds");
 }
 
-Products read_products(const Variable& variable) {
-    if (variable.value.empty() || variable.value == "auto") return Products::automatic;
-    if (variable.value == "native") return Products::native;
-    if (variable.value == "emulated") return Products::emulated;
-    throw variable.refusal("auto, native or emulated");
-}
-
-/// Nothing if it is not set.
-template <class Number>
-std::optional<Number> read_number(const Variable& variable, std::string_view expected) {
+std::optional<int> read_gpu(const Variable& variable) {
     if (variable.value.empty()) return std::nullopt;
-    Number number = 0;
-    const char* const end = variable.value.data() + variable.value.size();
-    const auto [stop, error] = std::from_chars(
-        variable.value.data(), variable.value.data() + variable.value.size(), number);
-    if (error == std::errc{} && stop == end && std::isfinite(number) && number >= 0) return number;
-    throw variable.refusal(expected);
-}
-
-bool read_switch(const Variable& variable, std::string_view off, std::string_view on) {
-    if (variable.value.empty() || variable.value == off) return false;
-    if (variable.value == on) return true;
-    throw variable.refusal(fmt::format("{} or {}", off, on));
+    const auto ordinal = whole_number_in(variable.value);
+    if (ordinal && std::in_range<int>(*ordinal)) return int(*ordinal);
+    throw variable.refusal("the number of a CUDA device");
 }
 
 }  // namespace
 
 Settings read_settings() {
-    return {.backend = read_backend(Variable("LUSOLVE_BACKEND")),
-            .timeout =
-                read_number<double>(Variable("LUSOLVE_TIMEOUT"), "a number of seconds").value_or(0),
-            .logs_calls = read_switch(Variable("LUSOLVE_LOG"), "warning", "info"),
-            .share_gpus = read_switch(Variable("LUSOLVE_SHARE_GPUS"), "0", "1"),
-            .mixed = read_switch(Variable("LUSOLVE_PRECISION"), "native", "mixed"),
-            .products = read_products(Variable("LUSOLVE_PRODUCTS")),
-            .gpu = read_number<int>(Variable("LUSOLVE_GPU"), "the number of a CUDA device")};
+    return {.backend = Variable("LUSOLVE_BACKEND").one_of(backend_kinds, BackendKind::automatic),
+            .timeout = read_timeout(Variable("LUSOLVE_TIMEOUT")),
+            .log = Variable("LUSOLVE_LOG").one_of(log_levels, LogLevel::warning),
+            .share_gpus = Variable("LUSOLVE_SHARE_GPUS").one_of(switches, false),
+            .precision = Variable("LUSOLVE_PRECISION").one_of(precisions, Precision::native),
+            .products = Variable("LUSOLVE_PRODUCTS").one_of(product_kinds, Products::automatic),
+            .gpu = read_gpu(Variable("LUSOLVE_GPU"))};
+}
+
+bool is_asked_to_log() {
+    return value_in(log_levels, Variable("LUSOLVE_LOG").value) == LogLevel::info;
 }
 
 }  // namespace lusolve::scalapack

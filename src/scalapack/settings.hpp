@@ -8,14 +8,17 @@ namespace lusolve::scalapack {
 struct Settings {
     BackendKind backend = BackendKind::automatic;  ///< LUSOLVE_BACKEND
     double timeout = 0;                            ///< LUSOLVE_TIMEOUT
-    bool logs_calls = false;                       ///< LUSOLVE_LOG
+    LogLevel log = LogLevel::warning;              ///< LUSOLVE_LOG
     bool share_gpus = false;                       ///< LUSOLVE_SHARE_GPUS
-    bool mixed = false;                            ///< LUSOLVE_PRECISION
+    Precision precision = Precision::native;       ///< LUSOLVE_PRECISION
     Products products = Products::automatic;       ///< LUSOLVE_PRODUCTS
     std::optional<int> gpu{};                      ///< LUSOLVE_GPU
 };
 
 /// Throws `invalid_input` for a value that it does not know. An empty variable counts as unset.
 Settings read_settings();
+
+/// Whether LUSOLVE_LOG is `info`. It refuses nothing, so it may run before the program starts.
+bool is_asked_to_log();
 
 }  // namespace lusolve::scalapack

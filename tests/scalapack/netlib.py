@@ -2,7 +2,7 @@
 """Runs netlib's LU and inverse testers on 4 ranks, with the drop-in preloaded.
 
 They exit with 0 whatever fails, so this reads their counts. The drop-in's log must show that it
-made every call of theirs, on the back end that was asked for.
+made every call of theirs, on the back end that was asked for, and must add them up right.
 """
 
 import argparse
@@ -63,11 +63,15 @@ def check(tester, options):
         for name in least_calls
     }
     print(f"{tester}: passed, failed, skipped {counts}; calls {calls}; {run.seconds:.1f} s")
+    summary = "".join(run.lines("in all"))
+    sums = re.findall(rf"(\d+) p{scalar}(\w+) \(on {options.backend}\)", summary)
     good = (
         run.exit_code == 0
         and counts == [tests, 0, 0]
         and all(calls[name] >= least for name, least in least_calls.items())
-        and sum(calls.values()) == len(run.lines(""))
+        and {name: int(number) for number, name in sums} == calls
+        and len(run.lines("loaded")) == 1
+        and sum(calls.values()) + 2 == len(run.lines(""))
     )
     if not good:
         print(f"FAILED with exit code {run.exit_code}", run.stdout, run.stderr, sep="\n")

@@ -84,6 +84,17 @@ int use_many_grids(int count) {
     return growth < 2 * KiB * count * 4 / 5 ? 0 : -1;
 }
 
+/// Ranks 0 and 1 solve on one grid, and ranks 2 and 3 on another.
+int solve_in_halves() {
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm half = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, rank / 2, rank, &half);
+    const int info = solve(BlacsGrid(half, 1, 2));
+    MPI_Comm_free(&half);
+    return info;
+}
+
 /// What `blacs_get_` gives for the communicator of a grid, if not null.
 MPI_Comm other_order = MPI_COMM_NULL;
 
@@ -105,6 +116,8 @@ int solve_in_another_order(const BlacsGrid& grid) {
 
 /// Returns the last INFO.
 int play(std::string_view what, bool chosen, double seconds) {
+    if (what == "no-call") return 0;
+    if (what == "halves") return solve_in_halves();
     if (what == "many-grids") return use_many_grids(1000);
     if (what == "alone") return solve(BlacsGrid(MPI_COMM_WORLD, 1, 1));
     std::optional<BlacsGrid> grid(std::in_place, MPI_COMM_WORLD, 2, 2);

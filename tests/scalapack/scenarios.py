@@ -50,12 +50,43 @@ class Scenarios(unittest.TestCase):
         self.assert_finishes(run)
         self.assertEqual(run.lines(""), [])
 
-    def test_log_has_a_line_a_call(self):
+    def test_log_has_a_first_line_one_for_each_call_and_their_sum(self):
         run = play(LUSOLVE_LOG="info")
         self.assert_finishes(run)
-        self.assertEqual(len(run.lines("")), 2)
-        for line in run.lines(""):
+        first, *calls, last = run.lines("")
+        self.assertRegex(first, r"^lusolve: loaded the drop-in \d+\.\d+\.\d+ for p\?getrf")
+        self.assertEqual(len(calls), 2)
+        for line in calls:
             self.assertRegex(line, r"^lusolve: pdgesv 20x20.* on cpu \(a GPU would not gain\)")
+        self.assertRegex(last, r"^lusolve: in all, rank 0 spent \S+ s in 2 pdgesv \(on cpu\)$")
+
+    def test_log_says_if_no_call_came(self):
+        first, last = play("no-call", LUSOLVE_LOG="info").lines("")
+        self.assertIn("loaded", first)
+        self.assertIn("no call reached the drop-in", last)
+
+    def test_log_has_a_sum_from_the_first_rank_of_each_grid(self):
+        run = play("halves", LUSOLVE_LOG="info")
+        self.assert_finishes(run)
+        self.assertCountEqual([line.split()[4] for line in run.lines("in all")], ["0", "2"])
+
+    @unittest.skipIf(os.environ.get("LUSOLVE_SANITIZE"), "their runtime must be preloaded first")
+    def test_a_process_without_scalapack_logs_nothing(self):
+        run = job.run(1, ["true"], {"LD_PRELOAD": LIBRARY, "LUSOLVE_LOG": "info"})
+        self.assertEqual((run.exit_code, run.stderr), (0, ""))
+
+    def test_settings_in_other_spellings(self):
+        run = play(
+            LUSOLVE_LOG="INFO",
+            LUSOLVE_BACKEND="Host",
+            LUSOLVE_PRECISION="Full",
+            LUSOLVE_PRODUCTS="AUTO",
+            LUSOLVE_SHARE_GPUS="off",
+            LUSOLVE_TIMEOUT="1_000",
+            LUSOLVE_GPU="0.0",
+        )
+        self.assert_finishes(run)
+        self.assertEqual(run.stderr.count("on cpu (LUSOLVE_BACKEND says so)"), 2)
 
     def test_a_thousand_grids_in_flat_memory(self):
         self.assert_finishes(play("many-grids"))
@@ -64,12 +95,13 @@ class Scenarios(unittest.TestCase):
         self.assert_finishes(play("other-order"))
 
     def test_unknown_setting(self):
-        for name, value in [
-            ("LUSOLVE_BACKEND", "gpu"),
-            ("LUSOLVE_TIMEOUT", "5m"),
-            ("LUSOLVE_GPU", "-1"),
+        for name, value, rest in [
+            ("LUSOLVE_BACKEND", "cdua", "one of auto, cuda, cpu; did you mean 'cuda'"),
+            ("LUSOLVE_TIMEOUT", "5m", "a number of seconds"),
+            ("LUSOLVE_GPU", "1.5", "the number of a CUDA device"),
         ]:
-            self.assert_ends(play(**{name: value}), INVALID_INPUT, f"{name} is '{value}', not")
+            diagnosis = f"{name} is '{value}', not {rest}"
+            self.assert_ends(play(**{name: value}), INVALID_INPUT, diagnosis)
 
     def test_cuda_without_a_gpu(self):
         run = play(LUSOLVE_BACKEND="cuda", CUDA_VISIBLE_DEVICES="-1")
