@@ -3,11 +3,11 @@ find_package(tomlplusplus 3 REQUIRED)
 # What all subcommands share.
 lusolve_library(cli
   SOURCES
-    cli/config.cpp cli/console.cpp cli/engine_pool.cpp cli/hardware.cpp cli/invocation.cpp
-    cli/launcher.cpp cli/options.cpp cli/parser.cpp cli/program.cpp
+    cli/catalog.cpp cli/config.cpp cli/console.cpp cli/engine_pool.cpp cli/hardware.cpp
+    cli/invocation.cpp cli/launcher.cpp cli/options.cpp cli/parser.cpp cli/program.cpp
     cli/session.cpp cli/settings.cpp cli/signals.cpp cli/trace.cpp cli/values.cpp
     cli/versions.cpp cli/watchdog.cpp
-  USES lusolve_driver lusolve_io lusolve_report)
+  USES lusolve_driver lusolve_io lusolve_report lusolve_words)
 target_include_directories(lusolve_cli PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(lusolve_cli PRIVATE CLI11::CLI11 spdlog::spdlog tomlplusplus::tomlplusplus)
 set_source_files_properties(cli/versions.cpp PROPERTIES
@@ -16,8 +16,8 @@ set_source_files_properties(cli/versions.cpp PROPERTIES
 # What the subcommands that work with factors share.
 lusolve_library(job
   SOURCES
-    job/factoring_command.cpp job/factorization_options.cpp job/fingerprint.cpp job/orders.cpp
-    job/rounding.cpp job/system.cpp job/system_solver.cpp
+    job/factoring_command.cpp job/factorization_options.cpp job/fingerprint.cpp
+    job/orders.cpp job/rounding.cpp job/system.cpp job/system_solver.cpp
   USES lusolve_cli)
 
 lusolve_library(jobs

@@ -1,7 +1,6 @@
 #include "cli/hardware.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include <sched.h>
@@ -13,12 +12,6 @@
 
 namespace lusolve::cli {
 namespace {
-
-constexpr std::array<std::pair<std::string_view, BackendKind>, 3> backend_choices{{
-    {"auto", BackendKind::automatic},
-    {"cuda", BackendKind::cuda},
-    {"cpu", BackendKind::cpu},
-}};
 
 void prepare_gpus(Session& session, const Placement& placement) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): between calls no thread reads the environment
@@ -50,10 +43,12 @@ void prepare_cores(Team& team, const Placement& placement) {
 }  // namespace
 
 void HardwareOptions::declare(Options& declared) {
-    declared.value("--backend", "NAME", backend, one_of(backend_choices),
+    declared.value("--backend", "NAME", backend, one_of(backend_kinds),
                    "auto (cuda if every rank has a GPU), cuda or cpu");
-    declared.value("--grid", "PxQ", grid, read_grid, "The process grid (from ranks and hosts)");
-    declared.value("--block", "NB", block, read_positive, "The block size (from n and the grid)");
+    declared.value("--grid", "PxQ", grid, read_grid,
+                   "The process grid (from ranks, hosts and memory)");
+    declared.value("--block", "NB", block, read_positive,
+                   "The block size (from n, the grid and memory)");
     declared.value("--memory", "SIZE", memory, read_bytes,
                    "The most that a rank may take, such as 60G (its share of what is free)");
 }

@@ -28,10 +28,12 @@ public:
     const Settings& settings() const { return settings_; }
 
 private:
+    void parse(std::span<char* const> arguments);
     std::string program() const;
 
     std::span<const Subcommand> subcommands_;
     const Subcommand* chosen_;
+    Catalog catalog_;
     std::unique_ptr<Command> command_;
     Settings settings_;
     bool help_ = false;

@@ -8,6 +8,7 @@
 #include "io/file_format.hpp"
 #include "io/matrix_path.hpp"
 #include "io/text.hpp"
+#include "words/spelling.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -31,11 +32,13 @@ bool holds_part_of(const MatrixPath& target, const MatrixPath& other) {
 
 }  // namespace
 
-Error unknown_key(std::string_view key, std::string_view place) {
-    return failure(Status::invalid_input,
-                   "{}: unknown key {}; a key is the long name of an option of this subcommand, "
-                   "without the dashes, and stands at the top level",
-                   place, excerpt(key));
+void Option::give(std::string its_text, std::string its_origin, bool is_string) {
+    if (is_file() && !is_string) {
+        throw failure(Status::invalid_input, "{}: expected the name of a file in quotes, not {}",
+                      its_origin, its_text);
+    }
+    text = std::move(its_text);
+    origin = std::move(its_origin);
 }
 
 void Options::flag(std::string names, bool& target, std::string help) {
@@ -68,9 +71,7 @@ void Options::place_operands() {
         if (!option.operand.empty() && option.origin != option.name()) open.push_back(&option);
     }
     if (operands_.size() < open.size()) {
-        std::erase_if(open, [&](const Option* option) {
-            return !option->spared_by.empty() && with_key(option->spared_by, "").text;
-        });
+        std::erase_if(open, [&](const Option* option) { return has(option->spared_by); });
     }
     for (std::size_t i = 0; i < operands_.size(); ++i) {
         if (i == open.size()) {
@@ -95,31 +96,33 @@ std::map<std::string, Options::Path> Options::inputs() const {
     return given;
 }
 
-void Options::give(std::string_view key, std::string_view place, std::string origin,
-                   const std::string& text, bool is_string) {
-    if (std::ranges::count(all_, key, &Option::key) == 0) keep_safe(key, text);
-    Option& option = with_key(key, place);
-    if (option.text) return;
-    if (option.value_name == "FILE" && !is_string) {
-        throw failure(Status::invalid_input, "{}: expected the name of a file in quotes, not {}",
-                      origin, text);
+void Options::drop_moot_texts() {
+    for (Option& option : all_) {
+        if (option.is_from_a_config && option.is_moot && option.is_moot()) option.text.reset();
     }
-    option.text = text;
-    option.origin = std::move(origin);
 }
 
-Option& Options::with_key(std::string_view key, std::string_view place) {
-    const auto found = std::ranges::find(all_, key, &Option::key);
-    if (found != all_.end()) return *found;
-    throw unknown_key(key, place);
+Option* Options::find(std::string_view key) {
+    const auto found = std::ranges::find(all_, dashed(key), &Option::key);
+    return found == all_.end() ? nullptr : &*found;
+}
+
+bool Options::has(std::string_view key) {
+    const Option* const option = find(key);
+    return option != nullptr && option->text;
+}
+
+bool Options::is_input(const Option& option) const {
+    return std::ranges::any_of(
+        files_, [&](const File& file) { return file.option == option.name() && !file.is_output; });
 }
 
 void Options::inherit(const Options& outer) {
     outer_files_ = outer.files_;
     for (Option& option : all_) {
         const auto given = std::ranges::find(outer.all_, option.names, &Option::names);
-        if (option.text || given == outer.all_.end()) continue;
-        if (std::ranges::count(files_, option.name(), &File::option) > 0) continue;
+        if (option.text || option.is_file()) continue;
+        if (given == outer.all_.end() || given->is_from_a_config) continue;
         option.text = given->text;
         option.origin = given->origin;
     }

@@ -24,6 +24,11 @@ struct Option {
     std::optional<std::string> text;  ///< As the user gave it.
     std::string origin;               ///< Where, for messages: "--block", or "a.toml:3: block".
 
+    bool is_from_a_config = false;
+
+    /// Whether the other options leave no use for this one, so that a config's text is passed over.
+    std::function<bool()> is_moot;
+
     std::string operand;    ///< Its name in the help, if it may be given without its flag.
     std::string spared_by;  ///< The key of an option with which operands skip this one if few.
 
@@ -31,11 +36,14 @@ struct Option {
 
     bool is_list() const { return value_name.ends_with("..."); }
 
+    bool is_file() const { return value_name == "FILE"; }
+
     /// The name in a config file.
     std::string key() const { return name().substr(name().find_first_not_of('-')); }
-};
 
-Error unknown_key(std::string_view key, std::string_view place);
+    /// Takes a text from a config file or a request, where the name of a file must be a string.
+    void give(std::string its_text, std::string its_origin, bool is_string);
+};
 
 /// A command's options, each bound to a variable that holds its default and outlives this.
 class Options {
@@ -74,7 +82,21 @@ public:
     /// Lets the option that was declared last be given as the next operand, without its flag.
     void as_operand(std::string name, std::string spared_by = "");
 
+    /// Sets `is_moot` of the option that was declared last.
+    void moot_if(std::function<bool()> holds) { all_.back().is_moot = std::move(holds); }
+
+    /// Once all texts are given.
+    void drop_moot_texts();
+
     std::vector<Option>& all() { return all_; }
+
+    /// Null if no option has that key. Underscores stand for dashes.
+    Option* find(std::string_view key);
+
+    /// Whether there is such an option, and it has a text.
+    bool has(std::string_view key);
+
+    bool is_input(const Option& option) const;
 
     /// The arguments without a flag, until `place_operands` makes them the texts of options.
     std::vector<std::string>& operands() { return operands_; }
@@ -86,16 +108,8 @@ public:
     /// The files to be read, by their options' names.
     std::map<std::string, Path> inputs() const;
 
-    /// Gives the option its text, unless it has one. Throws as `with_key`, or if the text is for a
-    /// file and was not written as a string.
-    void give(std::string_view key, std::string_view place, std::string origin,
-              const std::string& text, bool is_string);
-
-    /// Throws `invalid_input`, naming `place`, if no option has that key.
-    Option& with_key(std::string_view key, std::string_view place);
-
-    /// Options that have no text take that of `outer`, unless they name files. Those files are only
-    /// kept safe from the outputs. `outer` must outlive this.
+    /// Options that have no text take that of `outer`'s flags, unless they name files. Those files
+    /// are only kept safe from the outputs. `outer` must outlive this.
     void inherit(const Options& outer);
 
     /// Adds every option's text to a signature.

@@ -5,13 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include "cli/catalog.hpp"
 #include "cli/options.hpp"
 
 namespace lusolve::cli {
 
 /// Finds the options' texts on a command line. Returns any mistake; what was found stays in them.
-std::optional<Error> parse_arguments(Options& options, std::string_view program,
-                                     std::span<char* const> arguments);
+std::optional<Error> parse_arguments(Options& options, const Catalog& catalog,
+                                     std::string_view program, std::span<char* const> arguments);
 
 std::string help_for(Options& options, std::string_view program, std::string_view summary);
 

@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/config.hpp"
 #include "cli/values.hpp"
 
 namespace lusolve::cli {
@@ -34,17 +33,29 @@ void remove_behind_links(const std::filesystem::path& path) {
 void Settings::declare_shared() {
     options_.value("--timeout", "SECONDS", timeout_, read_seconds,
                    fmt::format("How long a rank may be silent ({}); 0 waits for ever", timeout_));
-    options_.input("--config", config_, "Take options from a TOML file; flags win over it");
+    options_.input("--config", config_path_, "Take options from a TOML file; flags win over it");
     options_.output("--report", report_, "Write a JSON report, on failure too");
 }
 
 void Settings::take(const std::function<void()>& find_texts, const Settings* outer) {
     keeping_mistakes(find_texts);
     apply_texts();
-    if (!config_.empty()) keeping_mistakes([&] { parse_config(options_, config_); });
+    keeping_mistakes([&] {
+        if (config_path_.empty()) return;
+        config_ = Config(config_path_);
+        config_.give_to(options_, subcommand_, catalog_);
+    });
     keeping_mistakes([&] { options_.place_operands(); });
-    if (outer != nullptr) options_.inherit(outer->options_);
+    if (outer != nullptr) keeping_mistakes([&] { inherit(*outer); });
+    options_.drop_moot_texts();
     apply_texts();
+}
+
+void Settings::inherit(const Settings& outer) {
+    options_.inherit(outer.options_);
+    for (const std::string& table : {subcommand_, outer.subcommand_, std::string()}) {
+        outer.config_.hand_down(options_, table);
+    }
 }
 
 void Settings::keeping_mistakes(const std::function<void()>& step) try { step(); } catch (...) {

@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 
+#include "cli/catalog.hpp"
+#include "cli/config.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
 #include "comm/protocol/team.hpp"
@@ -16,10 +18,12 @@ namespace lusolve::cli {
 /// The options of a run or of a request, from all their sources, with those that every one has.
 class Settings {
 public:
-    Settings() = default;
+    Settings(const Catalog& catalog, std::string_view subcommand)
+        : catalog_(catalog), subcommand_(subcommand) {}
     Settings(const Settings&) = delete;
     Settings& operator=(const Settings&) = delete;
 
+    const Catalog& catalog() const { return catalog_; }
     Options& options() { return options_; }
     const Options& options() const { return options_; }
 
@@ -27,8 +31,8 @@ public:
     void declare_shared();
 
     /// Sets the options from the texts that `find_texts` gives them, then from the config file,
-    /// then from `outer`. A mistake is only kept for `agree`: a rank that left now would strand the
-    /// others. The valid options, such as --report, still take effect.
+    /// then from `outer`'s flags and config. A mistake is only kept for `agree`: a rank that left
+    /// now would strand the others. The valid options, such as --report, still take effect.
     void take(const std::function<void()>& find_texts, const Settings* outer = nullptr);
 
     /// Runs a further step of finding the options, and keeps its mistake likewise.
@@ -54,12 +58,16 @@ public:
     const std::filesystem::path& report() const { return report_; }
 
 private:
+    void inherit(const Settings& outer);
     void apply_texts();
 
+    const Catalog& catalog_;
+    std::string subcommand_;
     Options options_;
     std::exception_ptr mistake_;
     double timeout_ = 300;
-    std::filesystem::path config_;
+    std::filesystem::path config_path_;
+    Config config_;
     std::filesystem::path report_;
 };
 

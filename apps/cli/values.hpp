@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <string>
@@ -8,14 +7,17 @@
 
 #include "comm/process_grid.hpp"
 #include "grid/error.hpp"
+#include "grid/generator.hpp"
 #include "grid/index.hpp"
 #include "grid/scalar.hpp"
+#include "io/hints.hpp"
+#include "words/choices.hpp"
 
 /// Readers of options' values. Each takes the whole text, or throws `invalid_input`.
 namespace lusolve::cli {
 
-/// "expected `expected`, not 'text'"
-Error bad_value(std::string_view text, std::string_view expected);
+/// "expected `expected`, not 'text'", and then `hint`.
+Error bad_value(std::string_view text, std::string_view expected, std::string_view hint = "");
 
 Index read_count(std::string_view text);  ///< 0 or more.
 Index read_positive(std::string_view text);
@@ -25,43 +27,17 @@ double read_bytes(std::string_view text);  ///< "512M", "1.5GiB": units are powe
 GridShape read_grid(std::string_view text);
 std::array<Index, 2> read_shape(std::string_view text);
 ScalarType read_type(std::string_view text);
+StorageOrder read_order(std::string_view text);
+Decimal read_decimal(std::string_view text);
+Generator::Kind read_generator(std::string_view text);
 std::filesystem::path read_path(std::string_view text);
 
-inline constexpr std::array<std::pair<std::string_view, Precision>, 2> precisions{
-    {{"native", Precision::native}, {"mixed", Precision::mixed}}};
-
-inline constexpr std::array<std::pair<std::string_view, Products>, 3> product_kinds{
-    {{"auto", Products::automatic},
-     {"native", Products::native},
-     {"emulated", Products::emulated}}};
-
-inline constexpr std::array<std::pair<std::string_view, Pivoting>, 3> pivot_rules{
-    {{"partial", Pivoting::partial},
-     {"tournament", Pivoting::tournament},
-     {"none", Pivoting::none}}};
-
-/// The name of a value in a table of (name, value) pairs.
-template <class Table, class Value>
-std::string_view name_in(const Table& table, Value value) {
-    return std::ranges::find(table, value, [](const auto& entry) { return entry.second; })->first;
-}
-
-/// "a, b, c", from a table of (name, value) pairs.
-template <class Table>
-std::string names_in(const Table& table) {
-    std::string names;
-    for (const auto& [name, value] : table) names.append(names.empty() ? "" : ", ").append(name);
-    return names;
-}
-
-/// A reader of the names in a table of (name, value) pairs.
+/// A reader of the names in a table of choices.
 template <class Table>
 auto one_of(const Table& table) {
     return [table](std::string_view text) {
-        for (const auto& [name, value] : table) {
-            if (name == text) return value;
-        }
-        throw bad_value(text, "one of " + names_in(table));
+        if (const auto value = value_in(table, text)) return *value;
+        throw bad_value(text, "one of " + names_in(table), suggestion_in(table, text));
     };
 }
 

@@ -181,21 +181,30 @@ void SystemOptions::declare(Options& declared) {
                    "A, as FILE, FILE:NAME or FILE[SLICE], in one of: " + names_of_input_formats());
     declared.as_operand("A", takes_rhs ? "factors" : "");
     declared.input("--factors", factors, "Use the factors that 'lusolve factor' saved");
-    declared.value("--generate", "KIND", generate, one_of(generator_kinds),
+    declared.value("--generate", "KIND", generate, read_generator,
                    "Generate A: " + names_in(generator_kinds));
+    declared.moot_if(
+        [&] { return declared.has("matrix") && !declared.find("matrix")->is_from_a_config; });
     declared.value("-n", "N", n, read_count, "The order of the generated A");
+    declared.moot_if([&] { return !declared.has("generate"); });
     declared.value("--seed", "S", seed, read_count, "The seed of the generator (0)");
+    const auto is_all_in_files = [&] {
+        return !declared.has("generate") && !declared.has("factors");
+    };
+    declared.moot_if(is_all_in_files);
     declared.value("--type", "LETTER", type, read_type, "s, d, c or z (from the files, or d)");
     declared.value("--shape", "NxN", shape, read_shape,
                    "The shape of A, for files that do not give it: raw or Fortran ones of --type");
-    declared.list("--order", "ORDER", orders, one_of(storage_orders),
+    declared.moot_if([&] { return !declared.has("matrix") && !declared.has("rhs"); });
+    declared.list("--order", "ORDER", orders, read_order,
                   "How 2-D HDF5 datasets are stored: c (h5py) or fortran (MATLAB, Julia)");
-    declared.value("--decimal", "MARK", decimal, one_of(decimal_marks),
+    declared.value("--decimal", "MARK", decimal, read_decimal,
                    "The decimal mark of text that could have either: point or comma");
     if (!takes_rhs) return;
     declared.input("--rhs", rhs, "B, in any of those formats (A times a vector of ones)");
     declared.as_operand("B");
     declared.value("--nrhs", "K", nrhs, read_count, "Generate K random right-hand sides too");
+    declared.moot_if([&, is_all_in_files] { return is_all_in_files() || declared.has("rhs"); });
 }
 
 template <class T>

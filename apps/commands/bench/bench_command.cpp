@@ -17,12 +17,11 @@ public:
         options.list("--type", "TYPE", types_, read_type,
                      "Any of s, d, c and z (the file's, or d)");
         options.input("--matrix", matrix_, "Take A from this file, in place of generated ones");
-        options.list("--order", "ORDER", orders_, one_of(storage_orders),
+        options.list("--order", "ORDER", orders_, read_order,
                      "How it is stored, if it is an HDF5 dataset: c or fortran");
         options.list("--nrhs", "K", rules_.nrhs, read_positive,
                      "The right-hand sides of each solve (1)");
-        options.value("--generate", "KIND", kind_, one_of(generator_kinds),
-                      "The kind of matrix (random)");
+        options.value("--generate", "KIND", kind_, read_generator, "The kind of matrix (random)");
         options.value("--seed", "S", rules_.generator.seed, read_count, "Its seed (0)");
         options.value("--repeats", "R", rules_.repeats, read_positive, "Timed runs of each (5)");
         options.value("--precision", "NAME", rules_.precision, one_of(precisions),

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <set>
 
 #include "cli/toml_file.hpp"
 #include "cli/values.hpp"
@@ -32,7 +31,7 @@ constexpr std::array curve_keys{
     CurveKey{"shuffles", &Rates::shuffles, "for a column, by rows"},
 };
 
-/// A table whose keys must all be asked for.
+/// A table whose mistakes are refused with their lines.
 class Fields {
 public:
     Fields(const std::filesystem::path& file, const toml::table& table)
@@ -41,7 +40,6 @@ public:
     bool has(std::string_view key) const { return table_.contains(key); }
 
     const toml::node& node(std::string_view key) {
-        known_.emplace(key);
         if (const toml::node* found = table_.get(key)) return *found;
         throw error(table_, fmt::format("the key {} is missing", excerpt(key)));
     }
@@ -56,6 +54,12 @@ public:
 
     double number(std::string_view key, double least, double most) {
         return number_in(node(key), key, least, most);
+    }
+
+    int count(std::string_view key) {
+        const double found = number(key, 1, 1e6);
+        if (found == std::floor(found)) return int(found);
+        throw error(node(key), fmt::format("{}: expected a whole number, not {}", key, found));
     }
 
     double bytes(std::string_view key) {
@@ -93,11 +97,11 @@ public:
         return found;
     }
 
-    void refuse_the_rest() const {
+    void allow_only(const std::vector<std::string>& known) const {
         for (const auto& [key, value] : table_) {
-            if (!known_.contains(key.str())) {
-                throw error(value, "unknown key " + excerpt(key.str()));
-            }
+            if (std::ranges::count(known, key.str()) > 0) continue;
+            throw error(value,
+                        "unknown key " + excerpt(key.str()) + did_you_mean(key.str(), known));
         }
     }
 
@@ -117,25 +121,26 @@ private:
 
     const std::filesystem::path& file_;
     const toml::table& table_;
-    std::set<std::string, std::less<>> known_;
 };
 
 Card read_card(const std::filesystem::path& path) {
     const toml::table table = cli::read_toml(path);
     Fields fields(path, table);
+    fields.allow_only({"name", "memory", "overhead", "copy_gb_per_s", "s", "d", "c", "z"});
+    std::vector<std::string> curves(curve_keys.size());
+    std::ranges::transform(curve_keys, curves.begin(), &CurveKey::name);
     Card card{fields.text("name"), fields.bytes("memory"), fields.bytes("overhead"),
               fields.number("copy_gb_per_s", 1e-3, 1e9) * giga};
     for (const ScalarType type : {ScalarType::s, ScalarType::d, ScalarType::c, ScalarType::z}) {
         const std::string letter{letter_of(type)};
         if (!fields.has(letter)) continue;
         Fields kernels = fields.table(letter);
+        kernels.allow_only(curves);
         for (const CurveKey& key : curve_keys) {
             if (key.is_optional && !kernels.has(key.name)) continue;
             card.rates[type].*key.curve = kernels.curve(key.name);
         }
-        kernels.refuse_the_rest();
     }
-    fields.refuse_the_rest();
     return card;
 }
 
@@ -144,14 +149,15 @@ Card read_card(const std::filesystem::path& path) {
 Machine read_machine(const std::filesystem::path& path) {
     const toml::table table = cli::read_toml(path);
     Fields fields(path, table);
+    fields.allow_only({"gpu", "gpus_per_host", "within_host_gb_per_s", "between_hosts_gb_per_s",
+                       "latency_us", "transfer_share", "nccl_memory"});
     const std::filesystem::path card = fields.path("gpu");
-    const Links links{static_cast<int>(fields.number("gpus_per_host", 1, 1e6)),
+    const Links links{fields.count("gpus_per_host"),
                       fields.number("within_host_gb_per_s", 1e-3, 1e9) * giga,
                       fields.number("between_hosts_gb_per_s", 1e-3, 1e9) * giga,
                       fields.number("latency_us", 1e-3, 1e9) * micro,
                       fields.number("transfer_share", 0, 1),
                       fields.bytes("nccl_memory")};
-    fields.refuse_the_rest();
     return {read_card(card), links};
 }
 

@@ -29,8 +29,9 @@ void check_op_and_name(const Request& request, bool has_command) {
     if (request.is("release")) {
         if (request.name.empty()) refuse("a release needs the name of the factors");
     } else if (!has_command) {
-        refuse("op: expected one of solve, factor, invert, release, not " +
-               excerpt(request.label.op.value_or("")));
+        const std::string op = request.label.op.value_or("");
+        refuse(fmt::format("op: expected one of {}, not {}{}", names_in(operations), excerpt(op),
+                           suggestion_in(operations, op)));
     } else if (!request.name.empty() && !request.is("factor")) {
         refuse(R"(name: goes only with factor and release; kept factors are used with "factors")");
     }
@@ -42,7 +43,8 @@ Job::Job(Session& session, const Request& request)
     : session_(session),
       request_(request),
       report_{.ranks = session.report().ranks, .versions = session.report().versions},
-      command_(command_for(request)) {
+      command_(command_for(request)),
+      settings_(session.settings().catalog(), request.label.op.value_or("")) {
     if (command_) command_->declare(settings_.options());
     settings_.declare_shared();
     settings_.take([&] { give_texts(); }, &session.settings());
@@ -60,14 +62,25 @@ void Job::give_texts() {
     for (const auto& [key, text] : request_.options) {
         if (!is_legible) break;
         try {
-            settings_.options().give(key, "the request", key, text,
-                                     !request_.unquoted.contains(key));
+            give_text(key, text);
         } catch (const Error& error) {
             if (!mistake) mistake = error;
         }
     }
     check_op_and_name(request_, command_ != nullptr);
     if (mistake) throw Error(*mistake);
+}
+
+void Job::give_text(const std::string& key, const std::string& text) {
+    Options& options = settings_.options();
+    if (Option* const option = options.find(key)) {
+        return option->give(text, key, !request_.unquoted.contains(key));
+    }
+    options.keep_safe(key, text);
+    std::vector<std::string> known{"id", "op", "name"};
+    for (const Option& option : options.all()) known.push_back(option.key());
+    throw failure(Status::invalid_input, "the request: unknown key {}{}", excerpt(key),
+                  settings_.catalog().hint(key, known));
 }
 
 void Job::agree() {
@@ -114,7 +127,7 @@ std::map<std::string, std::string> Job::options() {
     std::map<std::string, std::string> texts;
     for (const Option& option : settings_.options().all()) {
         if (!option.text || std::ranges::count(machine_options, option.key()) > 0) continue;
-        const bool is_off = option.value_name.empty() && option.text == "false";
+        const bool is_off = option.value_name.empty() && value_in(switches, *option.text) == false;
         if (!is_off) texts[option.key()] = *option.text;
     }
     return texts;
@@ -124,7 +137,7 @@ std::vector<std::filesystem::path> Job::outputs() {
     const auto read = inputs();
     std::vector<std::filesystem::path> files;
     for (const Option& option : settings_.options().all()) {
-        if (!option.text || option.value_name != "FILE" || read.contains(option.name())) continue;
+        if (!option.text || !option.is_file() || read.contains(option.name())) continue;
         if (report_.status == Status::ok || option.key() == "report") {
             files.emplace_back(*option.text);
         }

@@ -58,6 +58,7 @@ public:
 
 private:
     void give_texts();
+    void give_text(const std::string& key, const std::string& text);
 
     Session& session_;
     const Request& request_;

@@ -38,7 +38,7 @@ public:
         if (depth > 1) return false;
         if (event == key) {
             key_ = found.get<std::string>();
-            return seen_.insert(key_).second ||
+            return seen_.insert(dashed(key_)).second ||
                    refuse("the request repeats the key " + excerpt(key_));
         }
         if (event != value) {
@@ -57,7 +57,8 @@ private:
             }
             request_.label.id = value.dump();
         } else if (key_ == "op") {
-            request_.label.op = option_text(value);
+            const std::string op = option_text(value);
+            request_.label.op = value_in(operations, op).value_or(op);
         } else if (key_ == "name") {
             request_.name = option_text(value);
             if (request_.name.empty()) refuse("name: must not be empty");

@@ -9,8 +9,24 @@
 #include <vector>
 
 #include "io/report.hpp"
+#include "words/choices.hpp"
 
 namespace lusolve::cli {
+
+/// The values of `op`.
+inline constexpr auto operations = std::to_array<Choice<std::string_view>>({
+    {"solve", "solve"},
+    {"factor", "factor"},
+    {"invert", "invert"},
+    {"release", "release"},
+    {"gesv", "solve"},
+    {"factorize", "factor"},
+    {"factorise", "factor"},
+    {"getrf", "factor"},
+    {"inverse", "invert"},
+    {"inv", "invert"},
+    {"free", "release"},
+});
 
 /// One line of a job list. Of a malformed one, all that stands before the mistake.
 struct Request {

@@ -3,7 +3,6 @@
 #include "cli/hardware.hpp"
 #include "cli/values.hpp"
 #include "commands/serve/service.hpp"
-#include "io/matrix_header.hpp"
 #include "job/factorization_options.hpp"
 
 namespace lusolve::cli {
@@ -19,7 +18,7 @@ public:
                        "Record finished jobs, and skip those that earlier runs recorded");
         options.flag("--replay", service_.replay,
                      "Report skipped jobs even if JOBS is a regular file");
-        options.list("--order", "ORDER", orders_, one_of(storage_orders),
+        options.list("--order", "ORDER", orders_, read_order,
                      "How the requests' 2-D HDF5 datasets are stored: c or fortran");
         hardware_.declare(options);
         factorization_.declare(options);

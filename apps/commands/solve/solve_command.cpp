@@ -1,7 +1,5 @@
 #include "commands/solve/solve_command.hpp"
 
-#include <array>
-
 #include "cli/values.hpp"
 #include "driver/timing.hpp"
 #include "job/system_solver.hpp"
@@ -10,12 +8,6 @@
 namespace lusolve::cli {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, Op>, 3> operators{{
-    {"n", Op::none},
-    {"t", Op::transpose},
-    {"c", Op::adjoint},
-}};
-
 class SolveCommand final : public FactoringCommand {
 public:
     SolveCommand() : FactoringCommand(Result::solution, "solved") {}
@@ -23,7 +15,7 @@ public:
     void declare(Options& options) override {
         FactoringCommand::declare(options);
         options.value("--trans", "LETTER", op_, one_of(operators),
-                      "Solve with A (n), its transpose (t) or its conjugate transpose (c)");
+                      "Solve with A (n), its transpose (t) or its conjugate transpose (c or h)");
         options.flag("--refine", refine_,
                      "Refine X to its last digit, and report each column's error");
     }
