@@ -16,9 +16,9 @@ set_source_files_properties(cli/versions.cpp PROPERTIES
 # What the subcommands that work with factors share.
 lusolve_library(job
   SOURCES
-    job/factoring_command.cpp job/factorization_options.cpp job/fingerprint.cpp
+    job/factoring_command.cpp job/factorization_options.cpp job/fingerprint.cpp job/fitting.cpp
     job/orders.cpp job/rounding.cpp job/system.cpp job/system_solver.cpp
-  USES lusolve_cli)
+  USES lusolve_cli lusolve_plan)
 
 lusolve_library(jobs
   SOURCES

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/values.hpp"
+#include "job/fitting.hpp"
 #include "solve/iterate.hpp"
 
 namespace lusolve::cli {
@@ -21,7 +22,7 @@ void warn_if_ill_conditioned(Console& console, const Report& report, const Syste
 }
 
 void note_options(Report& report, const FactorizationOptions& options) {
-    report.pivot = name_in(pivot_rules, options.pivot);
+    report.pivot = name_in(pivot_rules, options.pivoting());
     report.precision = name_in(precisions, options.precision);
     report.equilibrate = options.equilibrate;
 }
@@ -55,7 +56,7 @@ Outputs FactoringCommand::work(Session& session, Report& report, const ServeOpti
     note_options(report, factorization_);
     system_.use = use_of_a();
     const System system = describe_system(team, system_, serving.kept);
-    const FactorizationOptions options = options_for(system, session.console());
+    FactorizationOptions options = options_for(system, session.console());
     note_options(report, options);
     report.n = system.n;
     report.nrhs = system.nrhs;
@@ -70,15 +71,17 @@ Outputs FactoringCommand::work(Session& session, Report& report, const ServeOpti
             products.matrix->check_size({system.n, system.nrhs.value_or(system.n), system.type});
         }
     }
-    const Hardware hardware(session, system.kept ? system.kept->hardware.options() : hardware_,
-                            report);
+    const plan::Job job = job_for(system, serving);
+    const Hardware hardware = system.kept
+                                  ? Hardware(session, system.kept->hardware.options(), report)
+                                  : fitted_hardware(session, report, hardware_, job, options.pivot);
+    note_options(report, options);
     compute({.session = session,
              .report = report,
              .hardware = hardware,
              .system = system,
              .options = options,
-             .right_hand_sides =
-                 system.nrhs.value_or(result_ == Result::inverse ? system.n : few_columns),
+             .right_hand_sides = job.nrhs,
              .why_native = why_native(),
              .to_last_digit = to_last_digit(),
              .trace = serving.writes ? trace_ : "",
@@ -88,6 +91,16 @@ Outputs FactoringCommand::work(Session& session, Report& report, const ServeOpti
     warn_if_ill_conditioned(session.console(), report, system);
     report.message = fmt::format("{} {}", verb_, products.description);
     return products;
+}
+
+plan::Job FactoringCommand::job_for(const System& system, const ServeOptions& serving) const {
+    const bool inverts = result_ == Result::inverse;
+    return {.n = system.n,
+            .type = system.type,
+            .nrhs = system.nrhs.value_or(inverts ? system.n : few_columns),
+            .sides = inverts ? 1 : 2,
+            .matrices = system.A && !serving.keep_as.empty() ? 2 : 1,
+            .eliminates = !system.is_factored()};
 }
 
 Use FactoringCommand::use_of_a() const {
@@ -113,8 +126,9 @@ FactorizationOptions FactoringCommand::options_for(const System& system, Console
     };
     if (factorization_.equilibrate && !options.equilibrate) warn("--equilibrate");
     if (factorization_.precision > options.precision) warn("--precision mixed");
-    if (factorization_.pivot != Pivoting::partial && factorization_.pivot != options.pivot) {
-        warn(fmt::format("--pivot {}", name_in(pivot_rules, factorization_.pivot)));
+    const Pivoting asked = factorization_.pivoting();
+    if (asked != Pivoting::partial && asked != options.pivoting()) {
+        warn(fmt::format("--pivot {}", name_in(pivot_rules, asked)));
     }
     return options;
 }

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "job/task.hpp"
+#include "plan/job.hpp"
 
 namespace lusolve::cli {
 
@@ -35,6 +36,7 @@ private:
     /// Whether it solves with the transpose or the conjugate transpose.
     virtual bool transposes() const { return false; }
 
+    plan::Job job_for(const System& system, const ServeOptions& serving) const;
     Use use_of_a() const;
     FactorizationOptions options_for(const System& system, Console& console) const;
     std::string summary(const Report& report, std::string_view description) const;

@@ -6,7 +6,7 @@ namespace lusolve::cli {
 
 void FactorizationOptions::declare(Options& declared) {
     declared.value("--pivot", "RULE", pivot, one_of(pivot_rules),
-                   "partial (LAPACK's), tournament (for tall grids) or none");
+                   "partial (LAPACK's), tournament (for tall grids, or to fit) or none");
     declared.value("--precision", "NAME", precision, one_of(precisions),
                    "native, or mixed: single-precision factors from the tensor cores, refined");
     declared.value("--products", "KIND", products, one_of(product_kinds),

@@ -7,7 +7,7 @@ namespace lusolve::cli {
 
 /// How to factor a matrix, and what to accept.
 struct FactorizationOptions {
-    Pivoting pivot = Pivoting::partial;
+    std::optional<Pivoting> pivot;  ///< Partial, unless only a tournament fits.
     Precision precision = Precision::native;
     Products products = Products::automatic;
     bool equilibrate = false;
@@ -15,6 +15,8 @@ struct FactorizationOptions {
     bool allow_ill_conditioned = false;
 
     void declare(Options& declared);
+
+    Pivoting pivoting() const { return pivot.value_or(Pivoting::partial); }
 };
 
 }  // namespace lusolve::cli

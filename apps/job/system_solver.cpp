@@ -9,12 +9,6 @@
 #include "job/rounding.hpp"
 
 namespace lusolve::cli {
-namespace {
-
-/// The host's arrays with a value for each row or column: pivots, norms and so on.
-constexpr double bookkeeping_bytes = 64;
-
-}  // namespace
 
 template <class T>
 SystemSolver<T>::SystemSolver(const Task& task, std::initializer_list<Index> other_columns)
@@ -27,7 +21,7 @@ SystemSolver<T>::SystemSolver(const Task& task, std::initializer_list<Index> oth
       plan_(MemoryPlan::of<T>(layout_, task.right_hand_sides, engine_.device().tuning())) {
     report_.block = layout_.rows.block;
     double bytes = plan_.checks + (system_.kept && !system_.A ? 0 : plan_.matrix) +
-                   bookkeeping_bytes * (double(system_.n) + double(system_.nrhs.value_or(0)));
+                   bookkeeping_bytes(system_.n, system_.nrhs.value_or(0));
     for (const Index cols : other_columns) {
         bytes += DeviceMatrix<T>::bytes_needed(layout_.with_columns(cols));
     }
@@ -51,7 +45,7 @@ FactorOptions SystemSolver<T>::options() const {
             .progress = task_.session.console().progress("factoring"),
             .precision = task_.options.precision,
             .right_hand_sides = task_.right_hand_sides,
-            .pivoting = task_.options.pivot,
+            .pivoting = task_.options.pivoting(),
             .allow_ill_conditioned = task_.options.allow_ill_conditioned,
             .products = task_.options.products};
 }

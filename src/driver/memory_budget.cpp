@@ -45,6 +45,11 @@ void MemoryBudget::require(double bytes, std::string_view purpose) const {
     });
 }
 
+double MemoryBudget::left() const {
+    return engine_.call(Signature("checking the memory"),
+                        [&] { return std::ranges::min(from_members(engine_, limit_ - held())); });
+}
+
 double MemoryBudget::room_beside(double bytes) const {
     return engine_.call(Signature("checking the memory"), [&] {
         return std::ranges::min(from_members(engine_, (1 - margin) * limit_ - held() - bytes));

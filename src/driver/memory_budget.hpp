@@ -26,6 +26,9 @@ public:
     /// Collective. Throws `resource` unless every rank can take its `bytes` beyond what it holds.
     void require(double bytes, std::string_view purpose) const;
 
+    /// Collective. The least that any rank can take beyond what it holds.
+    double left() const;
+
     /// Collective. The least that any rank would have left after its `bytes` and a margin.
     double room_beside(double bytes) const;
 

@@ -16,6 +16,11 @@ struct MemoryPlan {
     static MemoryPlan of(const Layout& A, Index right_hand_sides, const Tuning& tuning);
 };
 
+/// The host's arrays with a value for each row or column: pivots, norms and so on.
+inline double bookkeeping_bytes(Index n, Index right_hand_sides) {
+    return 64 * (double(n) + double(right_hand_sides));
+}
+
 /// Columns that are refined together where that may take GMRES, whose vectors are many.
 Index narrow_batch_columns(const Layout& A);
 

@@ -58,7 +58,8 @@ LuMethod Solver<T>::lu_method(Precision precision, double to_come) {
     const auto fit = [&](UpdateMethod wanted, const auto& room) {
         return fit_to_factorization<F>(wanted, A_.layout(), engine_.device().tuning(), room);
     };
-    return {choose_update<F>(precision, to_come, fit), options.pivoting};
+    history_.update = choose_update<F>(precision, to_come, fit);
+    return {history_.update, options.pivoting};
 }
 
 template <class T>

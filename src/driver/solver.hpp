@@ -47,6 +47,7 @@ struct Reference {
 /// What a solver has done so far.
 struct History {
     std::optional<Index> info;  ///< Of the last elimination.
+    UpdateMethod update;        ///< Of the last one that was planned.
     std::string fallback;       ///< Why mixed precision was given up.
     int iterations = 0;         ///< Of the last solve that tried mixed factors.
     double factor_seconds = 0;  ///< All eliminations; for mixed precision, with their preparation.

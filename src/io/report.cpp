@@ -60,6 +60,7 @@ Json json_of(const Report& report) {
         {"grid", or_null(report.grid)},
         {"block", or_null(report.block)},
         {"pivot", report.pivot},
+        {"fitted", report.fitted},
         {"precision", report.precision},
         {"trans", std::string{static_cast<char>(report.trans)}},
         {"equilibrate", report.equilibrate},

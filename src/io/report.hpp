@@ -37,6 +37,7 @@ struct Report {
     std::optional<std::string> grid;
     std::optional<Index> block;
     std::string pivot = "partial";
+    std::vector<std::string> fitted;  ///< The options that were chosen to fit the memory.
     std::string precision = "native";
     Op trans = Op::none;
     bool equilibrate = false;

@@ -1,3 +1,5 @@
 lusolve_library(plan
-  SOURCES links.cpp measure.cpp projection.cpp rates.cpp script.cpp simulation.cpp stand_in.cpp
-  USES lusolve_driver)
+  SOURCES
+    fit.cpp footprint.cpp links.cpp measure.cpp projection.cpp rates.cpp script.cpp simulation.cpp
+    stand_in.cpp
+  USES lusolve_driver lusolve_words)

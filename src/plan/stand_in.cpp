@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-
-#include "device/gpu_tuning.hpp"
+#include <new>
 
 namespace lusolve::plan {
 namespace {
@@ -173,12 +172,12 @@ private:
 
 Tuning tuning_of(const Role& role) {
     const Index scale = role.scale;
-    Tuning tuning = gpu_tuning();
+    Tuning tuning = role.tuning;
     for (Tuning::Tier& tier : tuning.tiers) tier = {tier.columns_left / scale, tier.width / scale};
     tuning.min_strip /= scale;
     for (Tuning::Emulation& least : tuning.emulations) {
-        least = {!role.rates.emulated.points.empty(), least.order / scale, least.rows / scale,
-                 least.depth / scale, least.depth_per_root / double(scale)};
+        least = {least.is_faster, least.order / scale, least.rows / scale, least.depth / scale,
+                 least.depth_per_root / double(scale)};
     }
     const auto [rows, columns, guarded_rows] = tuning.pieces;
     tuning.pieces = {rows / scale, columns / scale, guarded_rows / scale};
@@ -198,7 +197,7 @@ public:
     const Tuning& tuning() const override { return tuning_; }
 
     void* allocate(Index bytes, Space space) override {
-        if (space == Space::staging) return ::operator new(bytes);
+        if (space == Space::staging) return ::operator new(bytes, std::nothrow);
         return std::bit_cast<void*>(first_device_address);
     }
     void deallocate(void* memory, Space space) noexcept override {
@@ -287,7 +286,18 @@ private:
     const ScriptDevice& device_;
 };
 
-}  // namespace
+/// Sets a team's engine aside for as long as it lives.
+class Detachment {
+public:
+    explicit Detachment(Team& team) : team_(team), own_(team.resources()) { team.attach(nullptr); }
+    Detachment(const Detachment&) = delete;
+    Detachment& operator=(const Detachment&) = delete;
+    ~Detachment() { team_.attach(own_); }
+
+private:
+    Team& team_;
+    Team::Resources* own_;
+};
 
 Backend stand_in(const Role& role) {
     return {"stand-in", "none", [role] { return std::make_unique<ScriptDevice>(role); },
@@ -295,6 +305,15 @@ Backend stand_in(const Role& role) {
                 return std::make_unique<ScriptChannel>(role, grid,
                                                        dynamic_cast<ScriptDevice&>(device));
             }};
+}
+
+}  // namespace
+
+void with_stand_in(Team& team, const ProcessGrid& grid, const Role& role,
+                   const std::function<void(Engine&)>& work) {
+    const Detachment detachment(team);
+    Engine engine(team, grid, stand_in(role));
+    work(engine);
 }
 
 }  // namespace lusolve::plan

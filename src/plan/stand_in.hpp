@@ -1,6 +1,8 @@
 #pragma once
 
-#include "comm/backend.hpp"
+#include <functional>
+
+#include "comm/engine.hpp"
 #include "plan/machine.hpp"
 #include "plan/script.hpp"
 
@@ -11,6 +13,7 @@ struct Role {
     const Card& card;
     const Links& links;
     const Rates& rates;
+    const Tuning& tuning;
     Script& script;
 
     /// Each row and column that it is given stands for this many, so that a small rehearsal has the
@@ -18,8 +21,10 @@ struct Role {
     Index scale = 1;
 };
 
-/// A back end that has no memory and computes nothing. It writes what a GPU would be asked to do
-/// into a script, and every download from it gives zeros.
-Backend stand_in(const Role& role);
+/// Collective. Runs `work` with an engine, in place of the team's own, that has no memory and
+/// computes nothing. It writes what a GPU would be asked to do into a script, and every download
+/// from it gives zeros.
+void with_stand_in(Team& team, const ProcessGrid& grid, const Role& role,
+                   const std::function<void(Engine&)>& work);
 
 }  // namespace lusolve::plan

@@ -44,6 +44,14 @@ class Plan(ProgramTest):
         self.assertIn("projected", outcome.stdout)
         return json.loads((self.folder / "plan.json").read_text())
 
+    def refused(self, *arguments, **how):
+        outcome = self.run_plan(*arguments, "--json", "plan.json", **how)
+        self.assert_error(outcome, "resource", "does not fit")
+        plan = json.loads((self.folder / "plan.json").read_text())
+        self.assertFalse(plan["fits"])
+        self.assertGreater(plan["memory"]["needed"], plan["memory"]["available"])
+        return plan | {"error": outcome.errors[0]}
+
     def ideal(self, far=1e6):
         self.put("card.toml", IDEAL_CARD)
         return self.put("machine.toml", LINKS.format(far=far))
@@ -78,8 +86,70 @@ class Plan(ProgramTest):
         self.assertEqual(plan["n"], plan["largest_n"])
         needed = plan["memory"]["matrix"] + plan["memory"]["workspace"]
         self.assertTrue(0.97 * 2**33 < needed < 2**33, needed)
-        outcome = self.run_plan("--gpus", 2, "-n", plan["n"] + 1, machine=machine)
-        self.assert_error(outcome, "resource", "does not fit", str(plan["n"]))
+        self.assertEqual(plan["fitted"], [])
+
+        def with_order(n):
+            return ["--gpus", 2, "-n", n]
+
+        self.assertEqual(
+            self.plan(*with_order(plan["n"] + 1), machine=machine)["fitted"], ["block"]
+        )
+        largest = plan["largest_fitted"]
+        fitted = self.plan(*with_order(largest["n"]), machine=machine)
+        self.assertEqual({key: fitted[key] for key in largest}, largest)
+        refused = self.refused(*with_order(largest["n"] + 1), machine=machine)
+        self.assertIn(f"the largest n is {largest['n']}", refused["error"])
+        self.assertEqual(refused["least_gpus"], 3)
+
+    def test_a_smaller_block_comes_before_a_tournament(self):
+        job = ["-n", "3e5", "--type", "z", "--gpus", 20]
+        for fixed, chosen in [
+            ([], [512, "partial", ["block"]]),
+            (["--block", 1024, "--grid", "4x5"], [1024, "tournament", ["pivot"]]),
+        ]:
+            plan = self.plan(*job, *fixed)
+            self.assertEqual([plan[key] for key in ("block", "pivot", "fitted")], chosen)
+        self.refused(*job, "--block", 1024, "--pivot", "partial")
+
+    def test_the_memory_and_the_gpus_that_a_refusal_names_are_the_least(self):
+        how = {"machine": self.ideal()}
+        job = ["-n", 20000, "--nrhs", 500]
+        plan = self.refused(*job, "--gpus", 4, "--memory", "300M", **how)
+        least, needed = plan["least_gpus"], plan["memory"]["needed"]
+        self.assertIn(f"GPUs that hold it is {least}", plan["error"])
+        self.plan(*job, "--gpus", least, "--memory", "300M", **how)
+        self.refused(*job, "--gpus", least - 1, "--memory", "300M", **how)
+        self.plan(*job, "--gpus", 4, "--memory", needed, **how)
+        self.refused(*job, "--gpus", 4, "--memory", needed - 1, **how)
+
+    def test_a_job_past_any_machine_is_refused_at_once(self):
+        plan = self.refused("-n", "1e18", machine=self.ideal())
+        self.assertIsNone(plan["least_gpus"])
+        self.assertIn("not even 1024 GPUs", plan["error"])
+        self.assertAlmostEqual(plan["memory"]["matrix"] / 8e36, 1)
+
+    def test_right_hand_sides_take_their_room(self):
+        one, many = (self.plan("--nrhs", k, machine=self.ideal()) for k in (1, 10000))
+        self.assertLess(many["n"], 0.8 * one["n"])
+        two_matrices = 2 * many["n"] * 10000 * 8
+        self.assertAlmostEqual(many["memory"]["right_hand_sides"] / two_matrices, 1, delta=0.01)
+
+    def test_mixed_precision_needs_half_a_matrix_more_or_falls_back(self):
+        how = {"machine": MACHINES / "h200-nvlink.toml"}
+        mixed = self.plan("--precision", "mixed", **how)
+        n, memory = mixed["n"], mixed["memory"]
+        self.assertEqual((mixed["largest_mixed_n"], mixed["fallback"]), (n, None))
+        self.assertTrue(0.5 < memory["workspace"] / memory["matrix"] < 0.6, memory)
+        larger = self.plan("--precision", "mixed", "-n", n + 1, **how)
+        self.assertIn("no room", larger["fallback"])
+        seconds = [
+            self.plan("--precision", precision, "-n", 60000, **how)["seconds"]
+            for precision in ("mixed", "native")
+        ]
+        self.assertLess(seconds[0], 0.8 * seconds[1])
+        many = self.plan("--precision", "mixed", "-n", 20000, "--nrhs", 1000)
+        self.assertIn("right-hand sides", many["fallback"])
+        self.assertIsNone(self.plan("--precision", "mixed", "-n", 20000)["fallback"])
 
     def test_every_machine_file_loads(self):
         machines = sorted(MACHINES.glob("*.toml"))
@@ -101,6 +171,8 @@ class Plan(ProgramTest):
         for machine, card, phrase in [
             (links + "colour = 1\n", IDEAL_CARD, "machine.toml:8: unknown key 'colour'"),
             (LINKS.format(far=0), IDEAL_CARD, "machine.toml:4: between_hosts_gb_per_s: expected"),
+            (links.replace("latency_us", "latency"), IDEAL_CARD, "did you mean 'latency_us'?"),
+            (links.replace("= 2", "= 2.5"), IDEAL_CARD, "gpus_per_host: expected a whole number"),
             (links.replace("latency_us", "#"), IDEAL_CARD, "'latency_us' is missing"),
             (links, IDEAL_CARD.replace(", 2000]]", "]]"), "card.toml:6: products: expected"),
         ]:

@@ -41,9 +41,10 @@ class Scripts(BatchTest):
         self.assert_solution()
 
     def test_many_nodes(self):
-        self.assert_ended(self.submit("many-nodes", *self.put_system()), 0)
+        config = self.put("own.toml", "block = 7")
+        self.assert_ended(self.submit("many-nodes", *self.put_system(), LUSOLVE_CONFIG=config), 0)
         self.assert_solution()
-        self.assertEqual(self.report_of(42)["block"], 1024)  # from its preset
+        self.assertEqual(self.report_of(42)["block"], 7)
 
     def test_an_unknown_launcher(self):
         job = self.submit("one-node", *self.put_system(), LUSOLVE_LAUNCHER="ssh")

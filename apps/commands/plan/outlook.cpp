@@ -1,5 +1,7 @@
 #include "commands/plan/outlook.hpp"
 
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/console.hpp"
@@ -47,40 +49,107 @@ void add_speed(nlohmann::ordered_json& json, const Speed& speed) {
     json["traffic"] = traffic_json(volumes);
 }
 
+std::string choices_of(const plan::Job& job) {
+    return fmt::format("--grid {} --block {} --pivot {}", job.grid.text(), job.block,
+                       name_in(pivot_rules, job.pivoting));
+}
+
+std::string text_of(const Limits& limits) {
+    std::string text = std::to_string(limits.usual);
+    if (limits.fitted.n > limits.usual) {
+        text += fmt::format(", or {} with {}", limits.fitted.n, choices_of(limits.fitted));
+    }
+    if (limits.mixed) text += fmt::format("; {} in mixed precision", *limits.mixed);
+    return text;
+}
+
+/// A job that is refused may need more bytes than an integer holds.
+nlohmann::ordered_json whole_bytes(double bytes) {
+    if (bytes < 0x1p63) return Index(std::ceil(bytes));
+    return bytes;
+}
+
+template <class Value>
+nlohmann::ordered_json or_null(const std::optional<Value>& value) {
+    return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
+}
+
 }  // namespace
 
 std::string text_of(const Outlook& outlook, const plan::Card& card) {
-    const auto& [job, footprint, overhead, largest_n, speed] = outlook;
-    return labelled("job", fmt::format("{0}x{0} in type {1}, on {2} x {3}", job.n,
-                                       letter_of(job.type), job.gpus(), card.name)) +
-           labelled("options", fmt::format("--grid {} --block {} --pivot {}", job.grid.text(),
-                                           job.block, name_in(pivot_rules, job.pivoting))) +
-           labelled("memory",
-                    fmt::format("{} a rank: {} for A, {} of workspace, {} for the libraries",
-                                format_bytes(footprint.total() + overhead),
-                                format_bytes(footprint.matrix), format_bytes(footprint.workspace),
-                                format_bytes(overhead))) +
-           labelled("largest n", std::to_string(largest_n)) + (speed ? text_of(*speed) : "");
+    const plan::Job& job = outlook.job;
+    const auto [matrix, sides, workspace] = outlook.footprint;
+    std::string text =
+        labelled("job", fmt::format("{0}x{0} in type {1}, with {2}, on {3} x {4}", job.n,
+                                    letter_of(job.type), count_of(job.nrhs, "right-hand side"),
+                                    job.gpus(), card.name));
+    text += labelled("options", choices_of(job));
+    if (!outlook.concessions.text.empty()) text += labelled("to fit", outlook.concessions.text);
+    if (job.precision == Precision::mixed) {
+        text += labelled("precision",
+                         outlook.fallback.empty() ? "mixed" : "native, since " + outlook.fallback);
+    }
+    text += labelled(
+        "memory",
+        fmt::format("{} a rank: {} for A, {} for B and X, {} of workspace, {} for the libraries",
+                    format_bytes(outlook.footprint.total() + outlook.overhead),
+                    format_bytes(matrix), format_bytes(sides), format_bytes(workspace),
+                    format_bytes(outlook.overhead)));
+    text += labelled("largest n", text_of(outlook.limits));
+    return outlook.speed ? text + text_of(*outlook.speed) : text;
+}
+
+Error refusal_of(const Outlook& outlook) {
+    const plan::Job& job = outlook.job;
+    std::string remedy = fmt::format("not even {} GPUs hold it", most_gpus);
+    if (outlook.least_gpus) {
+        remedy = fmt::format("the least number of GPUs that hold it is {}{}", *outlook.least_gpus,
+                             *outlook.least_gpus <= job.gpus() ? ", on another grid" : "");
+    }
+    return failure(Status::resource,
+                   "n = {} in type {} does not fit {}: a rank needs at least {} and has {}, so the "
+                   "largest n is {}; {}",
+                   job.n, letter_of(job.type), count_of(job.gpus(), "such GPU"),
+                   format_bytes(outlook.needed), format_bytes(outlook.available),
+                   outlook.limits.fitted.n, remedy);
 }
 
 std::string json_of(const Outlook& outlook) {
-    const auto& [job, footprint, overhead, largest_n, speed] = outlook;
-    nlohmann::ordered_json json{{"n", job.n},
+    const plan::Job& job = outlook.job;
+    const plan::Job& largest = outlook.limits.fitted;
+    nlohmann::ordered_json json{{"fits", outlook.fits},
+                                {"n", job.n},
+                                {"nrhs", job.nrhs},
                                 {"type", std::string{letter_of(job.type)}},
+                                {"gpus", job.gpus()},
                                 {"grid", job.grid.text()},
                                 {"block", job.block},
                                 {"pivot", name_in(pivot_rules, job.pivoting)},
+                                {"fitted", outlook.concessions.options},
+                                {"precision", name_in(precisions, job.precision)},
+                                {"fallback", nullptr},
                                 {"memory",
-                                 {{"matrix", Index(footprint.matrix)},
-                                  {"workspace", Index(footprint.workspace)},
-                                  {"libraries", Index(overhead)}}},
-                                {"largest_n", largest_n},
+                                 {{"matrix", whole_bytes(outlook.footprint.matrix)},
+                                  {"right_hand_sides", whole_bytes(outlook.footprint.sides)},
+                                  {"workspace", whole_bytes(outlook.footprint.workspace)},
+                                  {"libraries", whole_bytes(outlook.overhead)},
+                                  {"needed", whole_bytes(outlook.needed)},
+                                  {"available", whole_bytes(outlook.available)}}},
+                                {"least_gpus", or_null(outlook.least_gpus)},
+                                {"largest_n", outlook.limits.usual},
+                                {"largest_fitted",
+                                 {{"n", largest.n},
+                                  {"grid", largest.grid.text()},
+                                  {"block", largest.block},
+                                  {"pivot", name_in(pivot_rules, largest.pivoting)}}},
+                                {"largest_mixed_n", or_null(outlook.limits.mixed)},
                                 {"seconds", nullptr},
                                 {"tflops", nullptr},
                                 {"efficiency", nullptr},
                                 {"transfers", nullptr},
                                 {"traffic", nullptr}};
-    if (speed) add_speed(json, *speed);
+    if (!outlook.fallback.empty()) json["fallback"] = outlook.fallback;
+    if (outlook.speed) add_speed(json, *outlook.speed);
     return json.dump(2) + '\n';
 }
 

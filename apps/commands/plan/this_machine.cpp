@@ -20,10 +20,10 @@ plan::Card measure_card(const Hardware& hardware, const std::vector<ScalarType>&
     return card;
 }
 
-plan::Machine measure_machine(const Hardware& hardware, ScalarType type,
+plan::Machine measure_machine(const Hardware& hardware, const std::vector<ScalarType>& types,
                               const plan::MeasuredLinks& links) {
     const int ranks = hardware.engine().team().size();
-    return {measure_card(hardware, {type}, hardware.on_gpus() ? 16384 : 2048),
+    return {measure_card(hardware, types, hardware.on_gpus() ? 16384 : 2048),
             {.gpus_per_host = ranks > 1 ? hardware.placement().on_host_of(0) : 4,
              .within_host = links.within_host.value_or(20e9),
              .between_hosts = links.between_hosts.value_or(20e9),

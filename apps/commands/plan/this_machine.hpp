@@ -10,9 +10,9 @@ namespace lusolve::cli {
 plan::Card measure_card(const Hardware& hardware, const std::vector<ScalarType>& types,
                         Index order);
 
-/// Collective. The same for one type, in a few seconds. Links that this launch has no measure of
+/// Collective. The same in a few seconds a type. Links that this launch has no measure of
 /// are taken to be PCI Express within a host, and 200 Gb/s between hosts.
-plan::Machine measure_machine(const Hardware& hardware, ScalarType type,
+plan::Machine measure_machine(const Hardware& hardware, const std::vector<ScalarType>& types,
                               const plan::MeasuredLinks& links);
 
 }  // namespace lusolve::cli

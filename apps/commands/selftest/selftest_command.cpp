@@ -74,7 +74,7 @@ public:
         }
 
         if (hardware->on_gpus()) {
-            const plan::Machine machine = measure_machine(*hardware, job.type, links);
+            const plan::Machine machine = measure_machine(*hardware, {job.type}, links);
             hardware.reset();
             session.close_unused_engines();
             compare_with_plan(machine, job, again.seconds);
