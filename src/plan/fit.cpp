@@ -1,6 +1,6 @@
 #include "plan/fit.hpp"
 
-#include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -10,6 +10,9 @@
 
 namespace lusolve::plan {
 namespace {
+
+/// A job tries its own before the tournament.
+constexpr std::array rules{Pivoting::none, Pivoting::partial, Pivoting::tournament};
 
 /// The others with as many ranks, from the most square. One that is taller than wide saves nothing.
 std::vector<GridShape> grids_beside(GridShape usual) {
@@ -36,9 +39,10 @@ bool Fitter::fits(const Job& job) const {
            least_footprint(team_, room_.tuning, job).needed() <= room_.bytes;
 }
 
-std::vector<Pivoting> Fitter::rules_for(const Job& job, int process_rows) const {
-    if (!leeway_.pivoting || process_rows == 1) return {job.pivoting};
-    return {job.pivoting, Pivoting::tournament};
+/// With one process row, a tournament is partial pivoting.
+bool Fitter::allows(const Job& job, Pivoting rule, int process_rows) const {
+    return rule == job.pivoting ||
+           (leeway_.pivoting && rule == Pivoting::tournament && process_rows > 1);
 }
 
 Job Fitter::with_least_block(Job job, GridShape grid, Pivoting pivoting) const {
@@ -52,13 +56,11 @@ std::vector<Job> Fitter::lean_variants(const Job& job) const {
     std::vector<GridShape> grids = leeway_.grid ? grids_beside(job.grid) : std::vector<GridShape>{};
     grids.insert(grids.begin(), job.grid);
     std::vector<Job> variants;
-    for (const GridShape grid : grids) {
-        for (const Pivoting rule : rules_for(job, grid.rows)) {
-            variants.push_back(with_least_block(job, grid, rule));
+    for (const Pivoting rule : rules) {
+        for (const GridShape grid : grids) {
+            if (allows(job, rule, grid.rows)) variants.push_back(with_least_block(job, grid, rule));
         }
     }
-    std::ranges::stable_partition(variants,
-                                  [&](const Job& one) { return one.pivoting == job.pivoting; });
     return variants;
 }
 
@@ -115,12 +117,12 @@ Job Fitter::largest_fitted(const Job& job, Index known) const {
 std::optional<int> Fitter::least_gpus(const Job& job, int most) const {
     std::optional<int> least;
     for (int rows = 1; rows * rows <= most; ++rows) {
-        for (const Pivoting rule : rules_for(job, rows)) {
+        for (const Pivoting rule : rules) {
             const auto are_too_few = [&](Index cols) {
                 return !fits(with_least_block(job, {rows, narrow(cols)}, rule));
             };
             const int widest = most / rows;
-            if (widest < rows || are_too_few(widest)) continue;
+            if (!allows(job, rule, rows) || widest < rows || are_too_few(widest)) continue;
             const int gpus = rows * narrow(last_that(are_too_few, rows - 1, widest) + 1);
             least = gpus;
             most = gpus - 1;

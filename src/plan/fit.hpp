@@ -51,7 +51,7 @@ public:
 
 private:
     bool fits(const Job& job) const;
-    std::vector<Pivoting> rules_for(const Job& job, int process_rows) const;
+    bool allows(const Job& job, Pivoting rule, int process_rows) const;
     Job with_least_block(Job job, GridShape grid, Pivoting pivoting) const;
 
     /// The job on each grid and with each rule that it may have, the most welcome first.
