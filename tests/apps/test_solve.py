@@ -167,6 +167,7 @@ class Report(ProgramTest):
             "grid": "2x2",
             "block": 32,
             "pivot": "partial",
+            "fitted": [],
             "precision": "native",
             "rcond_is_rough": False,
             "emulated_share": 0,
