@@ -113,14 +113,14 @@ program sweep
         end do
     end do
 
-    allocate (found(angles, angles * frequencies))
+    allocate (found(angles, angles * frequencies), exact(angles, angles))
     call lusolve_gather(patterns, found)
     call MPI_Finalize()
     if (rank /= 0) stop
 
     error = 0
     do frequency = 1, frequencies
-        exact = exact_pattern(wave_number(frequency))
+        exact(:, :) = exact_pattern(wave_number(frequency))
         associate (computed => found(:, (frequency - 1) * angles + 1:frequency * angles))
             error = max(error, maxval(abs(computed - exact)) / maxval(abs(exact)))
         end associate

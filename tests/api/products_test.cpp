@@ -39,7 +39,7 @@ public:
 private:
     Index row_ = 0;
     Index col_ = 0;
-    Dense<T> around_;
+    Dense<T> around_{0, 0};
     std::optional<Wrapped<T>> wrapped_;
     std::optional<Matrix<T>> whole_;
 };
