@@ -13,8 +13,8 @@ int main(int argc, char** argv) try {
     using T = std::complex<double>;
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-    testing::set_up_world();
-    Context context(MPI_COMM_WORLD, testing::test_options());
+    lusolve::testing::set_up_world();
+    Context context(MPI_COMM_WORLD, lusolve::testing::test_options());
     const Index n = argc > 1 ? std::stol(argv[1]) : 0;
     Matrix<T> A(context, n, n);
     for (int argument = 2; argument < argc; ++argument) {

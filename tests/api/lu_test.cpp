@@ -308,7 +308,7 @@ TEST(Factors, RefuseWrongArguments) {
         EXPECT_TRUE(throws(invalid, "must be 3x3", [&] { lu.copy_factors(B); }));
         EXPECT_TRUE(throws(invalid, "must be square", [&] { Lu(tall).solve(tall); }));
         EXPECT_TRUE(throws(invalid, "X must not overlap B", [&] { lu.refine(A, B, B); }));
-        EXPECT_TRUE(throws(invalid, "op has", [&] { lu.solve(B, static_cast<Op>('N')); }));
+        EXPECT_TRUE(throws(invalid, "op is 'N'", [&] { lu.solve(B, static_cast<Op>('N')); }));
         EXPECT_TRUE(throws(invalid, "cannot be -1", [&] { lu.rcond(-1); }));
         EXPECT_TRUE(throws(invalid, "block size is -1", [&] { Lu(A, {.block = -1}); }));
         EXPECT_TRUE(throws(invalid, "A is 4x3", [&] { check_solution(tall, B, B); }));

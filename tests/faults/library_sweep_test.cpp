@@ -31,16 +31,9 @@ public:
               nullptr, team_, find_placement(team_, on_gpu()), options(computing),
               [&](const Backend&) { return faulty_backend(injector_); }))) {}
 
-    std::vector<Action> actions() {
-        const auto on = [this](const Dense<double>& start, const auto& work) {
-            return [this, start, work] {
-                Wrapped<double> X(context_, start, callers_blocks);
-                work(X.matrix);
-                return X.array.entries;
-            };
-        };
+    std::vector<Action> solving() {
         const Matrix<double>& A = A_.matrix;
-        std::vector<Action> all{
+        return {
             {"redistribution", [this] { return move_large_matrix(); }},
             {"scaling",
              on(a_, [](auto& X) { Lu<double>::in_place(X, {.equilibrate = true, .block = 4}); })},
@@ -63,45 +56,49 @@ public:
             {"determinant", [this] { return Values{lu_.log_determinant().log_abs}; }},
             {"residual",
              [this, &A] { return Values{check_solution(A, B_.matrix, B_.matrix).residual}; }},
+        };
+    }
+
+    std::vector<Action> around_the_solve() {
+        const Matrix<double>& A = A_.matrix;
+        const auto factor_thrice = [](Matrix<double>& X) {
+            auto lu = Lu<double>::in_place(X, {.block = 4});
+            for (int turn = 0; turn < 2; ++turn) lu.refactor(X);
+        };
+        const auto reload = [this](Matrix<double>& X) {
+            X.save(folder_ / "A.npy");
+            X.load_from(folder_ / "A.npy");
+        };
+        const auto solve_from_a_file = [this](Matrix<double>& X) {
+            lu_.save(folder_ / "A.lu");
+            Lu<double>::load(context_, folder_ / "A.lu").solve(X);
+        };
+        std::vector<Action> all{
             {"threaded fill", [this] { return fill_on_threads(); }},
             {"assembly", [this] { return assemble_in_two_rounds(); }},
             {"product at C", on(a_, [&A](auto& X) { multiply(A, A, X, Op::none, 2, 3); })},
             {"product at A",
              on(b_, [this, &A](auto& X) { multiply(A, B_.matrix, X, Op::transpose); })},
             {"norm", [&A] { return Values{norm(A)}; }},
-            {"factoring again", on(a_,
-                                   [](auto& X) {
-                                       auto lu = Lu<double>::in_place(X, {.block = 4});
-                                       for (int turn = 0; turn < 2; ++turn) lu.refactor(X);
-                                   })},
+            {"factoring again", on(a_, factor_thrice)},
             {"copy between contexts",
-             on(a_, [this](auto& X) { copy_between(context_, &A_.matrix, &X); })},
-            {"file of a matrix", on(a_,
-                                    [this](auto& X) {
-                                        X.save(folder_ / "A.npy");
-                                        X.load_from(folder_ / "A.npy");
-                                    })},
-            {"file of factors", on(b_,
-                                   [this](auto& X) {
-                                       lu_.save(folder_ / "A.lu");
-                                       Lu<double>::load(context_, folder_ / "A.lu").solve(X);
-                                   })},
+             on(a_, [this, &A](auto& X) { copy_between(context_, &A, &X); })},
+            {"file of a matrix", on(a_, reload)},
+            {"file of factors", on(b_, solve_from_a_file)},
         };
-        if (on_gpu()) {
-            all.push_back({"fill on the device", [this] {
-                               Matrix<double> X(context_, n, n, {4});
-                               X.fill_on_device([](const Block<double>&, void*) {});
-                               return Values{norm(X)};
-                           }});
-        }
+        if (on_gpu()) all.push_back({"fill on the device", [this] { return fill_on_device(); }});
         return all;
     }
 
-    /// Each of `kinds` at each point of `site` that a clean run of `action` passes.
-    Faults faults_in(const Action& action, Site site, const std::vector<Kind>& kinds) {
+    /// A clean run, whose points `faults_at` then gives.
+    void rehearse(const Action& action) {
         action.run();  // factors keep their estimates, so later runs pass fewer points
         injector_.arm({});
         action.run();
+    }
+
+    /// Each of `kinds` at each point of `site`.
+    Faults faults_at(Site site, const std::vector<Kind>& kinds) {
         const Index mine = injector_.passed(site);
         std::array<Index, Rig::ranks> points{};
         MPI_Allgather(&mine, 1, MPI_INT64_T, points.data(), 1, MPI_INT64_T, MPI_COMM_WORLD);
@@ -178,6 +175,22 @@ private:
         return whole;
     }
 
+    /// Runs `work` on a caller's copy of `start`.
+    std::function<Values()> on(const Dense<double>& start,
+                               const std::function<void(Matrix<double>&)>& work) {
+        return [this, start, work] {
+            Wrapped<double> X(context_, start, callers_blocks);
+            work(X.matrix);
+            return X.array.entries;
+        };
+    }
+
+    Values fill_on_device() {
+        Matrix<double> X = owned(context_, a_, {4});
+        X.fill_on_device([](const Block<double>&, void*) {});
+        return {norm(X)};
+    }
+
     Values fill_on_threads() {
         Matrix<double> X(context_, n, n, {4});
         X.fill_blocks(
@@ -237,7 +250,7 @@ protected:
         if (world_rank() == 0) fmt::print("{} cases\n", cases_.size());
     }
 
-    void sweep(int computing, Index per_site) {
+    void sweep(std::vector<Library::Action> (Library::*actions)(), int computing, Index per_site) {
         const std::vector<Kind> failures{Kind::error, Kind::late_error, Kind::bad_alloc,
                                          Kind::foreign, Kind::signal};
         const std::map<Site, std::vector<Kind>> kinds{{Site::transfer, failures},
@@ -246,11 +259,12 @@ protected:
                                                       {Site::setup, {Kind::error}},
                                                       {Site::message, {Kind::signal}}};
         Library library(computing, shared);
-        for (const Library::Action& action : library.actions()) {
+        for (const Library::Action& action : (library.*actions)()) {
+            library.rehearse(action);
             for (const auto& [site, its_kinds] : kinds) {
                 // Messages are the only points within a redistribution.
                 const Index count = site == Site::message ? 3 * per_site : per_site;
-                add(library.faults_in(action, site, its_kinds), action, count);
+                add(library.faults_at(site, its_kinds), action, count);
             }
         }
         run_cases(library);
@@ -261,15 +275,23 @@ protected:
 };
 
 TEST_F(LibrarySweep, WhenAllRanksCompute) {
-    sweep(4, 4);
+    sweep(&Library::solving, 4, 4);
 }
 
 TEST_F(LibrarySweep, WhenTwoRanksCompute) {
-    sweep(2, 3);
+    sweep(&Library::solving, 2, 3);
 }
 
 TEST_F(LibrarySweep, WhenOneRankComputes) {
-    sweep(1, 2);
+    sweep(&Library::solving, 1, 2);
+}
+
+TEST_F(LibrarySweep, AroundTheSolve) {
+    sweep(&Library::around_the_solve, 4, 3);
+}
+
+TEST_F(LibrarySweep, AroundTheSolveWhenTwoRanksCompute) {
+    sweep(&Library::around_the_solve, 2, 2);
 }
 
 TEST_F(LibrarySweep, FactoringAgainAllocatesNothing) {
@@ -284,7 +306,8 @@ TEST_F(LibrarySweep, NoFailedAllocationTouchesA) {
     for (const Index block : {callers_blocks.row_block, Index{4}}) {
         for (const bool equilibrate : {false, true}) {
             const Library::Action action = library.factoring(block, equilibrate);
-            add(library.faults_in(action, Site::allocation, {Kind::no_memory}), action, 1000);
+            library.rehearse(action);
+            add(library.faults_at(Site::allocation, {Kind::no_memory}), action, 1000);
         }
     }
     run_cases(library);

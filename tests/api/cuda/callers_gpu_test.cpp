@@ -168,8 +168,7 @@ TEST_F(CallersGpu, CurrentDeviceStaysAsItWas) {
     }
 }
 
-TEST(CallersGpu, AFillGetsItsBlockAndItsIndicesOnTheDevice) {
-    if (!on_gpu()) GTEST_SKIP();
+TEST_F(CallersGpu, AFillGetsItsBlockAndItsIndicesOnTheDevice) {
     on_each_context([](Context& context) {
         const Dense<double> old = random_matrix<double>(50, 40, 1);
         Dense<double> part = random_matrix<double>(33, 21, 2);
