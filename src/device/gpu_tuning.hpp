@@ -13,7 +13,7 @@ inline Tuning gpu_tuning() {
             .has_tensor_cores = true,
             .emulations = {{{true, 16384, 8192, 512, 120},
                             {true, 20480, 12288, 2048, 560},
-                            {true, 4608, 4096, 512, 130},
+                            {true, 6144, 4096, 512, 130},
                             {true, 8192, 6144, 512, 320}}},
             .pieces = {.rows = 8192, .columns = 4608, .guarded_rows = 1024}};
 }
