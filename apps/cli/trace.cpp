@@ -9,7 +9,8 @@
 namespace lusolve::cli {
 namespace {
 
-constexpr std::array<std::string_view, lanes.size()> lane_names{"lead", "side", "bulk"};
+constexpr std::array<std::string_view, lanes.size()> lane_names{"lead", "side", "bulk", "load",
+                                                                "store"};
 
 /// A slice in a form that can travel: its own name points into its own process.
 struct NamedSlice {

@@ -14,6 +14,17 @@ std::string text_of(const LogDeterminant& determinant, ScalarType type) {
     return fmt::format("({:.6g}{:+.6g}i) exp({:.6g})", sign.real(), sign.imag(), log_abs);
 }
 
+std::string streaming_text(const Report& report) {
+    const auto total = [](const std::vector<Volume>& by_rank) {
+        double bytes = 0;
+        for (const Volume& one : by_rank) bytes += double(one.bytes_loaded + one.bytes_stored);
+        return format_bytes(bytes);
+    };
+    return fmt::format("{} to factor and {} to solve, from host memory that took {:.3f} s to lock",
+                       total(report.factor_traffic), total(report.solve_traffic),
+                       report.seconds.lock);
+}
+
 void warn_if_ill_conditioned(Console& console, const Report& report, const System& system) {
     if (!report.ill_conditioned) return;
     console.warn(fmt::format(
@@ -138,6 +149,7 @@ std::string FactoringCommand::summary(const Report& report, std::string_view des
     if (report.pivot_growth && report.pivot != name_in(pivot_rules, Pivoting::partial)) {
         line("growth", fmt::format("{:.3g}, with --pivot {}", *report.pivot_growth, report.pivot));
     }
+    if (report.streamed.value_or(false)) line("streamed", streaming_text(report));
     if (report.iterations) {
         line("mixed", report.fallback ? "fell back: " + *report.fallback
                                       : count_of(*report.iterations, "iteration"));

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "comm/block_stream.hpp"
 #include "comm/protocol/gather.hpp"
 #include "comm/staging.hpp"
 
@@ -42,20 +43,22 @@ template <class T>
 std::uint64_t fingerprint(Engine& engine, const DeviceMatrix<T>& A) {
     return engine.call(signature_for<T>("taking a fingerprint").with("A", A.layout()), [&] {
         constexpr Index words = size_of<T> / word_bytes;
-        const View<const T> local = A.local();
-        std::vector<std::uint64_t> weights(local.rows * words);
+        std::vector<std::uint64_t> weights(A.layout().rows.local_size() * words);
         for (Index k = 0; k < std::ssize(weights); ++k) {
             weights[k] =
                 weight(Along::column, A.layout().rows.global(k / words) * words + k % words);
         }
         std::uint64_t sum = 0;
-        for_each_tile<T>(local.rows, local.cols, [&](Range rows, Range cols) {
-            const std::vector<T> tile = download(engine, Lane::lead, local.block(rows, cols));
-            const auto theirs = std::span(weights).subspan(rows.begin * words, rows.size() * words);
-            for (Index j = 0; j < cols.size(); ++j) {
-                sum += weighted_sum(&tile[j * rows.size()], theirs) *
-                       weight(Along::row, A.layout().cols.global(cols.begin + j));
-            }
+        read_slabs(engine, A, [&](View<const T> slab, Range held) {
+            for_each_tile<T>(slab.rows, slab.cols, [&](Range rows, Range cols) {
+                const std::vector<T> tile = download(engine, Lane::lead, slab.block(rows, cols));
+                const auto theirs =
+                    std::span(weights).subspan(rows.begin * words, rows.size() * words);
+                for (Index j = 0; j < cols.size(); ++j) {
+                    sum += weighted_sum(&tile[j * rows.size()], theirs) *
+                           weight(Along::row, A.layout().cols.global(held.begin + cols.begin + j));
+                }
+            });
         });
         const std::vector<std::uint64_t> parts = all_gather(engine.team(), sum);
         return std::accumulate(parts.begin(), parts.end(), std::uint64_t{0});

@@ -9,7 +9,7 @@
 
 namespace lusolve::cli {
 
-/// Factors that stay on the devices after the job that made them.
+/// Factors that stay in memory after the job that made them.
 struct KeptFactors {
     std::string name;
     Index n;

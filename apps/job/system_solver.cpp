@@ -26,12 +26,16 @@ SystemSolver<T>::SystemSolver(const Task& task, std::initializer_list<Index> oth
       budget_(task.hardware.budget()),
       plan_(MemoryPlan::of<T>(layout_, task.right_hand_sides, engine_.device().tuning())) {
     report_.block = layout_.rows.block;
-    double bytes = plan_.checks + (system_.kept && !system_.A ? 0 : plan_.matrix) +
-                   bookkeeping_bytes * (double(system_.n) + double(system_.nrhs.value_or(0)));
+    double others = bookkeeping_bytes * (double(system_.n) + double(system_.nrhs.value_or(0)));
     for (const Index cols : other_columns) {
-        bytes += DeviceMatrix<T>::bytes_needed(layout_.with_columns(cols));
+        others += DeviceMatrix<T>::bytes_needed(layout_.with_columns(cols));
     }
-    budget_.require(bytes, system_.description());
+    const bool takes_matrix = !system_.kept || system_.A;
+    const double copy = is_to_keep() && system_.A ? plan_.matrix : 0;
+    streams_ = takes_matrix &&
+               needs_streaming<T>(engine_, layout_, task.right_hand_sides, budget_, others + copy);
+    budget_.require(others + plan_.checks + (takes_matrix && !streams_ ? plan_.matrix : 0),
+                    system_.description());
     if (!system_.kept) return;
     state_ = std::any_cast<const State&>(system_.kept->state);
     solver().require_whole();
@@ -71,6 +75,28 @@ DeviceMatrix<T> SystemSolver<T>::new_matrix(Index cols, std::string_view name) c
 }
 
 template <class T>
+DeviceMatrix<T> SystemSolver<T>::new_square(std::string_view name, Purpose purpose) {
+    if (!streams_) return {engine_, layout_, name};
+    const std::string what = system_.description();
+    const auto buffer =
+        allocate_buffer<T>(engine_, layout_, purpose, task_.right_hand_sides, budget_, what);
+    std::optional<DeviceMatrix<T>> matrix;
+    report_.seconds.lock +=
+        timed(engine_, [&] { matrix = allocate_on_host(engine_, layout_, buffer, budget_, what); });
+
+    Console& console = task_.session.console();
+    console.note(fmt::format("no room for {} on the devices: streaming from host memory", name));
+    const std::vector<int> locked = engine_.call(Signature("checking the locks"), [&] {
+        return from_members(engine_, int{matrix.value().home().is_locked()});
+    });
+    if (std::ranges::min(locked) == 0) {
+        console.warn(
+            "host memory cannot be page-locked, which makes streaming several times slower");
+    }
+    return std::move(matrix).value();
+}
+
+template <class T>
 void SystemSolver<T>::read() {
     if (!system_.is_factored()) return read_to_factor();
     if (system_.A) read_beside_factors();
@@ -78,11 +104,13 @@ void SystemSolver<T>::read() {
 
 template <class T>
 void SystemSolver<T>::read_to_factor() {
-    state_.factored = std::make_shared<Factored>(DeviceMatrix<T>(engine_, layout_, "A"));
+    state_.factored = std::make_shared<Factored>(
+        new_square("A", is_to_keep() ? Purpose::checks : Purpose::factors));
     DeviceMatrix<T>& A = state_.factored->entries;
     state_.factored->solver.emplace(
         engine_, A, is_to_keep() ? Custody::keep : Custody::spare, options(), caller(), budget_,
         is_to_keep() ? nullptr : system_.A.value().template reader<T>(engine_, layout_));
+    report_.seconds.lock += solver().history().lock_seconds;
     fill_a(A);
     drive([&] { solver().survey(); });
     scan(solver().survey());
@@ -90,17 +118,21 @@ void SystemSolver<T>::read_to_factor() {
 
 template <class T>
 void SystemSolver<T>::read_beside_factors() {
-    if (is_to_keep()) {
+    if (is_to_keep() && !streams_) {
         budget_.require(2 * plan_.matrix + plan_.checks,
                         system_.description() + " beside its factors, to check later solves");
     }
-    DeviceMatrix<T> A(engine_, layout_, "A");
+    DeviceMatrix<T> A = new_square("A", Purpose::factors);  // whose place it holds
     fill_a(A);
     const Survey found = survey(engine_, A);
     scan(found);
     state_.given = std::make_shared<Given>(
         std::nullopt, Reference<T>{A, found.infinity_norm(), found.one_norm()});
-    if (system_.kept || is_to_keep() || budget_.room_beside(plan_.matrix + plan_.checks) >= 0) {
+    const auto has_room_for_factors = [&] {
+        if (!streams_) return budget_.room_beside(plan_.matrix + plan_.checks) >= 0;
+        return DeviceMatrix<T>::bytes_needed(layout_.fullest()) <= budget_.room_on_host();
+    };
+    if (system_.kept || is_to_keep() || has_room_for_factors()) {
         state_.given->entries = std::move(A);
         return;
     }
@@ -147,6 +179,7 @@ void SystemSolver<T>::fill(const Source& source, DeviceMatrix<T>& matrix, const 
 template <class T>
 void SystemSolver<T>::factor() {
     if (system_.saved) read_factors();
+    report_.streamed = streams_ || solver().is_streamed();
     if (system_.A && !system_.kept) {
         const bool stays = state_.given ? state_.given->entries.has_value() : solver().keeps_a();
         task_.session.console().note(
@@ -160,7 +193,7 @@ void SystemSolver<T>::factor() {
 
 template <class T>
 void SystemSolver<T>::read_factors() {
-    state_.factored = std::make_shared<Factored>(DeviceMatrix<T>(engine_, layout_, "the factors"));
+    state_.factored = std::make_shared<Factored>(new_square("the factors", Purpose::factors));
     DeviceMatrix<T>& LU = state_.factored->entries;
     const FactorInput& file = *system_.saved;
     report_.seconds.read += timed(engine_, [&] {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "driver/solver.hpp"
+#include "driver/streaming.hpp"
 #include "job/task.hpp"
 
 namespace lusolve::cli {
@@ -15,7 +16,8 @@ namespace lusolve::cli {
 template <class T>
 class SystemSolver {
 public:
-    /// Fails unless A and the checks fit on this rank beside matrices with `other_columns`.
+    /// Fails unless the checks fit on this rank beside matrices with `other_columns`, and A fits
+    /// there too or can be streamed.
     SystemSolver(const Task& task, std::initializer_list<Index> other_columns);
     SystemSolver(const SystemSolver&) = delete;
     SystemSolver& operator=(const SystemSolver&) = delete;
@@ -72,6 +74,7 @@ private:
     FactorOptions options() const;
     Caller caller() const;
 
+    DeviceMatrix<T> new_square(std::string_view name, Purpose purpose);
     void read_to_factor();
     void read_beside_factors();
     void read_factors();
@@ -97,6 +100,7 @@ private:
     Layout layout_;
     MemoryBudget budget_;
     MemoryPlan plan_;
+    bool streams_ = false;  ///< Whether A and saved factors go to host memory.
     State state_;
     std::uint64_t fingerprint_ = 0;
 };

@@ -1,6 +1,7 @@
 lusolve_library(comm
   SOURCES
-    arrangement.cpp backend.cpp cards.cpp defaults.cpp device_matrix.cpp engine.cpp placement.cpp
+    arrangement.cpp backend.cpp cards.cpp defaults.cpp device_matrix.cpp engine.cpp
+    host_array.cpp placement.cpp
     channel/mpi_channel.cpp
     protocol/ballot.cpp protocol/control.cpp protocol/entry.cpp protocol/finalize_barrier.cpp
     protocol/last_resort.cpp protocol/liveness.cpp protocol/mailbox.cpp protocol/mpi_quirks.cpp

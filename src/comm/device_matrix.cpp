@@ -1,5 +1,7 @@
 #include "comm/device_matrix.hpp"
 
+#include "comm/block_stream.hpp"
+
 namespace lusolve {
 namespace {
 
@@ -39,14 +41,23 @@ double DeviceMatrix<T>::bytes_needed(const Layout& layout) {
 }
 
 template <class T>
+Index DeviceMatrix<T>::entries_needed(const Layout& layout) {
+    return static_cast<Index>(std::min(bytes_needed(layout) / sizeof(T), 0x1p62));
+}
+
+template <class T>
+View<T> DeviceMatrix<T>::padded_view(T* memory, const Layout& layout) {
+    const Index rows = layout.rows.local_size();
+    return {memory, rows, layout.cols.local_size(), rows + padding<T>(rows)};
+}
+
+template <class T>
 DeviceMatrix<T>::DeviceMatrix(Engine& engine, const Layout& layout, std::string_view name)
     : layout_(layout) {
     engine.call(signature_for<T>("allocating a matrix").with(name, layout), [&] {
         check_layout(engine.grid(), layout, name);
-        const Index rows = layout.rows.local_size();
-        const double entries = std::min(bytes_needed(layout) / sizeof(T), 0x1p62);
-        storage_ = engine.memory().allocate<T>(static_cast<Index>(entries), name);
-        local_ = {storage_.get(), rows, layout.cols.local_size(), rows + padding<T>(rows)};
+        storage_ = engine.memory().allocate<T>(entries_needed(layout), name);
+        local_ = padded_view(storage_.get(), layout);
     });
 }
 
@@ -61,7 +72,12 @@ void copy(Engine& engine, const DeviceMatrix<T>& from, DeviceMatrix<T>& to) {
                           "a {}x{} matrix and its {}x{} copy differ in layout", from.rows(),
                           from.cols(), to.rows(), to.cols());
         }
-        engine.queue(Lane::lead).copy(from.local(), to.local());
+        BlockStream<T> stream(engine, to);
+        stream.for_each_slab([&](Range columns) {
+            const Window<T> slab = stream.blank({0, to.rows()}, columns);
+            copy_block(engine, from, slab);
+            stream.store(slab);
+        });
     });
 }
 
@@ -72,7 +88,10 @@ void generate(Engine& engine, const Generator& generator, DeviceMatrix<T>& A) {
                                .with("the kind", static_cast<int>(generator.kind))
                                .with("the seed", generator.seed);
     engine.call(signature, [&] {
-        engine.kernels<T>().generate(engine.queue(Lane::lead), generator, A.layout(), 0, A.local());
+        write_slabs(engine, A, [&](View<T> slab, Range held) {
+            engine.kernels<T>().generate(engine.queue(Lane::lead), generator, A.layout(),
+                                         held.begin, slab);
+        });
     });
 }
 

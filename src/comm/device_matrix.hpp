@@ -1,13 +1,33 @@
 #pragma once
 
+#include <array>
+#include <memory>
+#include <stdexcept>
 #include <string_view>
 
-#include "comm/engine.hpp"
+#include "comm/collectives.hpp"
+#include "comm/home.hpp"
 #include "grid/scalar.hpp"
 
 namespace lusolve {
 
-/// This rank's part of a distributed matrix, in device memory.
+/// The device memory that the blocks of a streamed matrix pass through.
+template <class T>
+struct DoubleBuffer {
+    /// For bodies.
+    DoubleBuffer(Engine& engine, const Layout& layout, Index width) : columns(width) {
+        for (Buffer<T>& half : halves) {
+            half = engine.memory().allocate<T>(packed_size(layout.rows.local_size(), columns),
+                                               "streaming");
+        }
+    }
+
+    Index columns;  ///< The local ones that each half holds. The same on all ranks.
+    std::array<Buffer<T>, 2> halves;
+};
+
+/// This rank's part of a distributed matrix: in device memory, or streamed from a home. Work that
+/// goes through a `BlockStream` takes either.
 template <class T>
 class DeviceMatrix {
 public:
@@ -17,31 +37,58 @@ public:
     /// Wraps device memory that someone else owns.
     DeviceMatrix(const Layout& layout, View<T> local) : layout_(layout), local_(local) {}
 
+    /// A streamed matrix. Others may share its buffer, if no two are streamed at once.
+    DeviceMatrix(const Layout& layout, std::shared_ptr<Home<T>> home,
+                 std::shared_ptr<const DoubleBuffer<T>> buffer)
+        : layout_(layout), home_(std::move(home)), buffer_(std::move(buffer)) {}
+
     const Layout& layout() const { return layout_; }
     Index rows() const { return layout_.rows.size; }
     Index cols() const { return layout_.cols.size; }
 
-    View<T> local() { return local_; }
-    View<const T> local() const { return local_; }
+    bool is_streamed() const { return home_ != nullptr; }
+    Home<T>& home() const { return *home_; }
+    const std::shared_ptr<const DoubleBuffer<T>>& buffer() const { return buffer_; }
+
+    /// These are not for a streamed matrix.
+    View<T> local() { return resident(); }
+    View<const T> local() const { return resident(); }
+    Window<T> whole() { return {layout_, {0, rows()}, {0, cols()}, local()}; }
 
     /// This rank's part of a block, which is given by global indices.
     View<T> part(Range r, Range c) {
-        return local_.block(layout_.rows.local(r), layout_.cols.local(c));
+        return local().block(layout_.rows.local(r), layout_.cols.local(c));
     }
     View<const T> part(Range r, Range c) const {
-        return local_.block(layout_.rows.local(r), layout_.cols.local(c));
+        return local().block(layout_.rows.local(r), layout_.cols.local(c));
     }
 
     /// The same entries, for as long as this lives.
-    DeviceMatrix borrowed() const { return {layout_, local_}; }
+    DeviceMatrix borrowed() const {
+        return is_streamed() ? DeviceMatrix(layout_, home_, buffer_)
+                             : DeviceMatrix(layout_, local_);
+    }
 
-    /// The device memory that the constructor takes on this rank.
+    bool is(const DeviceMatrix& other) const {
+        return home_ == other.home_ && local_.data == other.local_.data;
+    }
+
+    /// The memory that the first constructor takes on this rank, and how it lays that out.
     static double bytes_needed(const Layout& layout);
+    static Index entries_needed(const Layout& layout);
+    static View<T> padded_view(T* memory, const Layout& layout);
 
 private:
+    View<T> resident() const {
+        if (is_streamed()) throw std::logic_error("a streamed matrix is not on the device");
+        return local_;
+    }
+
     Layout layout_;
     Buffer<T> storage_;
     View<T> local_;
+    std::shared_ptr<Home<T>> home_;
+    std::shared_ptr<const DoubleBuffer<T>> buffer_;
 };
 
 /// Begins the signature of a call on matrices of T.

@@ -36,7 +36,7 @@ public:
     Queue& queue(Lane lane) { return device_->queue(lane); }
 
     /// Since the engine was made.
-    const Volume& volume() const { return volume_; }
+    Volume& volume() { return volume_; }
 
     template <class T>
     Kernels<T>& kernels() {

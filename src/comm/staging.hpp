@@ -51,19 +51,23 @@ void upload(Engine& engine, Lane lane, const std::vector<T>& from, T* to) {
     upload(engine, lane, dense_view(from.data(), count, 1), dense_view(to, count, 1));
 }
 
-/// Waits for what is queued on `lane`, and returns `from`, column by column.
+/// Waits for what is queued on `lane`, and copies to the host.
 template <class T>
-std::vector<std::remove_const_t<T>> download(Engine& engine, Lane lane, View<T> from) {
-    using Value = std::remove_const_t<T>;
-    std::vector<Value> values(from.rows * from.cols);
-    const View<Value> to = dense_view(values.data(), from.rows, from.cols);
+void download(Engine& engine, Lane lane, ConstView<T> from, View<T> to) {
     for_each_tile<T>(from.rows, from.cols, [&](Range rows, Range columns) {
-        auto* const stage = reinterpret_cast<Value*>(engine.next_stage().memory.get());
-        const View<Value> tile = dense_view(stage, rows.size(), columns.size());
+        auto* const stage = reinterpret_cast<T*>(engine.next_stage().memory.get());
+        const View<T> tile = dense_view(stage, rows.size(), columns.size());
         engine.queue(lane).copy(from.block(rows, columns), tile);
         engine.wait(engine.queue(lane).mark());
         copy_on_host(tile, to.block(rows, columns));
     });
+}
+
+/// The same, and returns `from`, column by column.
+template <class T>
+std::vector<std::remove_const_t<T>> download(Engine& engine, Lane lane, View<T> from) {
+    std::vector<std::remove_const_t<T>> values(from.rows * from.cols);
+    download(engine, lane, from, dense_view(values.data(), from.rows, from.cols));
     return values;
 }
 

@@ -12,18 +12,22 @@
 
 namespace lusolve {
 
-/// A device's queues, from the most to the least urgent.
+/// A device's queues: three for kernels, from the most to the least urgent, and two for copies.
 enum class Lane : std::uint8_t {
-    lead,  ///< The next panel, and all that lies on the critical path.
-    side,  ///< What readies a strip of columns for its update.
-    bulk,  ///< The trailing update.
+    lead,   ///< The next panel, and all that lies on the critical path.
+    side,   ///< What readies a strip of columns for its update.
+    bulk,   ///< The trailing update.
+    load,   ///< Blocks of a streamed matrix, on their way to the device.
+    store,  ///< And on their way back.
 };
 
-inline constexpr std::array lanes{Lane::lead, Lane::side, Lane::bulk};
+inline constexpr std::array lanes{Lane::lead, Lane::side, Lane::bulk, Lane::load, Lane::store};
 
 enum class Space : std::uint8_t {
     device,   ///< Where kernels work.
     staging,  ///< Host memory that queues can copy from and to.
+    host,     ///< Ordinary host memory.
+    locked,   ///< Not an allocation: the pages that `Device::lock` holds.
 };
 
 /// The sizes that suit a back end. They shape the schedule, so they decide the bits too.
@@ -85,6 +89,10 @@ public:
     /// Returns null if there is not enough memory.
     virtual void* allocate(Index bytes, Space space) = 0;
     virtual void deallocate(void* memory, Space space) noexcept = 0;
+
+    /// Lets queues copy from and to ordinary host memory, until it is deallocated as `locked`.
+    /// Returns false if its pages cannot be locked.
+    virtual bool lock(void* /*memory*/, Index /*bytes*/) { return true; }
 
     /// Device memory that is free now, to be shared with other ranks on this device.
     virtual Index free_memory() = 0;

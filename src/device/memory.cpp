@@ -12,7 +12,7 @@ namespace {
 
 std::string what_is_left(Device& device, Space space) {
     const auto free = double(space == Space::device ? device.free_memory() : free_host_memory());
-    const bool is_mapped = space == Space::staging || device.memory_is_hosts();
+    const bool is_mapped = space != Space::device || device.memory_is_hosts();
     if (is_mapped && address_space_left() < free) {
         return "ulimit -v leaves " + format_bytes(address_space_left());
     }
@@ -40,6 +40,13 @@ void* Memory::acquire(double bytes, std::string_view purpose, Space space) {
     ++live_;
     if (space == Space::device) in_use_ += static_cast<Index>(bytes);
     return address;
+}
+
+Buffer<std::byte> Memory::lock(std::span<std::byte> pages) {
+    dropped_.reserve(live_ + 1);
+    if (pages.empty() || !device_.lock(pages.data(), std::ssize(pages))) return nullptr;
+    ++live_;
+    return {pages.data(), {this, std::ssize(pages), Space::locked}};
 }
 
 void* Memory::from_reserve(double bytes, Space space) {

@@ -20,7 +20,7 @@ struct Allocation {
     void operator()(void* address) const noexcept;
 };
 
-/// An uninitialized array in device or staging memory. Null if it is empty.
+/// An uninitialized array in device or host memory. Null if it is empty.
 template <class T>
 using Buffer = std::unique_ptr<T, Allocation>;
 
@@ -41,6 +41,10 @@ public:
         void* address = acquire(bytes, purpose, space);
         return {static_cast<T*>(address), {this, count * size_of<T>, space}};
     }
+
+    /// Keeps the pages of someone's host memory locked, so that queues can copy from and to it.
+    /// Null if that fails.
+    Buffer<std::byte> lock(std::span<std::byte> pages);
 
     /// While one lives, dropped buffers are kept, and handed out again for the same size. It is for
     /// iterations, whose small allocations would otherwise cost more than their kernels.

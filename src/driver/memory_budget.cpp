@@ -51,6 +51,37 @@ double MemoryBudget::room_beside(double bytes) const {
     });
 }
 
+bool MemoryBudget::admits(double bytes) const {
+    return engine_.call(Signature("checking the memory"), [&] {
+        return std::ranges::min(from_members(engine_, limit_ - held() - bytes)) >= 0;
+    });
+}
+
+double MemoryBudget::room_on_host() const {
+    return engine_.call(Signature("checking the host's memory"), [&] {
+        const std::vector<std::string>& hosts = engine_.team().roster().hosts;
+        const auto neighbours = std::ranges::count_if(engine_.grid().members(), [&](int rank) {
+            return hosts[rank] == hosts[engine_.team().rank()];
+        });
+        from_members(engine_, 0);  // so that none misses what another is still taking
+        const double share = (1 - host_margin) * double(free_host_memory()) / double(neighbours);
+        const double for_device = engine_.device().memory_is_hosts() ? limit_ - held() : 0;
+        return std::ranges::min(
+            from_members(engine_, std::min(share, address_space_left()) - for_device));
+    });
+}
+
+void MemoryBudget::require_on_host(double bytes, std::string_view purpose) const {
+    const double room = room_on_host();
+    engine_.team().call(Signature("checking the host's memory"), [&] {
+        if (bytes <= room) return;
+        throw failure(Status::resource,
+                      "{} needs {} on this rank, but {}, and host memory has room for {}; use more "
+                      "memory, or spread the ranks over more of it",
+                      purpose, format_bytes(bytes), origin_, format_bytes(std::max(room, 0.0)));
+    });
+}
+
 double MemoryBudget::spare_beside(double bytes) const {
     return engine_.call(Signature("checking the memory"), [&] {
         const double share = double(engine_.device().free_memory()) / ranks_;

@@ -16,6 +16,9 @@ public:
     /// The part of the limit that an optional allocation leaves to libraries and passing buffers.
     static constexpr double margin = 0.1;
 
+    /// The part of a host's free memory that streamed matrices leave to the kernel and to lists.
+    static constexpr double host_margin = 0.05;
+
     /// Refuses nothing, for one of the `ranks` on this device.
     static MemoryBudget unlimited(Engine& engine, int ranks);
 
@@ -32,6 +35,16 @@ public:
     /// Collective. The same, but within its share of what is free now, for memory that only speeds
     /// things up.
     double spare_beside(double bytes) const;
+
+    /// Collective. Whether `require` would pass.
+    bool admits(double bytes) const;
+
+    /// Collective. The least host memory that any rank may take for matrices now, beside what its
+    /// device may still take from there.
+    double room_on_host() const;
+
+    /// Collective. Throws `resource` unless that is enough for `bytes`, which the device lacks too.
+    void require_on_host(double bytes, std::string_view purpose) const;
 
 private:
     explicit MemoryBudget(Engine& engine) : engine_(engine) {}

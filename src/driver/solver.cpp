@@ -3,6 +3,7 @@
 
 #include "driver/direct.hpp"
 #include "driver/mixed.hpp"
+#include "driver/streaming.hpp"
 #include "driver/timing.hpp"
 
 namespace lusolve {
@@ -72,6 +73,7 @@ UpdateMethod Solver<T>::solve_method(const Layout& B, Op op) {
 template <class T>
 Fallback Solver<T>::open_mixed() {
     constexpr bool is_single = holds_single(type_of<T>);
+    if (A_.is_streamed()) return "A does not fit on the devices";
     if (!is_single) {
         if (!caller.needs_factors.empty()) return std::string(caller.needs_factors);
         if (Fallback reason = check_columns(A_.layout(), options.right_hand_sides)) return reason;
@@ -92,7 +94,14 @@ Fallback Solver<T>::open_mixed() {
 
 template <class T>
 void Solver<T>::open_direct(Precision precision) {
-    const bool is_overwritten = reference_ && !reference_->A.is_resident();
+    const bool is_streamed =
+        custody_ == Custody::keep
+            ? precision == Precision::native &&
+                  needs_streaming<T>(engine_, A_.layout(), options.right_hand_sides, budget_)
+            : A_.is_streamed();
+    if (is_streamed) return open_streamed();
+
+    const bool is_overwritten = reference_ && !reference_->A.is_in_memory();
     const auto has_copy = [&] {
         if (custody_ != Custody::spare) {
             return custody_ == Custody::keep || precision == Precision::mixed;
@@ -112,6 +121,38 @@ void Solver<T>::open_direct(Precision precision) {
 }
 
 template <class T>
+void Solver<T>::open_streamed() {
+    const Layout& layout = A_.layout();
+    const std::string name = fmt::format("the factors of {}", caller.name);
+    keeps_a_ =
+        custody_ == Custody::keep ||
+        (custody_ == Custody::spare && DeviceMatrix<T>::bytes_needed(layout.fullest()) <=
+                                           (1 - MemoryBudget::margin) * budget_.room_on_host());
+    DeviceMatrix<T> LU = A_.borrowed();
+    if (keeps_a_) {
+        const auto buffer = custody_ == Custody::spare
+                                ? A_.buffer()
+                                : allocate_buffer<T>(engine_, layout, Purpose::factors,
+                                                     options.right_hand_sides, budget_, name);
+        history_.lock_seconds +=
+            timed(engine_, [&] { LU = allocate_on_host(engine_, layout, buffer, budget_, name); });
+    }
+
+    const auto if_it_gains = [](UpdateMethod wanted, const auto& room) {
+        return room() >= 0 ? wanted : UpdateMethod{};
+    };
+    const LuMethod wanted{choose_update<T>(Precision::native, 0, if_it_gains),
+                          options.pivoting,
+                          {.buffer = LU.buffer()->columns}};
+    auto workspace = std::make_unique<LuPlan<T>>(
+        engine_, layout,
+        fit_to_streaming<T>(wanted, layout, engine_.device().tuning(), budget_.spare_beside(0)));
+    budget_.require(0, fmt::format("streaming {} with its workspace", caller.name));
+    factorization_ = std::make_unique<DirectLu<T>>(engine_, std::move(LU), std::move(workspace),
+                                                   Precision::native);
+}
+
+template <class T>
 const Survey& Solver<T>::survey() {
     if (survey_) return *survey_;
     Survey found;
@@ -128,7 +169,8 @@ bool Solver<T>::needs_survey() const {
 
 template <class T>
 Index Solver<T>::bytes_for_lists() const {
-    return needs_survey() ? 128 * (A_.local().rows + A_.local().cols) + 8 * KiB : 0;
+    const auto& [rows, cols] = A_.layout();
+    return needs_survey() ? 128 * (rows.local_size() + cols.local_size()) + 8 * KiB : 0;
 }
 
 template <class T>
@@ -156,8 +198,10 @@ template <class T>
 Fallback Solver<T>::attempt() {
     const Original<T> A = reference_ ? reference_->A : Original<T>(A_);
     if (!keeps_a_ && reference_ && read_again_) {
-        const double room = budget_.room_beside(plan_.checks);
-        reference_->A = {A_.layout(), read_again_, slab_columns(A_.layout(), size_of<T>, room)};
+        const Index fitting =
+            slab_columns(A_.layout(), size_of<T>, budget_.room_beside(plan_.checks));
+        reference_->A = {A_.layout(), read_again_,
+                         std::max(fitting, A_.is_streamed() ? A_.buffer()->columns : 0)};
     } else if (!keeps_a_) {
         reference_.reset();
     }

@@ -52,6 +52,7 @@ struct History {
     double factor_seconds = 0;  ///< All eliminations; for mixed precision, with their preparation.
     double solve_seconds = 0;   ///< All solves and inversions, without checks and fallbacks.
     double condition_seconds = 0;  ///< All estimates of rcond.
+    double lock_seconds = 0;       ///< Taking and locking host memory for the factors.
 };
 
 /// The one policy of a solve: scale, factor, fall back, check, refine and judge. The program, the
@@ -125,12 +126,13 @@ public:
     const Scaling& scaling() const { return method().scaling(); }
     bool is_scaled() const { return !scaling().empty(); }
     bool is_shuffled() const { return is_shuffled_; }
+    bool is_streamed() const { return method().factors() && factors().is_streamed(); }
     const History& history() const { return history_; }
 
     /// All that native `factor` and `unscale` allocate: lists with a value for each row or column.
     Index bytes_for_lists() const;
 
-    /// Whether A stays on the devices beside the factors.
+    /// Whether A stays in memory beside the factors.
     bool keeps_a() const { return keeps_a_; }
 
     /// Null once A is overwritten and cannot be read again, and before it is surveyed.
@@ -159,6 +161,7 @@ private:
     UpdateMethod solve_method(const Layout& B, Op op);
     Fallback open_mixed();
     void open_direct(Precision precision);
+    void open_streamed();
     Fallback attempt();
     bool may_shuffle() const;
     void begin_use();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "comm/collectives.hpp"
+#include "grid/window.hpp"
 
 namespace lusolve {
 
@@ -96,17 +97,16 @@ private:
     View<const T> entries_;
 };
 
-/// Collective over the process row. Block column `step` of the factors in A, from the process
-/// column that owns it. `buffer` holds it packed.
+/// Collective over the process row. A block column of the factors, from the process column that
+/// owns it. `buffer` holds it packed.
 template <class T>
 BlockColumn<T> share_block_column(Engine& engine, Lane lane, Triangle triangle,
-                                  const Layout& layout, ConstView<T> A, Range step, T* buffer) {
-    const Range rows = layout.rows.local(BlockColumn<T>::extent(triangle, layout.rows, step));
-    const View<const T> mine = layout.cols.owns(step.begin)
-                                   ? A.block(rows, layout.cols.local(step))
-                                   : View<const T>{nullptr, rows.size(), step.size()};
-    return {triangle, layout.rows, step,
-            share(engine, lane, Scope::row, layout.cols.owner(step.begin), mine, buffer)};
+                                  const Window<T>& column, T* buffer) {
+    const auto& [rows, cols] = column.layout;
+    const View<const T> mine{column.entries.data, column.entries.rows, column.cols.size(),
+                             column.entries.ld};
+    return {triangle, rows, column.cols,
+            share(engine, lane, Scope::row, cols.owner(column.cols.begin), mine, buffer)};
 }
 
 }  // namespace lusolve

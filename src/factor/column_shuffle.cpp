@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "comm/block_stream.hpp"
+
 namespace lusolve {
 namespace {
 
@@ -20,13 +22,16 @@ template <class T>
 void swap_pairs(Engine& engine, DeviceMatrix<T>& A, std::span<const Index> columns,
                 View<T> buffer) {
     const Axis& cols = A.layout().cols;
-    Queue& queue = engine.queue(Lane::lead);
-    const auto column = [&](Index j) { return A.part({0, A.rows()}, {j, j + 1}); };
     const auto slot = [&](Index k) { return buffer.column_range({k, k + 1}); };
+    const auto column_in = [&](Index k, View<T> place) {
+        const Range column{columns[k], columns[k] + 1};
+        return Window<T>{
+            A.layout(), {0, A.rows()}, column, place.column_range({0, cols.local(column).size()})};
+    };
     Transfer transfer;
     for (Index k = 0; k < std::ssize(columns); ++k) {
+        copy_block(engine, A, column_in(k, slot(k)));
         if (!cols.owns(columns[k])) continue;
-        queue.copy(column(columns[k]), slot(k));
         const int peer = cols.owner(columns[k ^ 1]);
         if (peer == cols.me) continue;
         transfer.send(peer, slot(k).bytes());
@@ -34,7 +39,7 @@ void swap_pairs(Engine& engine, DeviceMatrix<T>& A, std::span<const Index> colum
     }
     engine.exchange(Lane::lead, Scope::row, transfer);
     for (Index k = 0; k < std::ssize(columns); ++k) {
-        if (cols.owns(columns[k])) queue.copy(slot(k ^ 1), column(columns[k]));
+        copy_block(engine, column_in(k, slot(k ^ 1)), A);
     }
     engine.synchronize();
 }
@@ -46,7 +51,7 @@ Pivots shuffle_columns(Engine& engine, DeviceMatrix<T>& A) {
     return engine.call(signature_for<T>("shuffling the columns").with("A", A.layout()), [&] {
         const std::vector<Index> order = random_order(A.cols());
         const Range paired{0, A.cols() / 2 * 2};
-        const Index rows = A.local().rows;
+        const Index rows = A.layout().rows.local_size();
         const Index slots = 2 * std::clamp<Index>(A.cols() / 128, 1, pairs_at_once);
         const auto buffer = engine.memory().allocate<T>(rows * slots, "shuffling the columns");
         for_each_piece(paired, slots, [&](Range some) {

@@ -41,10 +41,10 @@ private:
         View<T> entries;
     };
 
-    void start(DeviceMatrix<T>& A, Range step) override {
+    void start(const Window<T>& A, Range step) override {
         Kernels<T>& kernels = engine().template kernels<T>();
         Queue& lead = engine().queue(Lane::lead);
-        const Range below{step.begin, A.rows()};
+        const Range below{step.begin, A.rows.end};
         if (rows().procs == 1) {
             return kernels.factor_panel(lead, A.part(below, step), pivot_list(step).data);
         }
@@ -61,7 +61,7 @@ private:
             if (part.owner != root) transfer.receive(part.owner, part.entries.bytes());
         }
         engine().exchange(Lane::lead, Scope::column, transfer);
-        const View<T> whole = packed_view(gathered_.get(), A.rows(), step.size());
+        const View<T> whole = packed_view(gathered_.get(), A.rows.end, step.size());
         for (const Share& part : parts) {
             kernels.scatter_rows(lead, part.entries, part.global_rows, whole);
         }
@@ -71,7 +71,7 @@ private:
         }
     }
 
-    void complete(DeviceMatrix<T>& A, Range step) override {
+    void complete(const Window<T>& A, Range step) override {
         if (rows().procs == 1) return;
         const int root = rows().owner(step.begin);
         const std::vector<Share> parts = shares(A, step);
@@ -88,12 +88,12 @@ private:
         engine().exchange(Lane::lead, Scope::column, transfer);
         if (root == rows().me) return;
         Queue& lead = engine().queue(Lane::lead);
-        lead.copy(parts.front().entries, A.part({step.begin, A.rows()}, step));
+        lead.copy(parts.front().entries, A.part({step.begin, A.rows.end}, step));
     }
 
     /// On the root, every process row's share, its own in place. Elsewhere this rank's, packed.
-    std::vector<Share> shares(DeviceMatrix<T>& A, Range step) const {
-        const Range below{step.begin, A.rows()};
+    std::vector<Share> shares(const Window<T>& A, Range step) const {
+        const Range below{step.begin, A.rows.end};
         const bool is_root = rows().owns(step.begin);
         std::vector<Share> found;
         const Index* list = global_rows_.get();

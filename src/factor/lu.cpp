@@ -1,36 +1,20 @@
 #include "factor/lu.hpp"
 
-#include <cmath>
 #include <numeric>
+#include <optional>
 
+#include "comm/block_stream.hpp"
 #include "comm/replicate.hpp"
+#include "factor/slab_buffer.hpp"
 #include "factor/step_group.hpp"
 
 namespace lusolve {
 namespace {
 
-/// Where products are native, or would be too small, a group is one step.
-template <class T>
-Schedule schedule_for(const Layout& layout, Tuning tuning, UpdateMethod method) {
-    if (is_complex<T>) tuning.tiers.front().width /= 2;  // as a real product, it is twice as deep
-    if (method.depth == 0) return {layout, tuning};
-    const Tuning::Emulation& least = tuning.emulation<T>();
-    const Index unit = std::min(tuning.tiers.back().width, layout.cols.block);
-    const Index shallowest = method.is_forced ? 2 * unit : least.depth;
-    return {layout, tuning, [&](Index left) -> Index {
-                const double side = double(left) / std::sqrt(layout.rows.procs * layout.cols.procs);
-                const Index best =
-                    std::lround(std::sqrt(least.depth_per_root * side) / double(unit));
-                const Index depth = std::min(std::max(best * unit, shallowest), method.depth);
-                const Index rows = (layout.rows.size - (layout.cols.size - left) - depth);
-                return method.is_forced || rows >= least.rows * layout.rows.procs ? depth : 0;
-            }};
-}
-
-template <class T>
-UpdateShape update_shape(Index rows, Index columns, const Tuning& tuning) {
-    const Index entries = std::min(tuning.update_scratch / size_of<T>, rows * columns / 16);
-    return {rows, columns, entries * size_of<T>};
+/// Of the first k steps of elimination on an m x n matrix.
+double multiply_adds(Index m, Index n, Index k) {
+    const auto steps = double(std::min({m, n, k}));
+    return steps * (double(m) * double(n) - steps * double(m + n) / 2 + steps * steps / 3);
 }
 
 /// The updates that have been queued, by local columns. They go from left to right.
@@ -56,85 +40,48 @@ private:
 
 }  // namespace
 
-template <class T>
-UpdateMethod fit_to_factorization(UpdateMethod wanted, const Layout& layout, const Tuning& tuning,
-                                  const std::function<double()>& room) {
-    const Index rows = layout.rows.max_local_size();
-    const Index columns = layout.cols.max_local_size();
-    const Index least = wanted.is_forced ? 1 : tuning.emulation<T>().depth;
-    if (!wanted.is_forced && rows < tuning.emulation<T>().order) wanted.depth = 0;
-    if (wanted.depth == 0) return wanted;
-
-    const Schedule schedule = schedule_for<T>(layout, tuning, wanted);
-    const auto bytes = [&](Index depth) {
-        // Block columns of L; and block rows of U, rows in transit and gathered panels.
-        const Index held = std::max(depth, schedule.widest_step());
-        const Index entries =
-            (layout.cols.procs > 1 ? 2 * held * rows : 0) + 128 * (rows + 2 * held) +
-            (layout.rows.procs > 1
-                 ? 4 * held * columns + 4 * layout.rows.size * schedule.widest_step()
-                 : 0);
-        return update_bytes<T>(tuning, update_shape<T>(rows, columns, tuning), depth) +
-               double(entries * size_of<T>);
-    };
-    wanted.depth = std::min(schedule.deepest(), wanted.depth);
-    for (const double spare = room(); wanted.depth > 0 && bytes(wanted.depth) > spare;) {
-        wanted.depth = std::max<Index>(wanted.depth - tuning.tiers.back().width, 0);
-    }
-    if (wanted.depth < least) wanted.depth = 0;
-    return wanted;
-}
-
 /// Right-looking elimination with look-ahead. The lead lane frees, factors and shares the next
 /// group of panels. The side lane exchanges rows and solves for U12, strip by strip. The bulk lane
 /// is left with nothing but products.
+///
+/// A streamed matrix goes through that one slab of columns at a time, and each slab first catches
+/// up with the groups on its left. Any other matrix is one slab.
 template <class T>
 class LuPlan<T>::Elimination {
 public:
     Elimination(Engine& engine, const Layout& layout, LuMethod method)
         : engine_(engine),
           layout_(layout),
+          slab_(method.slab_of(layout).cols),
           pivoting_(method.pivoting),
-          schedule_(schedule_for<T>(layout, tuning(), method.update)),
+          schedule_(schedule_for<T>(layout, tuning(), method)),
           lead_rows_(engine, Lane::lead, layout.rows, layout.rows.size, schedule_.deepest()),
-          side_rows_(engine, Lane::side, layout.rows, 2 * schedule_.deepest(),
-                     layout.cols.local_size()),
+          side_rows_(engine, Lane::side, layout.rows, 2 * schedule_.deepest(), slab_.local_size()),
           groups_(engine, layout, schedule_, method.pivoting, lead_rows_),
           u_buffer_(allocate_block_row(schedule_.deepest())),
           u_relay_(allocate_block_row(relayed_rows())),
           update_(make_update<T>(
-              engine, update_shape<T>(layout.rows.local_size(), layout.cols.local_size(), tuning()),
-              method.update)) {}
+              engine, update_shape<T>(layout.rows.local_size(), slab_.local_size(), tuning()),
+              method.update)) {
+        if (method.streaming.slab > 0) slabs_.emplace(engine, method.slab_of(layout));
+    }
 
     Pivots run(DeviceMatrix<T>& A, const EliminationOptions& options) {
-        const std::vector<Group>& groups = schedule_.groups;
         Pivots pivots{.rule = pivoting_};
-        RowPermutation swaps(A.rows());
-        queued_ = {};
+        if (schedule_.groups.empty()) return pivots;
         groups_.restart(options.assumed_pivots);
         update_->restart();
 
-        if (!groups.empty()) groups_.begin(A, groups.front());
-        for (auto group = groups.begin(); group != groups.end(); ++group) {
-            const BlockColumn<T> L = groups_.finish(A, pivots);
+        Range columns;
+        while (columns.end < A.cols()) {
+            columns = {columns.end, std::min(columns.end + slab_.size, A.cols())};
+            const Window<T> slab = slabs_ ? slabs_->open(A, columns) : A.whole();
+            queued_ = {};
+            if (columns.begin > 0) catch_up(A, slab, pivots, options);
+            factor(A, slab, pivots, options);
             if (pivots.info != 0 && options.stop_at_zero_pivot) return pivots;
-            const std::vector<RowMove> moves = swaps.moves_of(pivots, L.step());
-            update_->prepare(L.rest_entries(), L.step().begin);
-
-            Range rest{L.step().end, A.cols()};
-            if (const auto next = std::next(group); next != groups.end()) {
-                look_ahead(A, L, moves, layout_.cols.local(next->columns()));
-                groups_.begin(A, *next);
-                rest.begin = next->columns().end;
-            }
-            side_rows_.plan(moves);
-            for (const Range strip : plan_strips(layout_.cols.local(rest), tuning())) {
-                eliminate(A, L, strip, Lane::side);
-                groups_.advance(A, pivots);  // or the guard's waits would leave the lead lane idle
-            }
-            if (options.progress) options.progress(fraction_done(L.step().end));
         }
-        swap_rows_of_l(A, pivots);
+        swap_rows_of_l(A, pivots, columns.begin);
         return pivots;
     }
 
@@ -148,27 +95,79 @@ private:
     }
 
     Buffer<T> allocate_block_row(Index rows) {
-        const Index columns = layout_.rows.procs > 1 ? layout_.cols.local_size() : 0;
+        const Index columns = layout_.rows.procs > 1 ? slab_.local_size() : 0;
         return engine_.memory().allocate<T>(packed_size(rows, columns), "a block row");
     }
 
-    double fraction_done(Index columns) const {
-        const Index all = schedule_.groups.back().columns().end;
-        return 1 - std::pow(1 - double(columns) / double(all), 3);
+    void factor(DeviceMatrix<T>& A, const Window<T>& slab, Pivots& pivots,
+                const EliminationOptions& options) {
+        const std::span<const Group> groups = schedule_.groups_in(slab.cols);
+        RowPermutation swaps(A.rows());
+        if (!groups.empty()) begin(slab, groups.front());
+        for (auto group = groups.begin(); group != groups.end(); ++group) {
+            const BlockColumn<T> L = groups_.finish(slab, pivots);
+            if (pivots.info != 0 && options.stop_at_zero_pivot) return;
+            const std::vector<RowMove> moves = swaps.moves_of(pivots, L.step());
+            update_->prepare(L.rest_entries(), L.step().begin);
+
+            Range rest{L.step().end, slab.cols.end};
+            if (const auto next = std::next(group); next != groups.end()) {
+                look_ahead(slab, L, moves, slab.held(next->columns()));
+                begin(slab, *next);
+                rest.begin = next->columns().end;
+            }
+            side_rows_.plan(moves);
+            for (const Range strip : plan_strips(slab.held(rest), tuning())) {
+                eliminate(slab, L, strip, Lane::side);
+                groups_.advance(slab, pivots);  // or the guard's waits would idle the lead lane
+            }
+            retire(A, slab, L.step());
+            if (options.progress) options.progress(fraction_done(slab.cols, L.step().end));
+        }
+    }
+
+    /// Left-looking: streams the earlier block columns of L past a slab. Both get all the swaps so
+    /// far as they arrive. For the last slab L goes home with them, which spares it a later trip.
+    void catch_up(DeviceMatrix<T>& A, const Window<T>& slab, const Pivots& pivots,
+                  const EliminationOptions& options) {
+        BlockStream<T> stream(engine_, A);
+        swap_rows(slab.entries, pivots, 0);
+        side_rows_.plan({});
+        Range last;
+        for (const Group& group : schedule_.groups_in({0, slab.cols.begin})) {
+            const Range steps = group.columns();
+            const Window<T> stored = stream.load({steps.begin, A.rows()}, steps);
+            swap_rows(stored.entries, pivots, steps.end);
+            if (slab.cols.end == A.cols()) stream.store(stored);
+            const BlockColumn<T> L = groups_.recall(stored, group);
+            retire(A, slab, std::exchange(last, steps));  // only now, or L would queue behind it
+
+            update_->prepare(L.rest_entries(), steps.begin);
+            for (const Range strip : plan_strips(slab.held(slab.cols), tuning())) {
+                eliminate(slab, L, strip, Lane::side);
+            }
+            if (options.progress) options.progress(fraction_done(slab.cols, steps.end));
+        }
+        retire(A, slab, last);
+    }
+
+    void begin(const Window<T>& slab, const Group& group) {
+        const Range columns = slab.held(group.columns());
+        if (!columns.empty()) queued_.hold_back(engine_.queue(Lane::lead), columns);
+        groups_.begin(slab, group);
     }
 
     /// Frees the next group's columns first.
-    void look_ahead(DeviceMatrix<T>& A, const BlockColumn<T>& L, const std::vector<RowMove>& moves,
-                    Range columns) {
+    void look_ahead(const Window<T>& slab, const BlockColumn<T>& L,
+                    const std::vector<RowMove>& moves, Range columns) {
         if (columns.empty()) return;
         lead_rows_.plan(moves);
-        eliminate(A, L, columns, Lane::lead);
-        queued_.hold_back(engine_.queue(Lane::lead), columns);
+        eliminate(slab, L, columns, Lane::lead);
     }
 
-    /// One step of the textbook, on some local columns.
-    void eliminate(DeviceMatrix<T>& A, const BlockColumn<T>& L, Range columns, Lane lane) {
-        const View<T> A2 = A.local().column_range(columns);
+    /// One step of the textbook, on some of the columns that this rank holds.
+    void eliminate(const Window<T>& slab, const BlockColumn<T>& L, Range columns, Lane lane) {
+        const View<T> A2 = slab.entries.column_range(columns);
         const auto traced = [&](const char* name, const auto& work) {
             const Timeline::Span span(engine_.timeline(), lane, name, L.step().begin);
             return work();
@@ -185,42 +184,79 @@ private:
         queued_.add(columns, update_->apply(lane, U12, L.rest_of(A2)));
     }
 
+    /// Lets go of what the last group to be queued has finished.
+    void retire(DeviceMatrix<T>& A, const Window<T>& slab, Range steps) {
+        if (!slabs_ || steps.empty()) return;
+        engine_.queue(Lane::store).wait(engine_.queue(Lane::side).mark());
+        queued_.hold_back(engine_.queue(Lane::store), slab.held(slab.cols));
+        slabs_->retire(A, slab, steps);
+    }
+
+    /// Applies the swaps from step `first` on.
+    void swap_rows(View<T> columns, const Pivots& pivots, Index first) {
+        if (columns.cols == 0) return;
+        RowPermutation swaps(layout_.rows.size);
+        swaps.prepend(pivots, {first, std::ssize(pivots.rows)});
+        permute(columns, swaps, first);
+    }
+
+    void permute(View<T> columns, const RowPermutation& swaps, Index first) {
+        const Timeline::Span span(engine_.timeline(), Lane::lead, "swap rows of L", first);
+        swaps.list_moves(moves_, first);
+        lead_rows_.plan(moves_);
+        lead_rows_.apply(columns);
+    }
+
     /// Applies to each group the swaps of all later ones, as one permutation. Until now the updates
-    /// read L where it was computed.
-    void swap_rows_of_l(DeviceMatrix<T>& A, const Pivots& pivots) {
+    /// read L where it was computed. It has those before the `last_slab` already.
+    void swap_rows_of_l(DeviceMatrix<T>& A, const Pivots& pivots, Index last_slab) {
         engine_.queue(Lane::lead).wait(engine_.queue(Lane::bulk).mark());
-        const Timeline::Span span(engine_.timeline(), Lane::lead, "swap rows of L", 0);
+        BlockStream<T> stream(engine_, A);
         RowPermutation later(A.rows());
-        std::vector<RowMove> moves;
-        for (Index k = std::ssize(schedule_.groups) - 2; k >= 0; --k) {
-            const Range columns = schedule_.groups[k].columns();
-            later.prepend(pivots, schedule_.groups[k + 1].columns());
-            if (layout_.cols.local(columns).empty()) continue;
-            later.list_moves(moves, columns.end);
-            lead_rows_.plan(moves);
-            lead_rows_.apply(A.part({0, A.rows()}, columns));
+        const Index end = std::ssize(pivots.rows);
+        Index first = end;
+        for (auto group = schedule_.groups.rbegin(); group != schedule_.groups.rend(); ++group) {
+            const Index from = std::max(group->columns().end, last_slab);
+            if (from >= end) continue;
+            later.prepend(pivots, {from, std::exchange(first, from)});
+            const Window<T> L = stream.load({from, A.rows()}, group->columns());
+            if (L.entries.cols > 0) permute(L.entries, later, from);
+            stream.store(L);
         }
+    }
+
+    /// Once a slab has had that many steps.
+    double fraction_done(Range slab, Index steps) const {
+        const Index m = layout_.rows.size;
+        const double on_the_left =
+            multiply_adds(m, slab.begin, slab.begin) - multiply_adds(m, slab.begin, steps);
+        return (multiply_adds(m, slab.end, steps) + on_the_left) /
+               multiply_adds(m, layout_.cols.size, m);
     }
 
     Engine& engine_;
     Layout layout_;
+    Axis slab_;  ///< The columns of the first.
     Pivoting pivoting_;
     Schedule schedule_;
     RowExchange<T> lead_rows_;
     RowExchange<T> side_rows_;
     GroupFactorizer<T> groups_;
-    Buffer<T> u_buffer_;  ///< U12 from other process rows, by local column.
+    Buffer<T> u_buffer_;  ///< U12 from other process rows, by column of the slab.
     Buffer<T> u_relay_;
     std::unique_ptr<Update<T>> update_;
+    std::optional<SlabBuffer<T>> slabs_;
     QueuedUpdates queued_;
+    std::vector<RowMove> moves_;  ///< Fresh memory would cost `permute` more than its work.
 };
 
 template <class T>
 LuPlan<T>::LuPlan(Engine& engine, const Layout& layout, LuMethod method)
-    : engine_(engine), layout_(layout), update_(method.update) {
+    : engine_(engine), layout_(layout), method_(method) {
     const auto signature = signature_for<T>("planning the factorization")
                                .with("A", layout)
                                .with("the depth of emulated products", method.update.depth)
+                               .with("the slabs", method.streaming.slab)
                                .with("the pivoting", static_cast<int>(method.pivoting));
     engine.call(signature, [&] {
         check_layout(engine.grid(), layout, "A");
@@ -242,7 +278,8 @@ Pivots LuPlan<T>::factor(DeviceMatrix<T>& A, const EliminationOptions& options) 
                                .with("A", A.layout())
                                .with("stop_at_zero_pivot", options.stop_at_zero_pivot);
     return engine_.call(signature, [&] {
-        if (A.layout() != layout_) {
+        const Index buffer = A.is_streamed() ? A.buffer()->columns : 0;
+        if (A.layout() != layout_ || buffer != method_.streaming.buffer) {
             throw failure(Status::invalid_input, "A does not have the layout that was planned for");
         }
         return elimination_->run(A, options);
@@ -251,21 +288,15 @@ Pivots LuPlan<T>::factor(DeviceMatrix<T>& A, const EliminationOptions& options) 
 
 template <class T>
 double LuPlan<T>::emulated_share() {
-    if (update_.depth == 0) return 0;
+    if (method_.update.depth == 0) return 0;
     const auto work = engine_.call(Signature("counting the emulated products"), [&] {
         return from_members(engine_, elimination_->emulated_work());
     });
-    const auto m = double(layout_.rows.size);
-    const auto n = double(layout_.cols.size);
-    const double k = std::min(m, n);
-    return std::accumulate(work.begin(), work.end(), 0.0) /
-           (k * (m * n - k * (m + n) / 2 + k * k / 3));
+    const Index m = layout_.rows.size;
+    return std::accumulate(work.begin(), work.end(), 0.0) / multiply_adds(m, layout_.cols.size, m);
 }
 
-#define INSTANTIATE(T)                                                                        \
-    template class LuPlan<T>;                                                                 \
-    template UpdateMethod fit_to_factorization<T>(UpdateMethod, const Layout&, const Tuning&, \
-                                                  const std::function<double()>&);
+#define INSTANTIATE(T) template class LuPlan<T>;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
 #undef INSTANTIATE
 

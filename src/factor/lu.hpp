@@ -4,20 +4,10 @@
 #include <memory>
 
 #include "comm/device_matrix.hpp"
+#include "factor/lu_method.hpp"
 #include "factor/pivots.hpp"
-#include "factor/update.hpp"
 
 namespace lusolve {
-
-struct LuMethod {
-    UpdateMethod update{};  ///< The same on all ranks, as `fit_to_factorization` leaves it.
-    Pivoting pivoting = Pivoting::partial;
-};
-
-/// `wanted`, with the depth that a factorization has a use for and whose workspace fits `room()`.
-template <class T>
-UpdateMethod fit_to_factorization(UpdateMethod wanted, const Layout& layout, const Tuning& tuning,
-                                  const std::function<double()>& room);
 
 struct EliminationOptions {
     /// Stops at the first panel with a zero pivot, on all ranks, and leaves A undefined.
@@ -42,7 +32,8 @@ public:
     LuPlan& operator=(const LuPlan&) = delete;
     ~LuPlan();
 
-    /// Collective. Overwrites A with L and U such that P A = L U, as LAPACK stores them.
+    /// Collective. Overwrites A with L and U such that P A = L U, as LAPACK stores them. A is
+    /// streamed if the method says so.
     Pivots factor(DeviceMatrix<T>& A, const EliminationOptions& options = {});
 
     /// Collective. The share of its arithmetic that was emulated on the tensor cores.
@@ -53,7 +44,7 @@ private:
 
     Engine& engine_;
     Layout layout_;
-    UpdateMethod update_;
+    LuMethod method_;
     std::unique_ptr<Elimination> elimination_;
 };
 

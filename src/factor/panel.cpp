@@ -14,14 +14,14 @@ PanelFactorizer<T>::PanelFactorizer(Engine& engine, const Layout& layout, Index 
       pivots_(engine.memory().allocate<Index>(widest + 1, "pivots")) {}
 
 template <class T>
-void PanelFactorizer<T>::begin(DeviceMatrix<T>& A, Range step) {
+void PanelFactorizer<T>::begin(const Window<T>& A, Range step) {
     if (!layout_.cols.owns(step.begin)) return;
     const Timeline::Span span(engine_.timeline(), Lane::lead, "factor panel", step.begin);
     start(A, step);
 }
 
 template <class T>
-void PanelFactorizer<T>::finish(DeviceMatrix<T>& A, Range step) {
+void PanelFactorizer<T>::finish(const Window<T>& A, Range step) {
     if (layout_.cols.owns(step.begin)) complete(A, step);
     engine_.broadcast(Lane::lead, Scope::row, layout_.cols.owner(step.begin),
                       pivot_list(step).bytes());

@@ -3,8 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "comm/device_matrix.hpp"
+#include "comm/engine.hpp"
 #include "factor/pivots.hpp"
+#include "grid/window.hpp"
 
 namespace lusolve {
 
@@ -22,10 +23,10 @@ public:
     void assume(const Pivots* pivots) { assumed_ = pivots; }
 
     /// Queues what can be queued without waiting, for the panel with diagonal block `step`.
-    void begin(DeviceMatrix<T>& A, Range step);
+    void begin(const Window<T>& A, Range step);
 
     /// Queues the rest, which leaves the factors in A, and brings the pivots to all ranks.
-    void finish(DeviceMatrix<T>& A, Range step);
+    void finish(const Window<T>& A, Range step);
 
     /// Waits for the panel's pivots, and appends them.
     void await_pivots(Range step, Pivots& pivots);
@@ -33,8 +34,8 @@ public:
 protected:
     /// The two halves of the work, in the panel's process column. The second leaves `pivot_list`
     /// on all its ranks.
-    virtual void start(DeviceMatrix<T>& A, Range step) = 0;
-    virtual void complete(DeviceMatrix<T>& A, Range step) = 0;
+    virtual void start(const Window<T>& A, Range step) = 0;
+    virtual void complete(const Window<T>& A, Range step) = 0;
 
     Engine& engine() const { return engine_; }
     const Axis& rows() const { return layout_.rows; }

@@ -4,12 +4,14 @@
 
 namespace lusolve {
 
-Schedule::Schedule(const Layout& layout, const Tuning& tuning, const GroupDepth& depth) {
+Schedule::Schedule(const Layout& layout, const Tuning& tuning, const GroupDepth& depth,
+                   Index slab) {
     const Index end = std::min(layout.rows.size, layout.cols.size);
     auto tier = tuning.tiers.begin();
     for (Index first = 0; first < end;) {
         const Index deep = depth && first > 0 ? depth(layout.cols.size - first) : 0;
-        const Index limit = deep > 0 ? std::min(first + deep, end) : end;
+        const Index cut = slab > 0 ? std::min(round_up(first + 1, slab), end) : end;
+        const Index limit = deep > 0 ? std::min(first + deep, cut) : cut;
         std::vector<Range>& steps = groups.emplace_back().steps;
         for (; steps.empty() || (deep > 0 && first < limit); first = steps.back().end) {
             while (layout.cols.size - first <= tier->columns_left) ++tier;
@@ -18,6 +20,14 @@ Schedule::Schedule(const Layout& layout, const Tuning& tuning, const GroupDepth&
             steps.push_back({first, std::min({(first / width + 1) * width, block_end, limit})});
         }
     }
+}
+
+std::span<const Group> Schedule::groups_in(Range columns) const {
+    const auto first_from = [&](Index column) {
+        return std::ranges::lower_bound(groups, column, {},
+                                        [](const Group& group) { return group.columns().begin; });
+    };
+    return {first_from(columns.begin), first_from(columns.end)};
 }
 
 Index Schedule::widest_step() const {

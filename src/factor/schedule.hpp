@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "device/device.hpp"
@@ -22,7 +23,11 @@ using GroupDepth = std::function<Index(Index)>;
 /// they narrow toward the end, where less update is left to hide a panel behind. Nothing hides the
 /// first, so it is narrow too, and a group by itself.
 struct Schedule {
-    Schedule(const Layout& layout, const Tuning& tuning, const GroupDepth& depth = {});
+    /// No group crosses a multiple of `slab` either.
+    Schedule(const Layout& layout, const Tuning& tuning, const GroupDepth& depth = {},
+             Index slab = 0);
+
+    std::span<const Group> groups_in(Range columns) const;
 
     Index widest_step() const;
     Index deepest() const;

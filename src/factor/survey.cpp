@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "comm/block_stream.hpp"
 #include "comm/replicate.hpp"
 
 namespace lusolve {
@@ -35,28 +36,45 @@ std::vector<Sizes> combine(Engine& engine, const Axis& axis, Scope across,
 
 template <class T>
 Index first_row_not_finite(Engine& engine, const DeviceMatrix<T>& A, Index column) {
-    const auto entries = download(engine, Lane::lead, A.part({0, A.rows()}, {column, column + 1}));
+    const Window<T> block = BlockStream<T>(engine, A).load({0, A.rows()}, {column, column + 1});
+    const auto entries = download(engine, Lane::lead, block.entries);
     const auto bad = std::ranges::find_if_not(entries, is_finite<T>);
     const Index mine =
         bad == entries.end() ? A.rows() : A.layout().rows.global(bad - entries.begin());
     return std::ranges::min(from_members(engine, mine));
 }
 
-/// Runs `kernel(Sizes*)` for this rank's indices of `axis`, and combines the results.
-template <class Kernel>
-std::vector<Sizes> measure(Engine& engine, const Axis& axis, Scope across, const Kernel& kernel) {
-    const auto sizes = engine.memory().allocate<Sizes>(axis.local_size(), "norms");
-    kernel(sizes.get());
-    engine.synchronize();  // also with nothing to download: other ranks may await its transfers
-    return combine(engine, axis, across,
-                   download(engine, Lane::lead, dense_view(sizes.get(), axis.local_size(), 1)));
-}
-
+/// The rows, the columns or both, each under its own weights, in one pass over A.
 template <class T>
-std::vector<Sizes> columns_through(Engine& engine, const DeviceMatrix<T>& A, Weights weights) {
-    return measure(engine, A.layout().cols, Scope::column, [&](Sizes* sizes) {
-        engine.kernels<T>().survey_columns(engine.queue(Lane::lead), A.local(), weights, sizes);
+Survey measure(Engine& engine, const DeviceMatrix<T>& A, std::optional<Weights> for_rows,
+               std::optional<Weights> for_columns) {
+    const auto& [rows, cols] = A.layout();
+    Kernels<T>& kernels = engine.kernels<T>();
+    Queue& lead = engine.queue(Lane::lead);
+    std::vector<Sizes> of_rows(for_rows ? rows.local_size() : 0);
+    const Index width = for_columns ? cols.local_size() : 0;
+    const auto memory = engine.memory().allocate<Sizes>(std::ssize(of_rows) + width, "norms");
+    const View<Sizes> of_slab = dense_view(memory.get(), std::ssize(of_rows), 1);
+    const View<Sizes> of_columns = dense_view(of_slab.data + of_slab.rows, width, 1);
+
+    read_slabs(engine, A, [&](View<const T> slab, Range held) {
+        if (held.empty()) return;
+        if (for_columns) {
+            kernels.survey_columns(lead, slab, for_slab(*for_columns, held),
+                                   of_columns.data + held.begin);
+        }
+        if (!for_rows) return;
+        kernels.survey_rows(lead, slab, for_slab(*for_rows, held), of_slab.data);
+        std::ranges::transform(download(engine, Lane::lead, of_slab), of_rows, of_rows.begin(),
+                               joined);
     });
+    engine.synchronize();  // also with nothing to download: other ranks may await its transfers
+
+    Survey found;
+    if (for_rows) found.rows = combine(engine, rows, Scope::row, std::move(of_rows));
+    if (!for_columns) return found;
+    found.columns = combine(engine, cols, Scope::column, download(engine, Lane::lead, of_columns));
+    return found;
 }
 
 template <class T>
@@ -84,10 +102,7 @@ std::vector<Sizes> survey_rows(Engine& engine, const DeviceMatrix<T>& A,
                                const std::vector<double>& column_scales) {
     return engine.call(survey_signature("surveying rows", A), [&] {
         const auto scales = upload_share(engine, A.layout().cols, column_scales);
-        return measure(engine, A.layout().rows, Scope::row, [&](Sizes* sizes) {
-            engine.kernels<T>().survey_rows(engine.queue(Lane::lead), A.local(),
-                                            {.columns = scales.get()}, sizes);
-        });
+        return measure(engine, A, Weights{.columns = scales.get()}, {}).rows;
     });
 }
 
@@ -96,7 +111,7 @@ std::vector<Sizes> survey_columns(Engine& engine, const DeviceMatrix<T>& A,
                                   const std::vector<double>& row_scales) {
     return engine.call(survey_signature("surveying columns", A), [&] {
         const auto scales = upload_share(engine, A.layout().rows, row_scales);
-        return columns_through(engine, A, {.rows = scales.get()});
+        return measure(engine, A, {}, Weights{.rows = scales.get()}).columns;
     });
 }
 
@@ -110,14 +125,14 @@ template <class T>
 double largest_of_u(Engine& engine, const DeviceMatrix<T>& LU) {
     return engine.call(survey_signature("the pivot growth", LU), [&] {
         const Buffer<Index> diagonal = upload_diagonal(engine, LU.layout());
-        return largest_entry(columns_through(engine, LU, {.bottoms = diagonal.get()}));
+        return largest_entry(measure(engine, LU, {}, Weights{.bottoms = diagonal.get()}).columns);
     });
 }
 
 template <class T>
 Survey survey(Engine& engine, const DeviceMatrix<T>& A) {
     return engine.call(survey_signature("surveying a matrix", A), [&] {
-        Survey found{survey_rows(engine, A), survey_columns(engine, A)};
+        Survey found = measure(engine, A, Weights{}, Weights{});
         const auto bad =
             std::ranges::find_if_not(found.columns, is_finite<double>, &Sizes::largest);
         if (bad != found.columns.end()) {

@@ -34,15 +34,15 @@ private:
     using PanelFactorizer<T>::rows;
 
     /// The first round. A rank with too few rows for it nominates them all.
-    void start(DeviceMatrix<T>& A, Range step) override {
-        const View<T> own = A.part({step.begin, A.rows()}, step);
+    void start(const Window<T>& A, Range step) override {
+        const View<T> own = A.part({step.begin, A.rows.end}, step);
         if (own.rows <= own.cols) return;
         const View<T> copy = packed_view(copy_.get(), own.rows, own.cols);
         lead().copy(own, copy);
         kernels().factor_panel(lead(), copy, pivot_list(step).data);
     }
 
-    void complete(DeviceMatrix<T>& A, Range step) override {
+    void complete(const Window<T>& A, Range step) override {
         const std::vector<Range> seats = seats_for(step);
         const int root = rows().owner(step.begin);
         const View<T> stack = packed_view(stack_.get(), seats.back().end, step.size());
@@ -54,7 +54,7 @@ private:
         winners_.rows.resize(step.begin);
         this->await_pivots(step, winners_);
         exchange_.plan(swaps_.moves_of(winners_, step));
-        exchange_.apply(A.part({0, A.rows()}, step));
+        exchange_.apply(A.part(A.rows, step));
         if (root == rows().me) lead().copy(stack.row_range({0, step.size()}), A.part(step, step));
         solve_below_diagonal(engine(), A, step, stack_.get(), copy_.get());
     }
@@ -79,15 +79,14 @@ private:
         return dense_view(nominees_.get() + seat.begin, seat.size(), 1);
     }
 
-    void nominate(DeviceMatrix<T>& A, Range step, Range seat) {
-        const Range own = rows().local({step.begin, A.rows()});
+    void nominate(const Window<T>& A, Range step, Range seat) {
+        const Range own = rows().local({step.begin, A.rows.end});
         std::vector<Index> order(own.size());
         std::iota(order.begin(), order.end(), own.begin);
         if (own.size() > step.size()) put_winners_first(step, order);
         order.resize(seat.size());
         upload(engine(), Lane::lead, order, names(seat).data);
-        kernels().gather_rows(lead(), A.part({0, A.rows()}, step), names(seat).data,
-                              parcel(step, seat));
+        kernels().gather_rows(lead(), A.part(A.rows, step), names(seat).data, parcel(step, seat));
     }
 
     void send_to_root(Range step, const std::vector<Range>& seats) {

@@ -9,13 +9,13 @@ namespace lusolve {
 /// already: L21 = A21 inverse(U11). Every rank divides by the same bits, as stability demands.
 /// `diagonal` has room for that block, and `scratch` for the transpose of this rank's A21.
 template <class T>
-void solve_below_diagonal(Engine& engine, DeviceMatrix<T>& A, Range step, T* diagonal, T* scratch) {
-    const Axis& rows = A.layout().rows;
+void solve_below_diagonal(Engine& engine, const Window<T>& A, Range step, T* diagonal, T* scratch) {
+    const Axis& rows = A.layout.rows;
     const View<T> own =
         rows.owns(step.begin) ? A.part(step, step) : View<T>{nullptr, step.size(), step.size()};
     const View<const T> U11 =
         share(engine, Lane::lead, Scope::column, rows.owner(step.begin), own, diagonal);
-    const View<T> A21 = A.part({step.end, A.rows()}, step);
+    const View<T> A21 = A.part({step.end, A.rows.end}, step);
     const View<T> flipped = packed_view(scratch, A21.cols, A21.rows);
     Kernels<T>& kernels = engine.kernels<T>();
     Queue& lead = engine.queue(Lane::lead);
@@ -40,14 +40,14 @@ private:
     using PanelFactorizer<T>::pivot_list;
     using PanelFactorizer<T>::rows;
 
-    void start(DeviceMatrix<T>& A, Range step) override {
+    void start(const Window<T>& A, Range step) override {
         if (!rows().owns(step.begin)) return;
-        const Range part = rows().procs == 1 ? Range{step.begin, A.rows()} : step;
+        const Range part = rows().procs == 1 ? Range{step.begin, A.rows.end} : step;
         engine().template kernels<T>().factor_unpivoted(engine().queue(Lane::lead),
                                                         A.part(part, step), pivot_list(step).data);
     }
 
-    void complete(DeviceMatrix<T>& A, Range step) override {
+    void complete(const Window<T>& A, Range step) override {
         if (rows().procs == 1) return;
         engine().broadcast(Lane::lead, Scope::column, rows().owner(step.begin),
                            pivot_list(step).bytes());

@@ -75,6 +75,9 @@ struct Layout {
 
     bool owns(Index i, Index j) const { return rows.owns(i) && cols.owns(j); }
 
+    /// As the process sees it that holds most.
+    Layout fullest() const { return {rows.seen_by(rows.source), cols.seen_by(cols.source)}; }
+
     /// The layout of right-hand sides that go with this matrix.
     Layout with_columns(Index n) const {
         Layout other = *this;

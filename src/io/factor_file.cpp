@@ -1,5 +1,6 @@
 #include "io/factor_file.hpp"
 
+#include "comm/block_stream.hpp"
 #include "comm/protocol/gather.hpp"
 #include "io/npy_dtype.hpp"
 #include "io/whole_lines.hpp"
@@ -12,6 +13,11 @@ struct ColumnChecksum {
     Index value;
 };
 
+/// Some columns of a slab that has the local columns `held`.
+Range among_all(Range some, Range held) {
+    return {held.begin + some.begin, held.begin + some.end};
+}
+
 /// Writes this rank's share of the columns, and returns their checksums.
 template <class T>
 std::vector<ColumnChecksum> write_columns(Engine& engine, const DeviceMatrix<T>& LU,
@@ -19,19 +25,21 @@ std::vector<ColumnChecksum> write_columns(Engine& engine, const DeviceMatrix<T>&
                                           const std::function<void(double)>& progress) {
     std::vector<ColumnChecksum> checksums;
     const Axis& cols = LU.layout().cols;
-    const WholeLines<T> columns(engine, LU.layout());
-    columns.for_each_round([&](Range round) {
-        const std::vector<T> whole = columns.collect(LU, round);
-        std::span<const std::byte> rest = std::as_bytes(std::span(whole));
-        cols.for_each_run(columns.mine(round), [&](Range run, Index first) {
-            file.seek(header.offset_of_column(first));
-            file.write(rest.first(run.size() * header.column_bytes()));
-            for (Index j = first; j < first + run.size(); ++j) {
-                checksums.push_back({j, checksum_of(rest.first(header.column_bytes()))});
-                rest = rest.subspan(header.column_bytes());
-            }
+    read_slabs(engine, LU, [&](View<const T> slab, Range held) {
+        const WholeLines<T> columns(engine, {LU.layout().rows, {held.size()}});
+        columns.for_each_round([&](Range round) {
+            const std::vector<T> whole = columns.collect(slab, round);
+            std::span<const std::byte> rest = std::as_bytes(std::span(whole));
+            cols.for_each_run(among_all(columns.mine(round), held), [&](Range run, Index first) {
+                file.seek(header.offset_of_column(first));
+                file.write(rest.first(run.size() * header.column_bytes()));
+                for (Index j = first; j < first + run.size(); ++j) {
+                    checksums.push_back({j, checksum_of(rest.first(header.column_bytes()))});
+                    rest = rest.subspan(header.column_bytes());
+                }
+            });
+            if (progress) progress(double(held.begin + round.end) / double(cols.local_size()));
         });
-        if (progress) progress(double(round.end) / double(cols.local_size()));
     });
     return checksums;
 }
@@ -140,21 +148,23 @@ void FactorInput::read(Engine& engine, DeviceMatrix<T>& LU,
 
         engine.synchronize();
         const Axis& cols = LU.layout().cols;
-        const WholeLines<T> columns(engine, LU.layout());
         const NpyDtype dtype = NpyDtype::of(type());
         std::vector<std::byte> stored;
         std::vector<T> whole;
-        columns.for_each_round([&](Range round) {
-            const Range mine = columns.mine(round);
-            whole.resize(n() * mine.size());
-            cols.for_each_run(mine, [&](Range run, Index first) {
-                stored.resize(run.size() * header_.column_bytes());
-                read_checked_columns(file_, header_, first, stored);
-                decode(dtype, stored.data(), n() * run.size(),
-                       &whole[n() * (run.begin - mine.begin)]);
+        write_slabs(engine, LU, [&](View<T> slab, Range held) {
+            const WholeLines<T> columns(engine, {LU.layout().rows, {held.size()}});
+            columns.for_each_round([&](Range round) {
+                const Range mine = among_all(columns.mine(round), held);
+                whole.resize(n() * mine.size());
+                cols.for_each_run(mine, [&](Range run, Index first) {
+                    stored.resize(run.size() * header_.column_bytes());
+                    read_checked_columns(file_, header_, first, stored);
+                    decode(dtype, stored.data(), n() * run.size(),
+                           &whole[n() * (run.begin - mine.begin)]);
+                });
+                columns.deal(whole, round, slab);
+                if (progress) progress(double(held.begin + round.end) / double(cols.local_size()));
             });
-            columns.deal(whole, round, LU);
-            if (progress) progress(double(round.end) / double(cols.local_size()));
         });
     });
 }

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "comm/device_matrix.hpp"
+#include "comm/block_stream.hpp"
 #include "io/matrix_file.hpp"
 
 namespace lusolve {
@@ -34,7 +34,17 @@ public:
     /// Collective. Fills a matrix of the file's shape.
     template <class T>
     void read(Engine& engine, DeviceMatrix<T>& A, const Progress& progress = {}) const {
-        read_columns(engine, A.layout(), {0, A.local().cols}, A.local(), progress);
+        if (!A.is_streamed()) {
+            return read_columns(engine, A.layout(), {0, A.local().cols}, A.local(), progress);
+        }
+        const auto all = double(std::max<Index>(A.layout().cols.local_size(), 1));
+        engine.call(Signature("streaming a file"), [&] {
+            write_slabs(engine, A, [&](View<T> slab, Range held) {
+                read_columns(engine, A.layout(), held, slab, [&](double done) {
+                    if (progress) progress((double(held.begin) + done * double(held.size())) / all);
+                });
+            });
+        });
     }
 
 private:

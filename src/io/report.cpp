@@ -40,10 +40,10 @@ std::string text_of(const Json& json, int indent = -1) {
 
 Json json_of(const Report& report) {
     const Json seconds{
-        {"read", report.seconds.read},           {"factor", report.seconds.factor},
-        {"condition", report.seconds.condition}, {"solve", report.seconds.solve},
-        {"check", report.seconds.check},         {"write", report.seconds.write},
-        {"total", report.seconds.total},
+        {"read", report.seconds.read},     {"lock", report.seconds.lock},
+        {"factor", report.seconds.factor}, {"condition", report.seconds.condition},
+        {"solve", report.seconds.solve},   {"check", report.seconds.check},
+        {"write", report.seconds.write},   {"total", report.seconds.total},
     };
     Json versions = Json::object();
     for (const auto& [name, version] : report.versions) versions[name] = version;
@@ -66,6 +66,7 @@ Json json_of(const Report& report) {
         {"info", or_null(report.info)},
         {"scaled", or_null(report.scaled)},
         {"shuffled", or_null(report.shuffled)},
+        {"streamed", or_null(report.streamed)},
         {"digits", or_null(report.digits)},
         {"forward_error", or_null(report.forward_error)},
         {"backward_error", or_null(report.backward_error)},

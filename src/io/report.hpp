@@ -17,6 +17,7 @@ namespace lusolve {
 struct Report {
     struct Seconds {
         double read = 0;
+        double lock = 0;
         double factor = 0;
         double condition = 0;
         double solve = 0;
@@ -43,6 +44,7 @@ struct Report {
     std::optional<Index> info;
     std::optional<bool> scaled;
     std::optional<bool> shuffled;
+    std::optional<bool> streamed;
     std::optional<int> digits;
     std::optional<double> forward_error;
     std::optional<double> backward_error;

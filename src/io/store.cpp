@@ -62,7 +62,7 @@ bool write_on_all_ranks(Engine& engine, const DeviceMatrix<T>& X, bool by_rows,
         const WholeLines<T> lines(engine, X.layout(), by_rows);
         const Index length = by_rows ? X.cols() : X.rows();
         lines.for_each_round([&](Range round) {
-            const std::vector<T> whole = lines.collect(X, round);
+            const std::vector<T> whole = lines.collect(X.local(), round);
             const Range mine = lines.mine(round);
             lines.axis().for_each_run(mine, [&](Range run, Index line) {
                 write_entries(*file, first.place, line * length,

@@ -15,6 +15,8 @@ inline nlohmann::ordered_json traffic_json(const std::vector<Volume>& by_rank) {
         lists["bytes_sent"].push_back(volume.bytes_sent);
         lists["bytes_received"].push_back(volume.bytes_received);
         lists["collectives"].push_back(volume.collectives);
+        lists["bytes_loaded"].push_back(volume.bytes_loaded);
+        lists["bytes_stored"].push_back(volume.bytes_stored);
     }
     return lists;
 }

@@ -4,7 +4,6 @@
 #include <array>
 #include <vector>
 
-#include "comm/device_matrix.hpp"
 #include "comm/protocol/gather.hpp"
 #include "comm/staging.hpp"
 
@@ -39,8 +38,8 @@ public:
     /// The local columns of a round that this rank gets whole.
     Range mine(Range round) const { return share(round, layout_.rows.me); }
 
-    /// Collective over the process column. The columns `mine(round)` of A.
-    std::vector<T> collect(const DeviceMatrix<T>& A, Range round) const {
+    /// Collective over the process column. The columns `mine(round)`, from this rank's part A.
+    std::vector<T> collect(View<const T> A, Range round) const {
         std::vector<std::vector<T>> parts;
         parts.reserve(layout_.rows.procs);
         for (int row = 0; row < layout_.rows.procs; ++row) {
@@ -57,7 +56,7 @@ public:
     }
 
     /// Collective over the process column. The reverse of `collect`.
-    void deal(const std::vector<T>& whole, Range round, DeviceMatrix<T>& A) const {
+    void deal(const std::vector<T>& whole, Range round, View<T> A) const {
         std::vector<std::vector<T>> parts(layout_.rows.procs);
         for (int row = 0; row < layout_.rows.procs; ++row) {
             parts[row].resize(height(row) * mine(round).size());
@@ -65,22 +64,21 @@ public:
         for_each_stretch(round, [&](int row, Index in_part, Index in_whole, Index count) {
             std::copy_n(&whole[in_whole], count, &parts[row][in_part]);
         });
-        parts = trade(std::move(parts),
-                      [&](int row) { return A.local().rows * share(round, row).size(); });
+        parts = trade(std::move(parts), [&](int row) { return A.rows * share(round, row).size(); });
         for (int row = 0; row < layout_.rows.procs; ++row) {
-            const View<T> to = A.local().column_range(share(round, row));
+            const View<T> to = A.column_range(share(round, row));
             upload(engine_, Lane::lead, dense_view(parts[row].data(), to.rows, to.cols), to);
         }
     }
 
 private:
-    std::vector<T> download_columns(const DeviceMatrix<T>& A, Range columns) const {
-        if (!by_rows_) return download(engine_, Lane::lead, A.local().column_range(columns));
-        const std::vector<T> rows = download(engine_, Lane::lead, A.local().row_range(columns));
+    std::vector<T> download_columns(View<const T> A, Range columns) const {
+        if (!by_rows_) return download(engine_, Lane::lead, A.column_range(columns));
+        const std::vector<T> rows = download(engine_, Lane::lead, A.row_range(columns));
         std::vector<T> transposed(rows.size());
-        for (Index j = 0; j < A.local().cols; ++j) {
+        for (Index j = 0; j < A.cols; ++j) {
             for (Index i = 0; i < columns.size(); ++i) {
-                transposed[j + i * A.local().cols] = rows[i + j * columns.size()];
+                transposed[j + i * A.cols] = rows[i + j * columns.size()];
             }
         }
         return transposed;

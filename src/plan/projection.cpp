@@ -111,9 +111,7 @@ std::optional<Projection> project(Team& team, const Machine& machine, const Job&
         as_rank(team, machine, job, rank, scale, scripts[rank], [&]<class T>(Engine& engine, T) {
             DeviceMatrix<T> A(engine, engine.layout(n, n, job.block / scale), "A");
             LuPlan<T>(engine, A.layout(), method).factor(A, {.assumed_pivots = &pivots});
-            const auto [sent, received, collectives] = engine.volume();
-            projection.volumes.push_back(
-                {sent * scale * scale, received * scale * scale, collectives});
+            projection.volumes.push_back(engine.volume().with_bytes_times(scale * scale));
         });
         if (progress) progress(double(rank + 1) / double(scripts.size()));
     }

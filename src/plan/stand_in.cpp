@@ -190,7 +190,8 @@ public:
     explicit ScriptDevice(const Role& role)
         : tuning_(tuning_of(role)),
           queues_{ScriptQueue(role, Lane::lead), ScriptQueue(role, Lane::side),
-                  ScriptQueue(role, Lane::bulk)},
+                  ScriptQueue(role, Lane::bulk), ScriptQueue(role, Lane::load),
+                  ScriptQueue(role, Lane::store)},
           kernels_(role) {}
 
     Queue& queue(Lane lane) override { return queues_.at(Script::index_of(lane)); }

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "comm/block_stream.hpp"
 #include "comm/replicate.hpp"
 #include "solve/solve.hpp"
 
@@ -14,16 +15,26 @@ void multiply(LogDeterminant& product, const LogDeterminant& factor) {
     product.log_abs += factor.log_abs;
 }
 
+/// Collective. Calls `visit(Index first, std::vector<T>)` on this rank's stretches of the diagonal.
+template <class T, class Visit>
+void for_each_diagonal(Engine& engine, const DeviceMatrix<T>& LU, const Visit& visit) {
+    BlockStream<T> stream(engine, LU);
+    for_each_piece({0, std::min(LU.rows(), LU.cols())}, LU.layout().rows.block, [&](Range block) {
+        for_each_piece(block, stream.widest(), [&](Range step) {
+            const View<T> square = stream.load(step, step).entries;
+            if (!square.empty()) visit(step.begin, download(engine, Lane::lead, square.diagonal()));
+        });
+    });
+}
+
 /// Of the diagonal entries that this rank holds, none of which is zero.
 template <class T>
 LogDeterminant own_product(Engine& engine, const DeviceMatrix<T>& LU) {
     LogDeterminant product;
-    for_each_piece({0, LU.rows()}, LU.layout().rows.block, [&](Range step) {
-        const View<const T> block = LU.part(step, step);
-        if (block.empty()) return;
+    for_each_diagonal(engine, LU, [&](Index /*first*/, const std::vector<T>& diagonal) {
         Double<T> sign = 1;
         double log_abs = 0;
-        for (const Double<T> entry : download(engine, Lane::lead, block.diagonal())) {
+        for (const Double<T> entry : diagonal) {
             const double size = std::abs(entry);
             sign *= entry / size;
             log_abs += std::log(size);
@@ -61,12 +72,9 @@ template <class T>
 Index first_zero_pivot(Engine& engine, const DeviceMatrix<T>& LU) {
     const Index none = std::min(LU.rows(), LU.cols());
     Index first = none;
-    for_each_piece({0, none}, LU.layout().rows.block, [&](Range step) {
-        const View<const T> block = LU.part(step, step);
-        if (block.empty() || first != none) return;
-        const std::vector<T> diagonal = download(engine, Lane::lead, block.diagonal());
+    for_each_diagonal(engine, LU, [&](Index start, const std::vector<T>& diagonal) {
         const auto zero = std::ranges::find(diagonal, T{0});
-        if (zero != diagonal.end()) first = step.begin + (zero - diagonal.begin());
+        if (zero != diagonal.end()) first = std::min(first, start + (zero - diagonal.begin()));
     });
     first = std::ranges::min(from_members(engine, first));
     return first == none ? 0 : first + 1;

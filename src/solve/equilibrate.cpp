@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "comm/block_stream.hpp"
 #include "comm/replicate.hpp"
 
 namespace lusolve {
@@ -64,7 +65,10 @@ void scale(Engine& engine, const Scaling& scaling, DeviceMatrix<T>& A) {
     engine.call(signature_for<T>("scaling a matrix").with("the matrix", A.layout()), [&] {
         const auto rows = upload_share(engine, A.layout().rows, scaling.rows);
         const auto columns = upload_share(engine, A.layout().cols, scaling.columns);
-        engine.kernels<T>().scale(engine.queue(Lane::lead), {rows.get(), columns.get()}, A.local());
+        change_slabs(engine, A, [&](View<T> slab, Range held) {
+            engine.kernels<T>().scale(engine.queue(Lane::lead),
+                                      for_slab({rows.get(), columns.get()}, held), slab);
+        });
     });
 }
 
@@ -110,10 +114,12 @@ void unscale(Engine& engine, Factors<T>& factors) {
         const auto of_u =
             upload_share(engine, LU.layout().cols, reciprocals(factors.scaling.columns));
         const Buffer<Index> diagonal = upload_diagonal(engine, LU.layout());
-        Queue& queue = engine.queue(Lane::lead);
-        engine.kernels<T>().scale(queue, {rows.get(), of_l.get(), diagonal.get()}, LU.local());
-        engine.kernels<T>().scale(queue, {rows.get(), of_u.get(), nullptr, diagonal.get()},
-                                  LU.local());
+        change_slabs(engine, LU, [&](View<T> slab, Range held) {
+            for (const Weights triangle : {Weights{rows.get(), of_l.get(), diagonal.get()},
+                                           {rows.get(), of_u.get(), nullptr, diagonal.get()}}) {
+                engine.kernels<T>().scale(engine.queue(Lane::lead), for_slab(triangle, held), slab);
+            }
+        });
     });
     factors.scaling = {};
 }

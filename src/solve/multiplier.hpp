@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/block_stream.hpp"
 #include "solve/preconditioner.hpp"
 #include "solve/realignment.hpp"
 
@@ -102,6 +103,16 @@ void subtract_slab_product(Engine& engine, Operand<T> slab, Range columns, View<
     engine.kernels<T>().subtract_product(engine.queue(Lane::lead), slab,
                                          slab.is_flipped() ? X : X.row_range(columns),
                                          slab.is_flipped() ? R.row_range(columns) : R);
+}
+
+/// The same in doubled precision, with the weights of all local columns. `sums` has three thirds.
+template <class T>
+void subtract_doubled_slab_product(Engine& engine, Operand<T> slab, Range columns, Weights weights,
+                                   View<const Double<T>> X, View<Double<T>> sums) {
+    engine.kernels<T>().subtract_doubled_product(
+        engine.queue(Lane::lead), slab, for_slab(weights, columns),
+        slab.is_flipped() ? X : X.row_range(columns),
+        Sums<Double<T>>::in(slab.is_flipped() ? sums.row_range(columns) : sums));
 }
 
 }  // namespace lusolve

@@ -15,13 +15,13 @@ Dense<V> times_triangle(Engine& engine, const DeviceMatrix<T>& LU, Triangle tria
     (triangle == Triangle::upper ? band.bottoms : band.tops) = diagonal.get();
     const DeviceMatrix<V> given = beside(engine, LU.layout(), X);
     DeviceMatrix<V> sums = beside(engine, LU.layout(), Dense<V>(X.rows, 3 * X.cols));
+    const auto local = [&](View<const V> piece, View<V> partial) {
+        read_slabs(engine, LU, [&](View<const T> slab, Range held) {
+            subtract_doubled_slab_product<T>(engine, {slab, op}, held, band, piece, partial);
+        });
+    };
     Multiplier<V>(engine, LU.layout(), op, X.cols, Summation::doubled)
-        .add_product(given.layout().cols, given.local(), sums.local(),
-                     [&](View<const V> piece, View<V> local) {
-                         engine.kernels<T>().subtract_doubled_product(engine.queue(Lane::lead),
-                                                                      {LU.local(), op}, band, piece,
-                                                                      Sums<V>::in(local));
-                     });
+        .add_product(given.layout().cols, given.local(), sums.local(), local);
     const Dense<V> negated = replicate(engine, sums, {0, X.cols});
     std::ranges::transform(X.entries, negated.entries, X.entries.begin(), [&](V x, V product) {
         return (triangle == Triangle::upper ? V{} : x) - product;

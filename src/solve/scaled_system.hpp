@@ -52,12 +52,8 @@ public:
         columns.block = columns.size *= blocks;
         multiplier_.add_product(columns, Y, block, [&](View<const V> X, View<V> local) {
             A_.for_each_slab(engine_, [&](View<const T> slab, Range held) {
-                const bool is_flipped = op_ != Op::none;
-                engine_.kernels<T>().subtract_doubled_product(
-                    lead(), {slab, op_},
-                    {rows_.get(), columns_ ? columns_.get() + held.begin : nullptr},
-                    is_flipped ? X : X.row_range(held),
-                    Sums<V>::in(is_flipped ? local.row_range(held) : local));
+                subtract_doubled_slab_product<T>(engine_, {slab, op_}, held,
+                                                 {rows_.get(), columns_.get()}, X, local);
             });
         });
         return Sums<V>::in(block);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "comm/block_stream.hpp"
 #include "comm/replicate.hpp"
 #include "factor/block_column.hpp"
 #include "factor/schedule.hpp"
@@ -20,9 +21,14 @@ constexpr Index deepest_step = 4096;
 template <class T>
 constexpr Index least_emulated_columns = is_complex<T> ? 1024 : 2048;
 
-Schedule schedule_for(const Layout& LU, Tuning tuning, UpdateMethod update) {
+/// The steps of a streamed solve are as wide as can be, since the link sets its pace.
+template <class T>
+Schedule schedule_for(const DeviceMatrix<T>& LU, Tuning tuning, UpdateMethod update) {
     if (update.depth > 0) tuning.tiers = {{0, update.depth}};
-    return {LU, tuning};
+    if (LU.is_streamed()) {
+        tuning.tiers = {{0, std::min(tuning.tiers.front().width, LU.buffer()->columns)}};
+    }
+    return {LU.layout(), tuning};
 }
 
 /// Solves with op(L U).
@@ -32,11 +38,12 @@ public:
     Substitution(Engine& engine, const DeviceMatrix<T>& LU, Op op, UpdateMethod update = {})
         : engine_(engine),
           LU_(LU),
+          stream_(engine, LU),
           op_(op),
           rows_(LU.layout().rows),
           cols_(LU.layout().cols),
           update_(update),
-          schedule_(schedule_for(LU.layout(), engine.device().tuning(), update)),
+          schedule_(schedule_for(LU, engine.device().tuning(), update)),
           widest_(schedule_.widest_step()) {}
 
     void run(DeviceMatrix<T>& B) {
@@ -44,7 +51,7 @@ public:
         if (update_.depth > 0 || (columns.procs > 1 && columns.size > columns.block)) {
             return at_b(B.local());
         }
-        if (engine_.grid().shape == GridShape{1, 1} &&
+        if (engine_.grid().shape == GridShape{1, 1} && !LU_.is_streamed() &&
             B.cols() <= engine_.device().tuning().whole_triangle_columns) {
             return at_once(B.local());
         }
@@ -70,25 +77,34 @@ private:
         return engine_.memory().allocate<T>(packed_size(rows, cols), "a solve");
     }
 
-    BlockColumn<T> own_column(Triangle triangle, Range step) const {
-        return {triangle, rows_, step,
-                LU_.part(BlockColumn<T>::extent(triangle, rows_, step), step)};
-    }
-
-    /// Forward through one triangle, then backward through the other. `visit(triangle, step, turn)`
-    /// queues a step that ends on `lane`. Turns alternate between 0 and 1, and one begins when its
-    /// last step has run.
+    /// Forward through one triangle, then backward through the other. `visit(triangle, column,
+    /// turn)` queues a step with that block column, which ends on `lane`. The steps take `turns` in
+    /// rotation, and a turn begins when its last step has run.
     template <class Visit>
-    void for_each_step(Lane lane, const Visit& visit) {
+    void for_each_step(Lane lane, std::size_t turns, const Visit& visit) {
         const std::vector<Group>& steps = schedule_.groups;
-        std::array<Fence, 2> ends;
+        std::vector<Fence> ends(turns);
         for (std::size_t i = 0; i < 2 * steps.size(); ++i) {
             const bool forward = i < steps.size();
-            engine_.wait(ends.at(i % 2));
-            visit(forward == (op_ == Op::none) ? Triangle::unit_lower : Triangle::upper,
-                  steps[forward ? i : 2 * steps.size() - 1 - i].columns(), i % 2);
-            ends.at(i % 2) = engine_.queue(lane).mark();
+            const Triangle triangle =
+                forward == (op_ == Op::none) ? Triangle::unit_lower : Triangle::upper;
+            const Range step = steps[forward ? i : 2 * steps.size() - 1 - i].columns();
+            engine_.wait(ends[i % turns]);
+            visit(triangle, stream_.load(BlockColumn<T>::extent(triangle, rows_, step), step),
+                  i % turns);
+            ends[i % turns] = engine_.queue(lane).mark();
         }
+    }
+
+    /// The same where only the owners need a block column. `visit(column, step)` gets null
+    /// elsewhere. If they are streamed, all process columns load their next ones at the same time.
+    template <class Visit>
+    void for_each_own_step(const Visit& visit) {
+        const std::size_t turns = LU_.is_streamed() ? 2 * std::min(cols_.procs, 16) : 2;
+        for_each_step(lead, turns, [&](Triangle triangle, const Window<T>& block, std::size_t) {
+            const BlockColumn<T> column(triangle, rows_, block.cols, block.entries);
+            visit(cols_.owns(block.cols.begin) ? &column : nullptr, block.cols);
+        });
     }
 
     void at_once(View<T> X) {
@@ -103,12 +119,11 @@ private:
     /// B is the sum of one X for each process column, and a step collects the rows that it solves.
     void at_factors(View<T> X, int home, T* buffer) {
         if (cols_.me != home) engine_.queue(lead).zero(X);
-        for_each_step(lead, [&](Triangle triangle, Range step, std::size_t) {
+        for_each_own_step([&](const BlockColumn<T>* column, Range step) {
             collect_sum(engine_, lead, Scope::row, cols_.owner(step.begin),
                         X.row_range(rows_.local(step)), buffer);
-            if (!cols_.owns(step.begin)) return;
-            const BlockColumn<T> column = own_column(triangle, step);
-            column.update(engine_, lead, column.solve(engine_, lead, X, buffer), X);
+            if (column == nullptr) return;
+            column->update(engine_, lead, column->solve(engine_, lead, X, buffer), X);
         });
         collect_sum(engine_, lead, Scope::row, home, X, buffer);
     }
@@ -120,10 +135,8 @@ private:
             if (cols_.me != root) engine_.queue(lead).copy(arrived, part);
         };
         hand_out(home, X);
-        for_each_step(lead, [&](Triangle triangle, Range step, std::size_t) {
-            if (cols_.owns(step.begin)) {
-                own_column(triangle, step).solve_transposed(engine_, lead, op_, X, buffer);
-            }
+        for_each_own_step([&](const BlockColumn<T>* column, Range step) {
+            if (column != nullptr) column->solve_transposed(engine_, lead, op_, X, buffer);
             hand_out(cols_.owner(step.begin), X.row_range(rows_.local(step)));
         });
     }
@@ -135,22 +148,24 @@ private:
         const Index height = cols_.procs > 1 ? X.rows : 0;
         const std::array factors{allocate(height, widest_), allocate(height, widest_)};
         const auto update = make_update<T>(engine_, {X.rows, X.cols}, update_);
-        for_each_step(Lane::bulk, [&](Triangle triangle, Range step, std::size_t turn) {
-            const BlockColumn<T> column = share_block_column(
-                engine_, lead, triangle, LU_.layout(), LU_.local(), step, factors.at(turn).get());
-            engine_.queue(Lane::bulk).wait(engine_.queue(lead).mark());
-            if (op_ != Op::none) {
-                return column.solve_transposed(engine_, Lane::bulk, op_, X, buffer.get());
-            }
-            update->prepare(column.rest_entries(), step.begin);
-            update->apply(Lane::bulk, column.solve(engine_, Lane::bulk, X, buffer.get()),
-                          column.rest_of(X));
-        });
+        for_each_step(
+            Lane::bulk, 2, [&](Triangle triangle, const Window<T>& block, std::size_t turn) {
+                const BlockColumn<T> column =
+                    share_block_column(engine_, lead, triangle, block, factors.at(turn).get());
+                engine_.queue(Lane::bulk).wait(engine_.queue(lead).mark());
+                if (op_ != Op::none) {
+                    return column.solve_transposed(engine_, Lane::bulk, op_, X, buffer.get());
+                }
+                update->prepare(column.rest_entries(), block.cols.begin);
+                update->apply(Lane::bulk, column.solve(engine_, Lane::bulk, X, buffer.get()),
+                              column.rest_of(X));
+            });
         engine_.queue(lead).wait(engine_.queue(Lane::bulk).mark());
     }
 
     Engine& engine_;
     const DeviceMatrix<T>& LU_;
+    BlockStream<T> stream_;
     Op op_;
     Axis rows_;
     Axis cols_;

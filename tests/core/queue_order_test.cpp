@@ -45,6 +45,26 @@ private:
     std::mt19937 random_{static_cast<unsigned>(world_rank())};
 };
 
+class LocklessDevice final : public PostponingDevice {
+public:
+    bool lock(void* /*memory*/, Index /*bytes*/) override { return false; }
+};
+
+void add_streamed_results(Engine& engine, const DeviceMatrix<double>& A, bool emulates,
+                          std::vector<Dense<double>>& results) {
+    DeviceMatrix<double> LU = streamed_copy(engine, A, 24);
+    const Index units = engine.grid().shape.cols == 1 ? 4 : 1;
+    const LuMethod method = in_slabs(engine, LU, units, emulates);
+    scale(engine, {.columns = std::vector(A.cols(), 2.0)}, LU);
+    const Factors<double> factors{LU, LuPlan<double>(engine, LU.layout(), method).factor(LU)};
+    results.push_back(collect(engine, LU));
+    for (const Index nrhs : {2, 20}) {
+        DeviceMatrix<double> X = distribute(engine, random_matrix<double>(A.rows(), nrhs, 2), 16);
+        lu_solve(engine, factors, X, emulates ? Op::none : Op::transpose, method.update);
+        results.push_back(collect(engine, X));
+    }
+}
+
 /// The factors, the solutions and their residuals, for few and for many right-hand sides.
 std::vector<Dense<double>> results_on(GridShape shape, const Backend& backend) {
     const TestGrid grid(shape, backend);
@@ -80,6 +100,9 @@ std::vector<Dense<double>> results_on(GridShape shape, const Backend& backend) {
         results.push_back(collect(engine, X));
     }
 
+    add_streamed_results(engine, A, false, results);
+    add_streamed_results(engine, distribute(engine, patchy, 16), true, results);
+
     // Its pivots grow, so the driver scales, shuffles and refines.
     Dense<double> hard = wilkinson<double>(40);
     for (double& entry : hard.column(7)) entry *= 1e-9;
@@ -98,7 +121,8 @@ std::vector<Dense<double>> results_on(GridShape shape, const Backend& backend) {
 template <class Odd>
 class QueueOrder : public ::testing::Test {};
 using OddDevices = ::testing::Types<PostponingDevice, HastyDevice<Lane::side>,
-                                    HastyDevice<Lane::bulk>, ShufflingDevice>;
+                                    HastyDevice<Lane::bulk>, HastyDevice<Lane::load>,
+                                    HastyDevice<Lane::store>, ShufflingDevice, LocklessDevice>;
 TYPED_TEST_SUITE(QueueOrder, OddDevices);
 
 TYPED_TEST(QueueOrder, ChangesNoBit) {

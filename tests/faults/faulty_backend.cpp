@@ -112,6 +112,11 @@ public:
         if (memory != nullptr) ++injector_.allocations;
         return memory;
     }
+    bool lock(void* memory, Index bytes) override {
+        const bool is_locked = real_->lock(memory, bytes);
+        if (is_locked) ++injector_.allocations;
+        return is_locked;
+    }
     void deallocate(void* memory, Space space) noexcept override {
         --injector_.allocations;
         real_->deallocate(memory, space);

@@ -60,13 +60,16 @@ std::vector<double> Job::run(Engine& engine, Injector& injector) const {
         return matrix;
     };
     MatrixOutput file(after_gap().team(), output());
-    const DeviceMatrix<double> A = read("A.npy");
+    const bool streams = streaming.slab > 0;
+    DeviceMatrix<double> A = read("A.npy");
+    if (streams) A = streamed_copy(after_gap(), A, streaming.buffer);
     const DeviceMatrix<double> B = read("B.mtx");
     precheck(survey(after_gap(), A), "A");
 
-    DeviceMatrix<double> LU = copy_of(A);
-    const Factors<double> factors{LU,
-                                  LuPlan<double>(after_gap(), LU.layout(), {update}).factor(LU)};
+    DeviceMatrix<double> LU =
+        streams ? streamed_copy(after_gap(), A, streaming.buffer) : copy_of(A);
+    const LuMethod method{.update = update, .streaming = streaming};
+    const Factors<double> factors{LU, LuPlan<double>(after_gap(), LU.layout(), method).factor(LU)};
 
     DeviceMatrix<double> x(after_gap(), engine.layout(n, 1, block), "x");
     sum_columns(after_gap(), A, x);

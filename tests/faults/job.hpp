@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "comm/engine.hpp"
-#include "factor/update.hpp"
+#include "factor/lu_method.hpp"
 #include "faults/injector.hpp"
 
 namespace lusolve::testing {
@@ -15,6 +15,7 @@ struct Job {
     Index n = 12;
     Index block = 4;
     UpdateMethod update{};
+    Streaming streaming{};  ///< Of A and its factors.
 
     std::filesystem::path output() const { return folder / "X.npy"; }
 

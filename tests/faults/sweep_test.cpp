@@ -166,6 +166,15 @@ TEST_F(Sweep, FailureAmongEmulatedProducts) {
     inject_each(sample(everywhere(Site::allocation, {Kind::no_memory}, rig), 40), rig);
 }
 
+/// From host memory, in three slabs, with copies under way on their own lanes.
+TEST_F(Sweep, FailureWhileStreaming) {
+    Rig rig({.job = {.n = 20, .streaming = {.slab = 8, .buffer = 4}}});
+    inject_each(sample(everywhere(Site::transfer, failures, rig), 120), rig);
+    inject_each(sample(everywhere(Site::transfer, {Kind::delay}, rig), 20), rig);
+    inject_each(sample(everywhere(Site::kernel, failures, rig), 60), rig);
+    inject_each(everywhere(Site::allocation, {Kind::no_memory}, rig), rig);
+}
+
 TEST_F(Sweep, FailureWhileOpeningAContext) {
     Injector injector;
     Team team(MPI_COMM_WORLD, {.timeout = 60, .signal = &injector.signal});

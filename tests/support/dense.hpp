@@ -3,6 +3,7 @@
 #include <cstring>
 #include <vector>
 
+#include "comm/host_array.hpp"
 #include "comm/replicate.hpp"
 
 namespace lusolve::testing {
@@ -60,9 +61,26 @@ DeviceMatrix<T> distribute(Engine& engine, const Dense<T>& A, Index block, int s
     return spread;
 }
 
+/// Collective. A copy in host memory, with a buffer of that many columns.
+template <class T>
+DeviceMatrix<T> streamed_copy(Engine& engine, const DeviceMatrix<T>& A, Index buffer) {
+    return engine.call(Signature("a streamed copy"), [&] {
+        const Layout& layout = A.layout();
+        DeviceMatrix<T> streamed(layout, std::make_shared<HostArray<T>>(engine, layout, "a copy"),
+                                 std::make_shared<DoubleBuffer<T>>(engine, layout, buffer));
+        copy(engine, A, streamed);
+        return streamed;
+    });
+}
+
 /// Collective. The whole matrix on every rank.
 template <class T>
 Dense<T> collect(Engine& engine, const DeviceMatrix<T>& A) {
+    if (A.is_streamed()) {
+        DeviceMatrix<T> resident(engine, A.layout(), "a copy");
+        copy(engine, A, resident);
+        return collect(engine, resident);
+    }
     return engine.call(Signature("collect"), [&] { return replicate(engine, A, {0, A.cols()}); });
 }
 

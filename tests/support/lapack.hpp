@@ -145,6 +145,14 @@ UpdateMethod forced(Engine& engine, const Layout& layout, double room = INFINITY
                                    engine.device().tuning(), [room] { return room; });
 }
 
+/// For a streamed A, in slabs of that many units.
+template <class T>
+LuMethod in_slabs(Engine& engine, const DeviceMatrix<T>& A, Index units, bool emulates = false) {
+    const Index buffer = A.buffer()->columns;
+    return {.update = {.depth = emulates ? buffer : 0, .is_forced = emulates},
+            .streaming = {units * slab_unit(A.layout(), engine.device().tuning(), buffer), buffer}};
+}
+
 /// Collective. Overwrites A with its factors, and B with the solution.
 template <class T>
 void factor_and_solve(Engine& engine, DeviceMatrix<T>& A, DeviceMatrix<T>& B) {

@@ -5,6 +5,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include "device/cuda/cuda_check.hpp"
+#include "device/host/host_memory.hpp"
 
 namespace lusolve {
 namespace {
@@ -26,6 +27,12 @@ gpu::Limits open(int ordinal) {
             .has_warpgroups = attribute(ordinal, cudaDevAttrComputeCapabilityMajor) == 9};
 }
 
+bool is_pinned(const void* memory) {
+    cudaPointerAttributes found{};
+    const bool is_known = cudaPointerGetAttributes(&found, memory) == cudaSuccess;
+    return is_known && found.type == cudaMemoryTypeHost;
+}
+
 }  // namespace
 
 // Row swaps wait on memory, not on arithmetic: beside an update they get a few multiprocessors.
@@ -35,7 +42,7 @@ CudaDevice::CudaDevice(int ordinal, Tuning tuning)
       limits_(open(ordinal)),
       queues_{CudaQueue(2, 2 * limits_.multiprocessors),
               CudaQueue(1, std::max(limits_.multiprocessors / 4, 1)),
-              CudaQueue(0, 2 * limits_.multiprocessors)},
+              CudaQueue(0, 2 * limits_.multiprocessors), CudaQueue(), CudaQueue()},
       kernels_(limits_) {
     // Without warpgroups, emulation is sure to gain only on a card with few double-precision units.
     if (limits_.has_warpgroups) return;
@@ -52,6 +59,7 @@ CudaDevice::~CudaDevice() {
 }
 
 void* CudaDevice::allocate(Index bytes, Space space) {
+    if (space == Space::host) return allocate_pages(bytes);
     void* memory = nullptr;
     const cudaError_t code =
         space == Space::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
@@ -65,7 +73,21 @@ void* CudaDevice::allocate(Index bytes, Space space) {
 
 void CudaDevice::deallocate(void* memory, Space space) noexcept {
     cudaSetDevice(ordinal_);
-    (space == Space::device ? cudaFree : cudaFreeHost)(memory);
+    if (space == Space::device) cudaFree(memory);
+    if (space == Space::staging) cudaFreeHost(memory);
+    if (space == Space::host) free_pages(memory);
+    if (space == Space::locked && registered_.erase(memory) > 0) cudaHostUnregister(memory);
+}
+
+// In one piece, since a copy must not span two. What its owner has pinned stays so.
+bool CudaDevice::lock(void* memory, Index bytes) {
+    if (is_pinned(memory) && is_pinned(static_cast<std::byte*>(memory) + bytes - 1)) return true;
+    if (cudaHostRegister(memory, bytes, cudaHostRegisterDefault) != cudaSuccess) {
+        cudaGetLastError();
+        return false;
+    }
+    registered_.insert(memory);
+    return true;
 }
 
 Index CudaDevice::free_memory() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 
 #include "device/cuda/cuda_kernels.hpp"
 #include "device/cuda/cuda_queue.hpp"
@@ -25,6 +26,7 @@ public:
 
     void* allocate(Index bytes, Space space) override;
     void deallocate(void* memory, Space space) noexcept override;
+    bool lock(void* memory, Index bytes) override;
     Index free_memory() override;
     bool memory_is_hosts() const override { return false; }
 
@@ -42,6 +44,7 @@ private:
     gpu::Limits limits_;
     std::array<CudaQueue, lanes.size()> queues_;
     KernelFamily<CudaKernels> kernels_;
+    std::set<void*> registered_;
 };
 
 }  // namespace lusolve

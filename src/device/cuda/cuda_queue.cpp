@@ -37,6 +37,15 @@ private:
     CudaHandle<CUevent_st, cudaEventDestroy> event_;
 };
 
+cudaStream_t create_stream(int urgency) {
+    int lowest = 0;
+    check_cuda(cudaDeviceGetStreamPriorityRange(&lowest, nullptr), "creating a stream");
+    cudaStream_t created = nullptr;
+    check_cuda(cudaStreamCreateWithPriority(&created, cudaStreamNonBlocking, lowest - urgency),
+               "creating a stream");
+    return created;
+}
+
 }  // namespace
 
 void check_cuda(cudaError_t code, const char* doing) {
@@ -45,14 +54,10 @@ void check_cuda(cudaError_t code, const char* doing) {
     throw failure(Status::resource, "CUDA failed while {}: {}", doing, cudaGetErrorString(code));
 }
 
-CudaQueue::CudaQueue(int urgency, int swap_blocks) : swap_blocks_(swap_blocks) {
-    int lowest = 0;
-    check_cuda(cudaDeviceGetStreamPriorityRange(&lowest, nullptr), "creating a stream");
-    cudaStream_t created = nullptr;
-    check_cuda(cudaStreamCreateWithPriority(&created, cudaStreamNonBlocking, lowest - urgency),
-               "creating a stream");
-    stream_.reset(created);
+CudaQueue::CudaQueue() : stream_(create_stream(0)) {}
 
+CudaQueue::CudaQueue(int urgency, int swap_blocks)
+    : stream_(create_stream(urgency)), swap_blocks_(swap_blocks) {
     using gpu::Scratch;
     void* memory = nullptr;
     check_cuda(cudaMalloc(&memory, blas_workspace + Scratch::board_bytes + Scratch::loose_bytes),
@@ -72,7 +77,7 @@ CudaQueue::CudaQueue(int urgency, int swap_blocks) : swap_blocks_(swap_blocks) {
 }
 
 CudaQueue::~CudaQueue() {
-    cublasDestroy(blas_);
+    if (blas_ != nullptr) cublasDestroy(blas_);
 }
 
 std::span<std::byte> CudaQueue::workspace() const {

@@ -15,6 +15,10 @@ class CudaQueue final : public Queue {
 public:
     /// `urgency` counts up from the lowest priority. Row swaps get at most `swap_blocks` blocks.
     CudaQueue(int urgency, int swap_blocks);
+
+    /// For copies alone, which need neither.
+    CudaQueue();
+
     CudaQueue(const CudaQueue&) = delete;
     CudaQueue& operator=(const CudaQueue&) = delete;
     ~CudaQueue() override;
@@ -41,7 +45,7 @@ private:
     CudaHandle<CUstream_st, cudaStreamDestroy> stream_;
     CudaHandle<void, cudaFree> memory_;
     gpu::Scratch scratch_;
-    int swap_blocks_;
+    int swap_blocks_ = 0;
     cublasContext* blas_ = nullptr;
 };
 

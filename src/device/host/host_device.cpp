@@ -1,33 +1,23 @@
 #include "device/host/host_device.hpp"
 
 #include <algorithm>
-#include <new>
 
 #include <cblas.h>
-#include <sys/mman.h>
 
 #include "device/host/host_memory.hpp"
 
 namespace lusolve {
-namespace {
-
-constexpr std::align_val_t page{4 * KiB};
-
-}  // namespace
 
 Tuning host_tuning() {
     return {.tiers = {{2048, 256}, {512, 128}, {0, 64}}, .min_strip = 1024};
 }
 
 void* HostDevice::allocate(Index bytes, Space /*space*/) {
-    void* memory = ::operator new(bytes, page, std::nothrow);
-    // A row of a matrix touches a page for each column; huge pages keep the TLB out of it.
-    if (memory != nullptr && bytes >= 16 * MiB) madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
+    return allocate_pages(bytes);
 }
 
-void HostDevice::deallocate(void* memory, Space /*space*/) noexcept {
-    ::operator delete(memory, page);
+void HostDevice::deallocate(void* memory, Space space) noexcept {
+    if (space != Space::locked) free_pages(memory);
 }
 
 Index HostDevice::free_memory() {

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <fstream>
 #include <limits>
+#include <new>
 #include <optional>
 #include <sstream>
 #include <string>
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -16,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Index unlimited = std::numeric_limits<Index>::max();
+constexpr std::align_val_t page{4 * KiB};
 
 /// The number after `key` on the first line that begins with it.
 std::optional<Index> read_number(const fs::path& file, const std::string& key = "") {
@@ -63,6 +66,17 @@ Index free_host_memory(const fs::path& root) {
         room_in_groups(
             root, {":memory:/", "sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}),
     });
+}
+
+void* allocate_pages(Index bytes) {
+    void* memory = ::operator new(bytes, page, std::nothrow);
+    // A row of a matrix touches a page for each column; huge pages keep the TLB out of it.
+    if (memory != nullptr && bytes >= 16 * MiB) madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+void free_pages(void* memory) noexcept {
+    ::operator delete(memory, page);
 }
 
 double address_space_left() {

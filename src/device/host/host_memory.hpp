@@ -11,6 +11,10 @@ namespace lusolve {
 /// the process when it touches them. `root` holds proc/ and sys/.
 Index free_host_memory(const std::filesystem::path& root = "/");
 
+/// Whole pages, and huge ones if they are many. Null if there is no room.
+void* allocate_pages(Index bytes);
+void free_pages(void* memory) noexcept;
+
 /// What `ulimit -v` leaves, or infinity.
 double unmapped_address_space();
 

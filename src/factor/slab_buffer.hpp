@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+
+#include "comm/device_matrix.hpp"
+
+namespace lusolve {
+
+/// The device memory in which the slabs of a streamed matrix are factored, one after the other.
+/// It holds just one, which is thus twice as wide as two would be: each part that is finished goes
+/// home, and the same part of the next slab takes its place. For bodies; all is collective.
+template <class T>
+class SlabBuffer {
+public:
+    SlabBuffer(Engine& engine, const Layout& slab)
+        : engine_(engine), memory_(engine, slab, "a slab of A") {}
+
+    /// The slab is there for the lead lane. All of the one before must have been retired.
+    Window<T> open(const DeviceMatrix<T>& A, Range columns) {
+        const Window<T> slab = window_on(A, columns);
+        Queue& load = engine_.queue(Lane::load);
+        if (columns.begin == 0) A.home().load(slab);
+        load.wait(engine_.queue(Lane::store).mark());
+        engine_.queue(Lane::lead).wait(load.mark());
+        return slab;
+    }
+
+    /// Exchanges what the group with those `steps` has finished, behind all that is on the store
+    /// lane: its block row of U, and its block column if that lies in the slab.
+    void retire(const DeviceMatrix<T>& A, const Window<T>& slab, Range steps) {
+        const Range own{std::max(steps.begin, slab.cols.begin),
+                        std::max(steps.end, slab.cols.begin)};
+        exchange(A, slab, {steps.begin, slab.rows.end}, own);
+        exchange(A, slab, steps, {own.end, slab.cols.end});
+    }
+
+private:
+    /// While one piece leaves, the one before it is replaced.
+    static constexpr Index piece_bytes = 128 * MiB;
+
+    Window<T> window_on(const DeviceMatrix<T>& A, Range columns) {
+        return {A.layout(),
+                {0, A.rows()},
+                columns,
+                memory_.local().column_range({0, A.layout().cols.local(columns).size()})};
+    }
+
+    void exchange(const DeviceMatrix<T>& A, const Window<T>& slab, Range rows, Range columns) {
+        if (rows.empty()) return;
+        const auto shifted = [&](Range some) {
+            return Range{std::min(some.begin + memory_.cols(), A.cols()),
+                         std::min(some.end + memory_.cols(), A.cols())};
+        };
+        const Window<T> next = window_on(A, shifted(slab.cols));
+        for_each_piece(columns, ceil_div(piece_bytes, rows.size() * size_of<T>), [&](Range piece) {
+            A.home().store(slab.block(rows, piece));
+            if (shifted(piece).empty()) return;
+            engine_.queue(Lane::load).wait(engine_.queue(Lane::store).mark());
+            A.home().load(next.block(rows, shifted(piece)));
+        });
+    }
+
+    Engine& engine_;
+    DeviceMatrix<T> memory_;
+};
+
+}  // namespace lusolve
