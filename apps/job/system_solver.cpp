@@ -2,19 +2,13 @@
 
 #include <limits>
 
-#include "cli/trace.hpp"
 #include "comm/protocol/gather.hpp"
 #include "driver/timing.hpp"
+#include "io/trace.hpp"
 #include "job/fingerprint.hpp"
 #include "job/rounding.hpp"
 
 namespace lusolve::cli {
-namespace {
-
-/// The host's arrays with a value for each row or column: pivots, norms and so on.
-constexpr double bookkeeping_bytes = 64;
-
-}  // namespace
 
 template <class T>
 SystemSolver<T>::SystemSolver(const Task& task, std::initializer_list<Index> other_columns)
@@ -26,14 +20,14 @@ SystemSolver<T>::SystemSolver(const Task& task, std::initializer_list<Index> oth
       budget_(task.hardware.budget()),
       plan_(MemoryPlan::of<T>(layout_, task.right_hand_sides, engine_.device().tuning())) {
     report_.block = layout_.rows.block;
-    double others = bookkeeping_bytes * (double(system_.n) + double(system_.nrhs.value_or(0)));
+    double others = bookkeeping_bytes(system_.n, system_.nrhs.value_or(0));
     for (const Index cols : other_columns) {
         others += DeviceMatrix<T>::bytes_needed(layout_.with_columns(cols));
     }
     const bool takes_matrix = !system_.kept || system_.A;
-    const double copy = is_to_keep() && system_.A ? plan_.matrix : 0;
-    streams_ = takes_matrix &&
-               needs_streaming<T>(engine_, layout_, task.right_hand_sides, budget_, others + copy);
+    streams_ = system_.kept ? takes_matrix && needs_streaming<T>(engine_, layout_,
+                                                                 task.right_hand_sides, budget_)
+                            : !task.fits && budget_.room_on_host() > 0;
     budget_.require(others + plan_.checks + (takes_matrix && !streams_ ? plan_.matrix : 0),
                     system_.description());
     if (!system_.kept) return;
@@ -55,7 +49,7 @@ FactorOptions SystemSolver<T>::options() const {
             .progress = task_.session.console().progress("factoring"),
             .precision = task_.options.precision,
             .right_hand_sides = task_.right_hand_sides,
-            .pivoting = task_.options.pivot,
+            .pivoting = task_.options.pivoting(),
             .allow_ill_conditioned = task_.options.allow_ill_conditioned,
             .products = task_.options.products};
 }

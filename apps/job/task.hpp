@@ -43,6 +43,7 @@ struct Task {
     const Hardware& hardware;
     const System& system;
     FactorizationOptions options;
+    bool fits;                    ///< On the devices, unless the factors are there already.
     Index right_hand_sides;       ///< That the factors are to be used for.
     std::string_view why_native;  ///< Why mixed factors of a double type will not do, if so.
     bool to_last_digit;           ///< Whether to refine beyond the promise.

@@ -1,5 +1,6 @@
 #include "api/context_state.hpp"
-#include "api/matrix_state.hpp"
+#include "api/files.hpp"
+#include "api/operation.hpp"
 #include "comm/callers_gpu.hpp"
 #include "comm/defaults.hpp"
 #include "comm/protocol/gather.hpp"
@@ -25,8 +26,13 @@ Arrangement agree_on_arrangement(Team& team, const Placement& placement,
             .with("the grid", options.grid ? options.grid->text() : "the default")
             .with("the order", name_of(options.order))
             .with("share_gpus", options.share_gpus)
-            .with("max_computing_ranks", options.max_computing_ranks);
+            .with("max_computing_ranks", options.max_computing_ranks)
+            .with("a limit on memory", options.memory > 0);
     return team.call(signature, [&] {
+        if (!(options.memory >= 0)) {
+            throw failure(Status::invalid_input, "the memory is {}; use 0 for all that is free",
+                          options.memory);
+        }
         if (!(options.timeout >= 0)) {
             throw failure(Status::invalid_input, "the timeout is {}; use 0 to wait for ever",
                           options.timeout);
@@ -69,8 +75,8 @@ void check_communicator(MPI_Comm comm) {
     }
 }
 
+/// With MPI_COMM_NULL, for this process alone.
 std::shared_ptr<ContextState> open(MPI_Comm comm, const ContextOptions& options) {
-    check_communicator(comm);
     TeamOptions team_options{.signal = options.stop, .before_abort = options.before_abort};
     if (options.timeout >= 0) team_options.timeout = options.timeout;  // else all refuse it later
     if (options.log) team_options.warn = std::bind_front(options.log, LogLevel::warning);
@@ -90,6 +96,7 @@ ContextState::ContextState(std::unique_ptr<Team> own_team, Team& team, const Pla
     : own_team_(std::move(own_team)),
       team_(team),
       arrangement_(agree_on_arrangement(team, placement, options)) {
+    if (options.memory > 0) memory_limit = options.memory;
     const ProcessGrid& computing = arrangement_.computing;
     if (on_gpus() && computing.has_me()) gpu_ = arrangement_.gpu;
 
@@ -125,8 +132,14 @@ Index ContextState::good_block(Index rows) const {
 
 using detail::Access;
 
-Context::Context(MPI_Comm comm, const ContextOptions& options)
-    : state_(detail::open(comm, options)) {}
+Context::Context(MPI_Comm comm, const ContextOptions& options) {
+    detail::check_communicator(comm);
+    state_ = detail::open(comm, options);
+}
+
+Context Context::alone(const ContextOptions& options) {
+    return Context(detail::open(MPI_COMM_NULL, options));
+}
 
 Context::Context(std::shared_ptr<detail::ContextState> state) : state_(std::move(state)) {}
 
@@ -205,6 +218,28 @@ std::vector<std::vector<Index>> Context::all_gather(const std::vector<Index>& va
 
 void Context::set_stream(void* stream) {
     Access::state(*this)->stream = stream;
+}
+
+Figures Context::figures() const {
+    const detail::ContextState& state = *Access::state(*this);
+    Figures now = state.figures;
+    now.memory = state.engine().memory().in_use();
+    now.peak_memory = state.engine().memory().peak();
+    return now;
+}
+
+void Context::reset_figures() {
+    Access::state(*this)->figures = {};
+    Access::state(*this)->engine().memory().restart_peak();
+}
+
+void Context::start_trace() {
+    detail::Operation operation(Access::state(*this), Signature("starting the trace"));
+    operation.run([&] { operation.engine().timeline().start(); });
+}
+
+void Context::write_trace(const std::string& path) {
+    detail::save_trace(Access::state(*this), path);
 }
 
 }  // namespace lusolve

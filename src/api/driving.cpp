@@ -44,7 +44,26 @@ MemoryBudget unlimited_budget_of(const ContextState& context) {
 MemoryBudget budget_of(const ContextState& context) {
     Engine& engine = context.engine();
     if (!engine.computes()) return unlimited_budget_of(context);
-    return {engine, context.arrangement().ranks_on_device};
+    return {engine, context.arrangement().ranks_on_device, context.memory_limit,
+            "the context's memory"};
+}
+
+Tally::~Tally() {
+    const double factoring = history_.factor_seconds - factor_seconds_;
+    const double estimating = history_.condition_seconds - condition_seconds_;
+    const double solving = history_.solve_seconds - solve_seconds_;
+    Figures::Seconds& seconds = context_.figures.seconds;
+    seconds.factor += factoring;
+    seconds.condition += estimating;
+    seconds.solve += solving;
+    seconds.check += std::max(clock_.seconds() - factoring - estimating - solving, 0.0);
+
+    const Volume moved = context_.engine().volume() - volume_;
+    traffic_.bytes_sent += moved.bytes_sent;
+    traffic_.bytes_received += moved.bytes_received;
+    traffic_.collectives += moved.collectives;
+    traffic_.bytes_loaded += moved.bytes_loaded;
+    traffic_.bytes_stored += moved.bytes_stored;
 }
 
 }  // namespace lusolve::detail

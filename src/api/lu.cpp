@@ -1,5 +1,7 @@
+#include "api/files.hpp"
 #include "api/layouts.hpp"
 #include "api/lu_state.hpp"
+#include "api/streaming.hpp"
 #include "solve/residual.hpp"
 
 namespace lusolve {
@@ -27,6 +29,28 @@ Lu<T> Lu<T>::adopt(const Matrix<T>& factors, const std::vector<Index>& pivots,
 }
 
 template <class T>
+Lu<T> Lu<T>::load(Context& context, const std::string& path, const FactorOptions& options) {
+    return Lu(LuState<T>::load(Access::state(context), path, options));
+}
+
+template <class T>
+bool Lu<T>::would_stream(const Matrix<T>& A) {
+    detail::Operation operation(state_of(A).context(), signature_for<T>("asking for room"));
+    detail::ContextState& context = operation.context();
+    bool streams = false;
+    if (!context.may_stream()) return streams;
+    operation.reads("A", state_of(A)).prepare([&] {
+        streams = detail::can_only_stream(context, type_of<T>,
+                                          detail::factoring_layout(state_of(A), 0, false));
+    });
+    return streams;
+}
+
+char type_of_factors(Context& context, const std::string& path) {
+    return letter_of(detail::type_of_factors(Access::state(context), path));
+}
+
+template <class T>
 Lu<T>::Lu(Lu&& other) noexcept = default;
 
 template <class T>
@@ -34,6 +58,16 @@ Lu<T>& Lu<T>::operator=(Lu&& other) noexcept = default;
 
 template <class T>
 Lu<T>::~Lu() = default;
+
+template <class T>
+void Lu<T>::refactor(const Matrix<T>& A) {
+    Access::state(*this)->refactor(state_of(A));
+}
+
+template <class T>
+void Lu<T>::save(const std::string& path) const {
+    Access::state(*this)->save(path);
+}
 
 template <class T>
 const std::vector<Index>& Lu<T>::pivots() const {
@@ -120,7 +154,8 @@ Accuracy check_solution(const Matrix<T>& A, const Matrix<T>& X, const Matrix<T>&
         require_shape(state_of(A), "A", A.rows(), A.rows());
         require_shape(state_of(X), "X", A.rows(), X.cols());
         require_shape(state_of(B), "B", A.rows(), X.cols());
-        a = operation.stage(state_of(A), factoring_layout(state_of(A), 0, true), Use::read, "A");
+        a = stage_or_stream(operation, state_of(A), factoring_layout(state_of(A), 0, true),
+                            Use::read, "A", {Purpose::checks, X.cols(), 0, 0});
         x = operation.stage(state_of(X), solving_layout(a->layout(), state_of(X)), Use::read, "X");
         b = operation.stage(state_of(B), x->layout(), Use::read, "B");
     });

@@ -77,6 +77,15 @@ MatrixState MatrixState::allocate(std::shared_ptr<ContextState> context, ScalarT
     return matrix;
 }
 
+MatrixState MatrixState::on_host(std::shared_ptr<ContextState> context, ScalarType type,
+                                 const Layout& layout, void* local, Index ld) {
+    const ProcessGrid& grid = context->engine().grid();
+    MatrixState matrix(std::move(context), type, Location::host, grid, layout);
+    matrix.spread_.array = static_cast<std::byte*>(local);
+    matrix.spread_.ld = ld;
+    return matrix;
+}
+
 MatrixState MatrixState::wrap(std::shared_ptr<ContextState> context, ScalarType type, Index rows,
                               Index cols, const Distribution& distribution, void* local, Index ld,
                               Location location) {
@@ -137,7 +146,8 @@ void MatrixState::check(const ContextState& user, std::string_view name) const {
     const auto refuse = [&](std::string_view why) {
         throw failure(Status::invalid_input, "{} cannot be used: {}", name, why);
     };
-    if (context().get() != &user) refuse("it belongs to another context");
+    if (context().get() != &user)
+        refuse("it belongs to another context; copy_between moves a matrix from one to another");
     if (defect_) refuse(defect_->what());
     if (is_owned()) return;
 
@@ -165,6 +175,21 @@ MatrixState MatrixState::seen_as(const Layout& layout) const {
     same.spread_.array = spread_.held().data;
     same.spread_.rows = {layout.rows, {0, rows()}};
     same.spread_.cols = {layout.cols, {0, cols()}};
+    return same;
+}
+
+MatrixState MatrixState::as_if_loaded() const {
+    MatrixState same = *this;
+    same.spread_.on_gpu = context()->on_gpus();
+    return same;
+}
+
+MatrixState MatrixState::streamed(const Layout& layout, std::shared_ptr<void> matrix,
+                                  std::optional<Relay> relay) const {
+    const auto keeper = std::make_shared<Storage>(context());
+    keeper->memory = std::move(matrix);
+    MatrixState same = *this;
+    same.stream_ = {layout, {keeper, keeper->memory.get()}, std::move(relay)};
     return same;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/context_state.hpp"
+#include "api/relay.hpp"
 #include "comm/device_matrix.hpp"
 #include "lusolve/matrix.hpp"
 
@@ -34,6 +35,10 @@ public:
     static MatrixState allocate(std::shared_ptr<ContextState> context, ScalarType type,
                                 const Layout& layout, std::string_view name);
 
+    /// Someone's host memory, on the computing grid.
+    static MatrixState on_host(std::shared_ptr<ContextState> context, ScalarType type,
+                               const Layout& layout, void* local, Index ld);
+
     /// These two keep what is wrong with their arguments for `check`, where all ranks hear of it.
     static MatrixState wrap(std::shared_ptr<ContextState> context, ScalarType type, Index rows,
                             Index cols, const Distribution& distribution, void* local, Index ld,
@@ -44,6 +49,10 @@ public:
     ScalarType type() const { return type_; }
     Location location() const { return location_; }
     bool is_owned() const;
+
+    /// Whether its entries are reached through the engine's queues. Otherwise they are the host's.
+    bool is_on_device() const { return is_owned() || location_ == Location::device; }
+
     Index rows() const { return spread_.rows.size(); }
     Index cols() const { return spread_.cols.size(); }
 
@@ -62,6 +71,15 @@ public:
     /// The same entries as such a matrix.
     MatrixState seen_as(const Layout& layout) const;
 
+    /// For asking what would fit if only it were in the back end's memory.
+    MatrixState as_if_loaded() const;
+
+    /// The same entries, which algorithms get as `matrix`: a streamed `DeviceMatrix` with that
+    /// layout, or null on a rank that does not compute.
+    MatrixState streamed(const Layout& layout, std::shared_ptr<void> matrix,
+                         std::optional<Relay> relay) const;
+    std::optional<Relay> relay() const { return stream_ ? stream_->relay : std::nullopt; }
+
     bool shares_storage_with(const MatrixState& other) const { return storage_ == other.storage_; }
     bool overlaps(const MatrixState& other) const;
 
@@ -76,18 +94,33 @@ public:
     std::shared_ptr<const Watch> watch() const;
     void note_write() const;
 
-    /// Of a matrix from `allocate` or `seen_as`.
-    Layout layout() const { return {spread_.rows.axis, spread_.cols.axis}; }
+    /// Of a matrix from `allocate`, `seen_as` or `streamed`.
+    Layout layout() const {
+        return stream_ ? stream_->layout : Layout{spread_.rows.axis, spread_.cols.axis};
+    }
 
     template <class T>
     DeviceMatrix<T> on_device() const {
-        return {layout(),
-                {reinterpret_cast<T*>(spread_.array), spread_.rows.held().size(),
-                 spread_.cols.held().size(), spread_.ld}};
+        if (!stream_) return {layout(), held<T>()};
+        const auto* const matrix = static_cast<const DeviceMatrix<T>*>(stream_->matrix.get());
+        return matrix != nullptr ? matrix->borrowed() : DeviceMatrix<T>(layout(), {});
+    }
+
+    /// This rank's entries.
+    template <class T>
+    View<T> held() const {
+        return {reinterpret_cast<T*>(spread_.held().data), spread_.rows.held().size(),
+                spread_.cols.held().size(), spread_.ld};
     }
 
 private:
     struct Storage;
+
+    struct Stream {
+        Layout layout;
+        std::shared_ptr<void> matrix;
+        std::optional<Relay> relay;
+    };
 
     MatrixState(std::shared_ptr<ContextState> context, ScalarType type, Location location,
                 const ProcessGrid& grid, const Layout& layout);
@@ -97,6 +130,7 @@ private:
     Location location_;
     Spread spread_;
     std::optional<Error> defect_;
+    std::optional<Stream> stream_;
 };
 
 template <class T>

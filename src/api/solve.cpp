@@ -2,8 +2,22 @@
 
 #include "api/driving.hpp"
 #include "api/layouts.hpp"
+#include "api/streaming.hpp"
 
 namespace lusolve {
+namespace {
+
+/// The factors, B and X, on the rank that holds most.
+template <class T>
+double bytes_beside_a(const Layout& A, const FactorOptions& options) {
+    const Layout most = A.fullest();
+    const double factors = options.precision == Precision::mixed
+                               ? DeviceMatrix<Single<T>>::bytes_needed(most)
+                               : DeviceMatrix<T>::bytes_needed(most);
+    return factors + 2 * DeviceMatrix<T>::bytes_needed(most.with_columns(options.right_hand_sides));
+}
+
+}  // namespace
 
 template <class T>
 SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& options) {
@@ -24,7 +38,10 @@ SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& 
         require_shape(given, "A", A.rows(), A.rows());
         require_shape(state_of(B), "B", A.rows(), B.cols());
         const MemoryBudget budget = budget_of(operation.context());
-        a = operation.stage(given, factoring_layout(given, chosen.block, true), Use::read, "A");
+        const Layout layout = factoring_layout(given, chosen.block, true);
+        a = stage_or_stream(
+            operation, given, layout, Use::read, "A",
+            {Purpose::checks, B.cols(), bytes_beside_a<T>(layout, chosen), chosen.block});
         b = operation.stage(state_of(B), solving_layout(a->layout(), state_of(B)), Use::update,
                             "B");
         if (!operation.engine().computes()) return;
@@ -34,7 +51,8 @@ SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& 
 
     SolveReport report;
     const auto body = [&] {
-        solver.value().factor();
+        factor_and_count(operation.context(), solver.value());
+        const Tally tally(operation.context(), solver.value().history(), &Figures::solve_traffic);
         DeviceMatrix<T> X = b.value().on_device<T>();
         const Findings findings = solver.value().solve(X, op);
         findings.require();

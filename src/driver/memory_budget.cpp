@@ -13,7 +13,8 @@ MemoryBudget MemoryBudget::unlimited(Engine& engine, int ranks) {
     return budget;
 }
 
-MemoryBudget::MemoryBudget(Engine& engine, int ranks, std::optional<double> cap)
+MemoryBudget::MemoryBudget(Engine& engine, int ranks, std::optional<double> cap,
+                           std::string_view name_of_cap)
     : engine_(engine), ranks_(ranks) {
     const double free = engine.call(Signature("measuring the free memory"), [&] {
         const auto mine = double(engine.device().free_memory());
@@ -26,7 +27,7 @@ MemoryBudget::MemoryBudget(Engine& engine, int ranks, std::optional<double> cap)
     if (ranks > 1) origin_ += fmt::format(" for {} ranks", ranks);
 
     if (on_host) lower_to(held() + address_space_left(), "ulimit -v leaves");
-    if (cap) lower_to(*cap, "--memory is");
+    if (cap) lower_to(*cap, fmt::format("{} is", name_of_cap));
 }
 
 void MemoryBudget::lower_to(double limit, std::string_view origin) {
@@ -45,15 +46,14 @@ void MemoryBudget::require(double bytes, std::string_view purpose) const {
     });
 }
 
+double MemoryBudget::left() const {
+    return engine_.call(Signature("checking the memory"),
+                        [&] { return std::ranges::min(from_members(engine_, limit_ - held())); });
+}
+
 double MemoryBudget::room_beside(double bytes) const {
     return engine_.call(Signature("checking the memory"), [&] {
         return std::ranges::min(from_members(engine_, (1 - margin) * limit_ - held() - bytes));
-    });
-}
-
-bool MemoryBudget::admits(double bytes) const {
-    return engine_.call(Signature("checking the memory"), [&] {
-        return std::ranges::min(from_members(engine_, limit_ - held() - bytes)) >= 0;
     });
 }
 

@@ -23,11 +23,15 @@ public:
     static MemoryBudget unlimited(Engine& engine, int ranks);
 
     /// Collective. The share of what is free that falls to one of the `ranks` on this device, but
-    /// no more than the program's `cap`. Comes before the large allocations.
-    MemoryBudget(Engine& engine, int ranks, std::optional<double> cap = {});
+    /// no more than the caller's `cap`. Comes before the large allocations.
+    MemoryBudget(Engine& engine, int ranks, std::optional<double> cap = {},
+                 std::string_view name_of_cap = "--memory");
 
     /// Collective. Throws `resource` unless every rank can take its `bytes` beyond what it holds.
     void require(double bytes, std::string_view purpose) const;
+
+    /// Collective. The least that any rank can take beyond what it holds.
+    double left() const;
 
     /// Collective. The least that any rank would have left after its `bytes` and a margin.
     double room_beside(double bytes) const;
@@ -35,9 +39,6 @@ public:
     /// Collective. The same, but within its share of what is free now, for memory that only speeds
     /// things up.
     double spare_beside(double bytes) const;
-
-    /// Collective. Whether `require` would pass.
-    bool admits(double bytes) const;
 
     /// Collective. The least host memory that any rank may take for matrices now, beside what its
     /// device may still take from there.

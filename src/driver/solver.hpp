@@ -32,6 +32,8 @@ struct Caller {
     std::string_view needs_factors{};
 
     bool to_last_digit = false;  ///< Whether to refine beyond the promise.
+
+    bool keeps_workspace = false;  ///< For `restart`. Only with native precision.
 };
 
 /// A matrix to check solutions against, with its norms.
@@ -47,6 +49,7 @@ struct Reference {
 /// What a solver has done so far.
 struct History {
     std::optional<Index> info;  ///< Of the last elimination.
+    UpdateMethod update;        ///< Of the last one that was planned.
     std::string fallback;       ///< Why mixed precision was given up.
     int iterations = 0;         ///< Of the last solve that tried mixed factors.
     double factor_seconds = 0;  ///< All eliminations; for mixed precision, with their preparation.
@@ -80,6 +83,9 @@ public:
     const Survey& survey();
 
     void factor();
+
+    /// Local. Forgets A and its factors, for a caller who keeps the workspace to factor another.
+    void restart();
 
     /// Writes the checked solution of op(A) X = B. `other` is an A that the factors were not seen
     /// to come from. Where there is no A, B may be X.

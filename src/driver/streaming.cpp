@@ -26,10 +26,11 @@ StreamingPlan StreamingPlan::of(const Layout& A, Purpose purpose, Index right_ha
     const double checks = MemoryPlan::of<T>(A.fullest(), right_hand_sides, tuning).checks;
     const auto plan_for = [&](Index columns) {
         const double half = double(columns) * column;
-        if (purpose == Purpose::checks) return StreamingPlan{columns, 2 * half};
+        if (purpose == Purpose::checks) return StreamingPlan{columns, 2 * half, 2 * half};
         const LuMethod narrowest{.streaming = {slab_unit(A, tuning, columns), columns}};
         return StreamingPlan{
-            columns, 2 * half + std::max(workspace_bytes<T>(A, tuning, narrowest), checks + half)};
+            columns, 2 * half,
+            2 * half + std::max(workspace_bytes<T>(A, tuning, narrowest), checks + half)};
     };
 
     const double share = purpose == Purpose::factors ? share_of_factors : share_of_checks;
@@ -50,9 +51,9 @@ template <class T>
 bool needs_streaming(Engine& engine, const Layout& A, Index right_hand_sides,
                      const MemoryBudget& budget, double other_bytes) {
     const Tuning& tuning = engine.device().tuning();
-    const MemoryPlan plan = MemoryPlan::of<T>(A, right_hand_sides, tuning);
+    const MemoryPlan plan = MemoryPlan::of<T>(A.fullest(), right_hand_sides, tuning);
     const double workspace = std::max(workspace_bytes<T>(A, tuning, {}), plan.checks);
-    return !budget.admits(plan.matrix + workspace + other_bytes) && budget.room_on_host() > 0;
+    return plan.matrix + workspace + other_bytes > budget.left() && budget.room_on_host() > 0;
 }
 
 template <class T>

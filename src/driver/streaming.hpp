@@ -9,6 +9,9 @@
 /// Where a solver's matrices go when the devices cannot hold them.
 namespace lusolve {
 
+/// Why mixed precision is given up: each of its iterations would stream the factors and A.
+inline constexpr const char* no_mixed_streaming = "A does not fit on the devices";
+
 /// What a streamed matrix is for.
 enum class Purpose : std::uint8_t {
     factors,
@@ -18,6 +21,7 @@ enum class Purpose : std::uint8_t {
 /// The device memory with which a matrix is streamed. All is the same on every rank.
 struct StreamingPlan {
     Index buffer_columns = 0;
+    double buffer_bytes = 0;
     double least_bytes = 0;  ///< The buffer, with the narrowest slab or with the checks.
 
     /// For `room` bytes. If they are too few, it is the smallest there is.
@@ -26,7 +30,8 @@ struct StreamingPlan {
                             const Tuning& tuning, double room);
 };
 
-/// Collective. Whether a matrix must be streamed to be factored beside `other_bytes`, and can be.
+/// Collective. Whether a matrix must be streamed to be factored beside `other_bytes`, which are the
+/// same on all ranks. Never if that would save no memory.
 template <class T>
 bool needs_streaming(Engine& engine, const Layout& A, Index right_hand_sides,
                      const MemoryBudget& budget, double other_bytes = 0);

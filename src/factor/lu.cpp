@@ -121,7 +121,7 @@ private:
                 eliminate(slab, L, strip, Lane::side);
                 groups_.advance(slab, pivots);  // or the guard's waits would idle the lead lane
             }
-            retire(A, slab, L.step());
+            retire(A, slab, L.step().end);
             if (options.progress) options.progress(fraction_done(slab.cols, L.step().end));
         }
     }
@@ -133,14 +133,13 @@ private:
         BlockStream<T> stream(engine_, A);
         swap_rows(slab.entries, pivots, 0);
         side_rows_.plan({});
-        Range last;
         for (const Group& group : schedule_.groups_in({0, slab.cols.begin})) {
             const Range steps = group.columns();
             const Window<T> stored = stream.load({steps.begin, A.rows()}, steps);
             swap_rows(stored.entries, pivots, steps.end);
             if (slab.cols.end == A.cols()) stream.store(stored);
             const BlockColumn<T> L = groups_.recall(stored, group);
-            retire(A, slab, std::exchange(last, steps));  // only now, or L would queue behind it
+            retire(A, slab, steps.begin);  // only now, or L would queue behind it
 
             update_->prepare(L.rest_entries(), steps.begin);
             for (const Range strip : plan_strips(slab.held(slab.cols), tuning())) {
@@ -148,7 +147,7 @@ private:
             }
             if (options.progress) options.progress(fraction_done(slab.cols, steps.end));
         }
-        retire(A, slab, last);
+        retire(A, slab, std::ssize(pivots.rows));
     }
 
     void begin(const Window<T>& slab, const Group& group) {
@@ -184,12 +183,12 @@ private:
         queued_.add(columns, update_->apply(lane, U12, L.rest_of(A2)));
     }
 
-    /// Lets go of what the last group to be queued has finished.
-    void retire(DeviceMatrix<T>& A, const Window<T>& slab, Range steps) {
-        if (!slabs_ || steps.empty()) return;
+    /// Lets go of what the steps before `end` have finished. No later one has been applied yet.
+    void retire(DeviceMatrix<T>& A, const Window<T>& slab, Index end) {
+        if (!slabs_) return;
         engine_.queue(Lane::store).wait(engine_.queue(Lane::side).mark());
         queued_.hold_back(engine_.queue(Lane::store), slab.held(slab.cols));
-        slabs_->retire(A, slab, steps);
+        slabs_->retire(A, slab, end);
     }
 
     /// Applies the swaps from step `first` on.

@@ -10,9 +10,11 @@
 namespace lusolve {
 namespace {
 
-/// A slab narrower than so many groups leaves too little update to hide their panels and their
-/// transfers behind.
-constexpr Index groups_in_a_slab = 4;
+/// A slab of fewer groups leaves a rank too little update to hide their panels, their transfers and
+/// their encoding behind.
+Index least_groups_in_a_slab(const Layout& layout) {
+    return std::max(4, 2 * layout.cols.procs);
+}
 
 Index power_of_two_within(Index limit) {
     return Index(std::bit_floor(std::uint64_t(limit)));
@@ -138,7 +140,7 @@ LuMethod fit_to_streaming(LuMethod wanted, const Layout& layout, const Tuning& t
     wanted.update.depth = std::min(wanted.update.depth, wanted.streaming.buffer);
     LuMethod method = with_deepest_update<T>(wanted, layout, tuning, [&](LuMethod deep) {
         return widest_slab<T>(deep, layout, tuning, room) >=
-               std::min(groups_in_a_slab * deep.update.depth, layout.cols.size);
+               std::min(least_groups_in_a_slab(layout) * deep.update.depth, layout.cols.size);
     });
     const Index unit = slab_unit(layout, tuning, method.streaming.buffer);
     method.streaming.slab =

@@ -18,6 +18,7 @@ public:
     /// The slab is there for the lead lane. All of the one before must have been retired.
     Window<T> open(const DeviceMatrix<T>& A, Range columns) {
         const Window<T> slab = window_on(A, columns);
+        retired_ = 0;
         Queue& load = engine_.queue(Lane::load);
         if (columns.begin == 0) A.home().load(slab);
         load.wait(engine_.queue(Lane::store).mark());
@@ -25,12 +26,14 @@ public:
         return slab;
     }
 
-    /// Exchanges what the group with those `steps` has finished, behind all that is on the store
-    /// lane: its block row of U, and its block column if that lies in the slab.
-    void retire(const DeviceMatrix<T>& A, const Window<T>& slab, Range steps) {
-        const Range own{std::max(steps.begin, slab.cols.begin),
-                        std::max(steps.end, slab.cols.begin)};
-        exchange(A, slab, {steps.begin, slab.rows.end}, own);
+    /// Exchanges what the steps before `end` have finished, behind all that is on the store lane:
+    /// their block rows of U, and their block columns as far as those lie in the slab. Copies that
+    /// keep the host busy would hide behind nothing, so they wait to go in one piece.
+    void retire(const DeviceMatrix<T>& A, const Window<T>& slab, Index end) {
+        if (!A.home().is_locked() && end < std::min(slab.cols.end, A.rows())) return;
+        const Range steps{std::exchange(retired_, end), end};
+        const Range own{std::max(steps.begin, slab.cols.begin), std::max(end, slab.cols.begin)};
+        exchange(A, slab, {steps.begin, A.rows()}, own);
         exchange(A, slab, steps, {own.end, slab.cols.end});
     }
 
@@ -52,7 +55,9 @@ private:
                          std::min(some.end + memory_.cols(), A.cols())};
         };
         const Window<T> next = window_on(A, shifted(slab.cols));
-        for_each_piece(columns, ceil_div(piece_bytes, rows.size() * size_of<T>), [&](Range piece) {
+        const Index width =
+            A.home().is_locked() ? ceil_div(piece_bytes, rows.size() * size_of<T>) : A.cols();
+        for_each_piece(columns, width, [&](Range piece) {
             A.home().store(slab.block(rows, piece));
             if (shifted(piece).empty()) return;
             engine_.queue(Lane::load).wait(engine_.queue(Lane::store).mark());
@@ -62,6 +67,7 @@ private:
 
     Engine& engine_;
     DeviceMatrix<T> memory_;
+    Index retired_ = 0;  ///< Steps, in the current slab.
 };
 
 }  // namespace lusolve

@@ -65,8 +65,7 @@ FactorOutput::FactorOutput(Team& team, std::filesystem::path path)
 /// Collective. Rank 0 makes the hidden file, and the others join it. These are two calls, so that
 /// no failure removes the file while a rank still looks for it, and would blame its file system.
 std::unique_ptr<AtomicFile> FactorOutput::begin(std::string_view call, Index bytes) const {
-    const auto signature =
-        Signature(call).with("the path", path_.string()).with("the length", bytes);
+    const auto signature = Signature(call).with("the path", path_.string());
     std::unique_ptr<AtomicFile> file;
     const std::uint64_t tag = team_.call(signature, [&] {
         if (team_.rank() == 0) {
@@ -83,7 +82,7 @@ std::unique_ptr<AtomicFile> FactorOutput::begin(std::string_view call, Index byt
 
 template <class T>
 void FactorOutput::write(Engine& engine, const DeviceMatrix<T>& LU, const FactorDetails& details,
-                         const std::function<void(double)>& progress) {
+                         const std::function<void(double)>& progress, const Dispatch& dispatch) {
     FactorHeader header{LU.rows(), type_of<T>, details};
     const auto signature = signature_for<T>("writing the factors")
                                .with("the path", path_.string())
@@ -91,12 +90,17 @@ void FactorOutput::write(Engine& engine, const DeviceMatrix<T>& LU, const Factor
     std::unique_ptr<AtomicFile> file = begin(signature.name(), header.file_bytes());
     engine.call(signature, [&] {
         const std::string flaw = LU.rows() == LU.cols() ? header.flaw() : "they are not square";
-        if (!flaw.empty()) {
+        if (engine.computes() && !flaw.empty()) {
             throw failure(Status::invalid_input, "{}: cannot save these factors: {}",
                           path_.string(), flaw);
         }
         std::vector<ColumnChecksum> mine;
-        if (engine.computes()) mine = write_columns(engine, LU, header, *file, progress);
+        const auto write_mine = [&] { mine = write_columns(engine, LU, header, *file, progress); };
+        if (dispatch) {
+            dispatch(write_mine);
+        } else if (engine.computes()) {
+            write_mine();
+        }
         const auto of_ranks = gather_on_first(team_, std::move(mine));
         if (team_.rank() == 0) {
             header.checksums.resize(header.n);
@@ -171,7 +175,7 @@ void FactorInput::read(Engine& engine, DeviceMatrix<T>& LU,
 
 #define INSTANTIATE(T)                                                                             \
     template void FactorOutput::write(Engine&, const DeviceMatrix<T>&, const FactorDetails&,       \
-                                      const std::function<void(double)>&);                         \
+                                      const std::function<void(double)>&, const Dispatch&);        \
     template void FactorInput::read(Engine&, DeviceMatrix<T>&, const std::function<void(double)>&) \
         const;
 LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)

@@ -13,4 +13,7 @@ Rates measure_rates(Engine& engine, ScalarType type, Index order);
 /// In bytes a second.
 double measure_copying(Engine& engine, Index order);
 
+/// Likewise, from page-locked host memory to the device.
+double measure_host_link(Engine& engine);
+
 }  // namespace lusolve::plan

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-
-#include "device/gpu_tuning.hpp"
+#include <new>
 
 namespace lusolve::plan {
 namespace {
@@ -64,7 +63,10 @@ private:
     }
 
     void copy_bytes(View<const std::byte> from, View<std::byte> to) override {
-        if (is_on_host(to.data)) {
+        if (lane == Lane::load || lane == Lane::store) {  // a copy engine takes no toll
+            const double bytes = double(to.rows * role_.scale) * double(to.cols * role_.scale);
+            add({bytes / role_.host.link, bytes / role_.host.link, 0});
+        } else if (is_on_host(to.data)) {
             std::ranges::fill(to.bytes(), std::byte{});
         } else if (!is_on_host(from.data)) {
             pass_over(to);
@@ -80,7 +82,8 @@ class ScriptKernels final : public Kernels<T> {
 public:
     explicit ScriptKernels(const Role& role) : rates_(role.rates), scale_(double(role.scale)) {}
 
-    void subtract_product(Queue& on, Operand<T> /*A*/, View<const T> B, View<T> C) override {
+    void multiply(Queue& on, T /*alpha*/, Operand<T> /*A*/, View<const T> B, T /*beta*/,
+                  View<T> C) override {
         add_to(on, C, rates_.product(real(C.rows), real(C.cols), real(B.rows)));
     }
     void balance(Queue& /*on*/, View<const Sizes> /*sizes*/, View<double> /*weights*/) override {}
@@ -173,12 +176,12 @@ private:
 
 Tuning tuning_of(const Role& role) {
     const Index scale = role.scale;
-    Tuning tuning = gpu_tuning();
+    Tuning tuning = role.tuning;
     for (Tuning::Tier& tier : tuning.tiers) tier = {tier.columns_left / scale, tier.width / scale};
     tuning.min_strip /= scale;
     for (Tuning::Emulation& least : tuning.emulations) {
-        least = {!role.rates.emulated.points.empty(), least.order / scale, least.rows / scale,
-                 least.depth / scale, least.depth_per_root / double(scale)};
+        least = {least.is_faster, least.order / scale, least.rows / scale, least.depth / scale,
+                 least.depth_per_root / double(scale)};
     }
     const auto [rows, columns, guarded_rows] = tuning.pieces;
     tuning.pieces = {rows / scale, columns / scale, guarded_rows / scale};
@@ -199,7 +202,7 @@ public:
     const Tuning& tuning() const override { return tuning_; }
 
     void* allocate(Index bytes, Space space) override {
-        if (space == Space::staging) return ::operator new(bytes);
+        if (space == Space::staging) return ::operator new(bytes, std::nothrow);
         return std::bit_cast<void*>(first_device_address);
     }
     void deallocate(void* memory, Space space) noexcept override {
@@ -288,7 +291,31 @@ private:
     const ScriptDevice& device_;
 };
 
-}  // namespace
+template <class T>
+class ScriptHome final : public Home<T> {
+public:
+    using Home<T>::Home;
+
+    bool is_locked() const override { return true; }
+
+private:
+    void copy_to(const Window<T>& window) override { copy_on(Lane::load, window.entries); }
+    void copy_from(const Window<T>& window) override { copy_on(Lane::store, window.entries); }
+    void copy_on(Lane lane, View<T> entries) { this->engine().queue(lane).copy(entries, entries); }
+};
+
+/// Sets a team's engine aside for as long as it lives.
+class Detachment {
+public:
+    explicit Detachment(Team& team) : team_(team), own_(team.resources()) { team.attach(nullptr); }
+    Detachment(const Detachment&) = delete;
+    Detachment& operator=(const Detachment&) = delete;
+    ~Detachment() { team_.attach(own_); }
+
+private:
+    Team& team_;
+    Team::Resources* own_;
+};
 
 Backend stand_in(const Role& role) {
     return {"stand-in", "none", [role] { return std::make_unique<ScriptDevice>(role); },
@@ -297,5 +324,24 @@ Backend stand_in(const Role& role) {
                                                        dynamic_cast<ScriptDevice&>(device));
             }};
 }
+
+}  // namespace
+
+void with_stand_in(Team& team, const ProcessGrid& grid, const Role& role,
+                   const std::function<void(Engine&)>& work) {
+    const Detachment detachment(team);
+    Engine engine(team, grid, stand_in(role));
+    work(engine);
+}
+
+template <class T>
+DeviceMatrix<T> streamed_stand_in(Engine& engine, const Layout& layout, Index columns) {
+    return {layout, std::make_shared<ScriptHome<T>>(engine),
+            std::make_shared<DoubleBuffer<T>>(engine, layout, columns)};
+}
+
+#define INSTANTIATE(T) template DeviceMatrix<T> streamed_stand_in(Engine&, const Layout&, Index);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve::plan

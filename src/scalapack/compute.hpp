@@ -3,7 +3,7 @@
 #include "lusolve/context.hpp"
 #include "scalapack/call.hpp"
 
-/// The arithmetic of a call whose arguments are right. Both functions are collective, and return
+/// The arithmetic of a call whose arguments are right. The functions are collective, and return
 /// the first column with a zero pivot, from 1, or 0. After one, B and P?GETRI's A are as they were.
 namespace lusolve::scalapack {
 
@@ -21,6 +21,14 @@ int compute_on_copies(Context& context, const Call& call, const Grid& grid, Prec
 
 /// Works in the caller's arrays. Not for P?GETRI.
 int compute_in_place(Context& context, const Call& call, const Grid& grid, Products products);
+
+/// Whether the devices have no room for a copy of A, but can stream it.
+bool must_stream(Context& context, const Call& call);
+
+/// Factors A in the caller's arrays, and leaves the solve to the caller unless it `solves`. If only
+/// the solve fails, that throws a `RecoverableError`.
+int compute_streamed(Context& context, const Call& call, const Grid& grid, Products products,
+                     bool solves);
 
 /// Collective. Sets the sub-matrix to NaN.
 void invalidate(Context& context, char type, const Submatrix& matrix);

@@ -217,7 +217,7 @@ TEST(Streaming, PlansFitTheirRoom) {
                 {.update = {Encoded::most_depth}, .streaming = {.buffer = buffer}}, A, tuning,
                 left);
             EXPECT_LE(workspace_bytes<T>(A, tuning, method), left);
-            EXPECT_GE(method.streaming.slab, n / 16) << grid.text() << ", " << room;
+            EXPECT_GE(method.streaming.slab, n / 20) << grid.text() << ", " << room;
             EXPECT_TRUE(method.update.depth > 0 || room < 4 * GiB) << grid.text() << ", " << room;
         }
     }

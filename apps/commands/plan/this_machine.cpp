@@ -1,9 +1,21 @@
 #include "commands/plan/this_machine.hpp"
 
 #include "comm/replicate.hpp"
+#include "device/host/host_memory.hpp"
 #include "plan/measure.hpp"
 
 namespace lusolve::cli {
+namespace {
+
+plan::Host measure_host(Engine& engine) {
+    const double link = plan::measure_host_link(engine);
+    return engine.call(Signature("measuring the host"), [&] {
+        return plan::Host{std::ranges::min(from_members(engine, double(free_host_memory()))),
+                          std::ranges::min(from_members(engine, link))};
+    });
+}
+
+}  // namespace
 
 plan::Card measure_card(const Hardware& hardware, const std::vector<ScalarType>& types,
                         Index order) {
@@ -20,16 +32,17 @@ plan::Card measure_card(const Hardware& hardware, const std::vector<ScalarType>&
     return card;
 }
 
-plan::Machine measure_machine(const Hardware& hardware, ScalarType type,
+plan::Machine measure_machine(const Hardware& hardware, const std::vector<ScalarType>& types,
                               const plan::MeasuredLinks& links) {
     const int ranks = hardware.engine().team().size();
-    return {measure_card(hardware, {type}, hardware.on_gpus() ? 16384 : 2048),
+    return {measure_card(hardware, types, hardware.on_gpus() ? 16384 : 2048),
             {.gpus_per_host = ranks > 1 ? hardware.placement().on_host_of(0) : 4,
              .within_host = links.within_host.value_or(20e9),
              .between_hosts = links.between_hosts.value_or(20e9),
              .latency = links.latency.value_or(50e-6),
              .share = 0.2,
-             .memory = ranks > 1 ? 0 : 1.5 * GiB}};  // with several, NCCL has taken it already
+             .memory = ranks > 1 ? 0 : 1.5 * GiB},  // with several, NCCL has taken it already
+            measure_host(hardware.engine())};
 }
 
 }  // namespace lusolve::cli

@@ -4,7 +4,8 @@ module lusolve_contexts
     implicit none
     private
     public :: lusolve_create, lusolve_destroy, lusolve_inquire, lusolve_local_shape, &
-              lusolve_set_stream, lusolve_interrupt
+              lusolve_set_stream, lusolve_interrupt, lusolve_reset_figures, lusolve_start_trace, &
+              lusolve_write_trace
 
     ! Collective. Takes a communicator of `mpi` or of `mpi_f08`.
     interface lusolve_create
@@ -30,11 +31,11 @@ module lusolve_contexts
 contains
 
     subroutine create(context, comm, backend, grid, order, timeout, gpu, share_gpus, &
-                      max_computing_ranks, log, before_abort, stat)
+                      max_computing_ranks, log, before_abort, stat, memory)
         type(lusolve_context), intent(inout) :: context
         integer, intent(in) :: comm
         integer, intent(in), optional :: backend, grid(2), order, gpu, max_computing_ranks
-        real(c_double), intent(in), optional :: timeout
+        real(c_double), intent(in), optional :: timeout, memory
         logical, intent(in), optional :: share_gpus
         procedure(listener), optional :: log, before_abort
         integer, intent(out), optional :: stat
@@ -49,6 +50,7 @@ contains
         if (present(gpu)) options%gpu = gpu
         call set_switch(options%share_gpus, share_gpus)
         if (present(max_computing_ranks)) options%max_computing_ranks = max_computing_ranks
+        if (present(memory)) options%memory = memory
         call set_listener(options%log, options%log_data, log)
         call set_listener(options%before_abort, options%before_abort_data, before_abort)
         call context_destroy(displaced(context))
@@ -58,16 +60,16 @@ contains
     end subroutine
 
     subroutine create_f08(context, comm, backend, grid, order, timeout, gpu, share_gpus, &
-                          max_computing_ranks, log, before_abort, stat)
+                          max_computing_ranks, log, before_abort, stat, memory)
         type(lusolve_context), intent(inout) :: context
         type(MPI_Comm), intent(in) :: comm
         integer, intent(in), optional :: backend, grid(2), order, gpu, max_computing_ranks
-        real(c_double), intent(in), optional :: timeout
+        real(c_double), intent(in), optional :: timeout, memory
         logical, intent(in), optional :: share_gpus
         procedure(listener), optional :: log, before_abort
         integer, intent(out), optional :: stat
         call create(context, comm%MPI_VAL, backend, grid, order, timeout, gpu, share_gpus, &
-                    max_computing_ranks, log, before_abort, stat)
+                    max_computing_ranks, log, before_abort, stat, memory)
     end subroutine
 
     ! The caller's procedure travels as the C callback's data.
@@ -95,15 +97,19 @@ contains
 
     ! `place` is this rank's row and column on `grid`.
     subroutine inquire(context, rank, ranks, backend, backend_reason, grid, place, computing_grid, &
-                       computes, gpu, stat)
+                       computes, gpu, stat, figures)
         type(lusolve_context), intent(in) :: context
         integer, intent(out), optional :: rank, ranks, backend, grid(2), place(2)
         integer, intent(out), optional :: computing_grid(2), gpu, stat
         character(:), allocatable, intent(out), optional :: backend_reason
         logical, intent(out), optional :: computes
+        type(lusolve_figures), intent(out), optional :: figures
         type(context_info) :: info
+        integer(c_int) :: status
 
-        call finish(context_inquire(handle_of(context), info), stat)
+        status = context_inquire(handle_of(context), info)
+        if (present(figures)) status = context_figures(handle_of(context), figures)
+        call finish(status, stat)
         if (present(rank)) rank = info%rank
         if (present(ranks)) ranks = info%size
         if (present(backend)) backend = info%backend
@@ -136,6 +142,26 @@ contains
         type(c_ptr), intent(in) :: stream
         integer, intent(out), optional :: stat
         call finish(context_set_stream(handle_of(context), stream), stat)
+    end subroutine
+
+    subroutine lusolve_reset_figures(context, stat)
+        type(lusolve_context), intent(in) :: context
+        integer, intent(out), optional :: stat
+        call finish(context_reset_figures(handle_of(context)), stat)
+    end subroutine
+
+    ! Collective, as is the next.
+    subroutine lusolve_start_trace(context, stat)
+        type(lusolve_context), intent(in) :: context
+        integer, intent(out), optional :: stat
+        call finish(context_start_trace(handle_of(context)), stat)
+    end subroutine
+
+    subroutine lusolve_write_trace(context, path, stat)
+        type(lusolve_context), intent(in) :: context
+        character(*), intent(in) :: path
+        integer, intent(out), optional :: stat
+        call finish(context_write_trace(handle_of(context), c_path(path)), stat)
     end subroutine
 
     subroutine lusolve_interrupt(context, signal_number)

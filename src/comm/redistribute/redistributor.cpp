@@ -159,16 +159,16 @@ public:
           staying_(staying_runs(from.rows, to.rows, from.entry_bytes)) {}
 
     void run() {
-        source_.download(engine_.queue(Lane::side), 0);
+        source_.download(engine_.queue(Lane::store), 0);
         receive(0);
         for (Index step = 0; step <= steps_; ++step) {
-            if (step + 1 < steps_) source_.download(engine_.queue(Lane::side), step + 1);
+            if (step + 1 < steps_) source_.download(engine_.queue(Lane::store), step + 1);
             if (step < steps_) send(step);
             if (step > 0) deliver(step - 1);
         }
         await(acknowledged_[0]);
         await(acknowledged_[1]);
-        engine_.synchronize();
+        engine_.wait(engine_.queue(Lane::load).mark());
     }
 
 private:
@@ -176,8 +176,7 @@ private:
 
     void await(const Ticket& ticket) {
         if (!ticket || ticket->done) return;
-        engine_.team().wait(
-            [&] { return ticket->done ? Team::Attempt::done : Team::Attempt::nothing; });
+        engine_.team().wait_until([&] { return ticket->done.load(); });
     }
 
     bool is_partner(int rank) const { return owner_.shared_.of(rank) != nullptr; }
@@ -261,7 +260,7 @@ private:
                              }
                          });
         run_copies(owner_.crew_, copies, bytes);
-        target_.upload(engine_.queue(Lane::lead), step);
+        target_.upload(engine_.queue(Lane::load), step);
         if (owner_.shared_.mine() != nullptr) acknowledge(step);
     }
 
@@ -318,12 +317,16 @@ Redistributor::Redistributor(Engine& engine, int threads, Index step_bytes)
 }
 
 void Redistributor::copy(const Spread& from, const Spread& to) {
-    if (from.rows.size() == 0 || from.cols.size() == 0) return;
     engine_.synchronize();
     if (from.on_gpu && to.on_gpu && from.is_dealt_like(to)) {
         engine_.queue(Lane::lead).copy(from.held(), to.held());
         return engine_.synchronize();
     }
+    stream(from, to);
+}
+
+void Redistributor::stream(const Spread& from, const Spread& to) {
+    if (from.rows.size() == 0 || from.cols.size() == 0) return;
     const Index peers = std::max(from.grid.shape.cols, to.grid.shape.cols);
     const Index height = step_bytes_ / (2 * peers * from.entry_bytes);
     for_each_piece({0, from.rows.size()}, height, [&](Range rows) {

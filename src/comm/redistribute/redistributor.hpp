@@ -27,6 +27,10 @@ public:
     /// Collective, for bodies on all ranks of the team. The two have one shape, and do not overlap.
     void copy(const Spread& from, const Spread& to);
 
+    /// The same while kernels run on a GPU. It reads behind all that is on the store lane, and
+    /// writes behind all that is on the load lane.
+    void stream(const Spread& from, const Spread& to);
+
 private:
     class Band;
 
