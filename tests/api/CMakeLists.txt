@@ -10,7 +10,7 @@ if(LUSOLVE_HAS_CUDA)
 endif()
 target_sources(api_test PRIVATE
   assembly_test.cpp context_test.cpp files_test.cpp lu_test.cpp matrix_test.cpp products_test.cpp
-  redistribution_test.cpp safeguards_test.cpp sweeps_test.cpp)
+  redistribution_test.cpp safeguards_test.cpp streaming_test.cpp sweeps_test.cpp)
 target_compile_definitions(api_test PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 target_link_libraries(api_test PRIVATE lusolve_test_contexts lusolve_test_main)
 

@@ -58,6 +58,14 @@ const Memory& memory_of(const Context& context) {
     return detail::Access::state(context)->engine().memory();
 }
 
+MemoryLimit::MemoryLimit(Context& context, double bytes) : context_(context) {
+    detail::Access::state(context)->memory_limit = double(memory_of(context).in_use()) + bytes;
+}
+
+MemoryLimit::~MemoryLimit() {
+    detail::Access::state(context_)->memory_limit.reset();
+}
+
 ContextOptions test_options() {
     return {.backend = on_gpu() ? BackendKind::cuda : BackendKind::cpu,
             .timeout = 60,

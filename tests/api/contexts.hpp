@@ -16,6 +16,18 @@ constexpr Status invalid = Status::invalid_input;
 
 const Memory& memory_of(const Context& context);
 
+/// While it lives, a context plans with that many bytes beside what it holds.
+class MemoryLimit {
+public:
+    MemoryLimit(Context& context, double bytes);
+    MemoryLimit(const MemoryLimit&) = delete;
+    MemoryLimit& operator=(const MemoryLimit&) = delete;
+    ~MemoryLimit();
+
+private:
+    Context& context_;
+};
+
 /// The back end under test, with a timeout that ends a hung launch.
 ContextOptions test_options();
 

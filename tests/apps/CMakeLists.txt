@@ -14,7 +14,7 @@ set(environment ${LUSOLVE_TEST_PRELOAD}
 
 foreach(suite solve accuracy sweep toolbox mixed bench bad_input options output failures memory
     public_files formats saved_files order changing_input factor serve journal resuming pivoting
-    products plan fitting selftest)
+    products streaming plan fitting selftest)
   add_test(NAME program.${suite}
     COMMAND ${LUSOLVE_PYTHON} -B -m unittest -v test_${suite}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

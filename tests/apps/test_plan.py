@@ -45,7 +45,7 @@ class Plan(ProgramTest):
         return json.loads((self.folder / "plan.json").read_text())
 
     def refused(self, *arguments, **how):
-        outcome = self.run_plan(*arguments, "--json", "plan.json", **how)
+        outcome = self.run_plan(*arguments, "--host-memory", 0, "--json", "plan.json", **how)
         self.assert_error(outcome, "resource", "does not fit")
         plan = json.loads((self.folder / "plan.json").read_text())
         self.assertFalse(plan["fits"])
@@ -55,6 +55,25 @@ class Plan(ProgramTest):
     def ideal(self, far=1e6):
         self.put("card.toml", IDEAL_CARD)
         return self.put("machine.toml", LINKS.format(far=far))
+
+    def test_a_host_holds_more_and_its_link_sets_the_pace(self):
+        """A takes 29.8 GiB, and the card has 8."""
+        self.put("card.toml", IDEAL_CARD)
+        host = LINKS.format(far=1e6) + 'host_memory = "64G"\nhost_link_gb_per_s = {}\n'
+        fast, slow = (
+            self.plan("-n", 63246, machine=self.put("machine.toml", host.format(link)))
+            for link in (1e6, 0.01)
+        )
+        self.assertTrue(fast["streamed"])
+        self.assertEqual((fast["memory"]["matrix"], fast["least_gpus"]), (0, 5))
+        self.assertLess(fast["memory"]["workspace"], 0.9 * 8 * 2**30)
+        self.assertAlmostEqual(8 * fast["largest_streamed_n"] ** 2 / 2**36, 0.95, delta=0.001)
+        self.assertAlmostEqual(fast["tflops"], 1, delta=0.05)
+        loading = slow["traffic"]["bytes_loaded"][0] / 1e7
+        self.assertTrue(loading < slow["seconds"] < 1.5 * loading, (loading, slow))
+
+        outcome = self.run_plan("-n", 1e5, machine="machine.toml")
+        self.assert_error(outcome, "resource", f"largest n is {fast['largest_streamed_n']}")
 
     def test_an_ideal_machine_takes_as_long_as_its_arithmetic(self):
         for gpus in (1, 4):

@@ -68,6 +68,34 @@ class PublicFiles(ServeTest):
                     self.assertIn(report["status"], ("ok", "ill_conditioned"), report["message"])
                     self.assertLess(report["residual"], 0.2)
 
+    def test_systems_that_are_streamed(self):
+        """With a quarter of a rank's share, or else with the least that the refusal asks for."""
+        entries = self.entries("systems/")
+        for grid, ranks in [("1x1", 1), ("2x2", 4), ("1x3", 3)]:
+            client = self.connect("--grid", grid, ALLOW, ranks=ranks)
+            for entry in entries:
+                with self.subTest(entry["file"], grid=grid):
+                    self.check_streamed(client, entry, ranks)
+            client.close()
+
+    def check_streamed(self, client, entry, ranks):
+        request = {"matrix": str(DATA / entry["file"])}
+        (usual,) = client.ask(request)
+        memory = usual["n"] ** 2 * {"d": 8, "z": 16}[usual["type"]] / ranks / 4
+        (report,) = client.ask(request | {"memory": memory})
+        while needs := re.search(r"needs ([\d.]+) ([KM])iB", report["message"]):
+            memory = max(memory * 1.01, (float(needs[1]) + 0.01) * {"K": 2**10, "M": 2**20}[needs[2]])
+            (report,) = client.ask(request | {"memory": memory})
+        if int(entry["getrf_info"]) > 0:
+            self.assertEqual(report["status"], "singular")
+            return
+        self.assertIn(report["status"], ("ok", "ill_conditioned"), report["message"])
+        self.assertTrue(report["streamed"])
+        self.assertLess(report["residual"], 0.2)
+        if float(entry["rcond_1"]) > EPSILON:
+            self.assertEqual(report["status"], "ok")
+            self.assertTrue(0.1 < report["rcond"] / usual["rcond"] < 10)
+
     def test_a_sparse_and_a_complex_system_on_2x2(self):
         for name in ["west0479.mtx", "maxwell_electric_field_boundary.npy"]:
             with self.subTest(name):

@@ -146,6 +146,17 @@ public:
                 }};
     }
 
+    /// From the caller's arrays, through ranks that only hand their blocks over.
+    Action streaming() {
+        return {"streaming", [this] {
+                    const MemoryLimit limit(context_, 200e3);
+                    Wrapped<double> A(context_, large_, callers_blocks);
+                    EXPECT_TRUE(Lu<double>::would_stream(A.matrix));
+                    Lu<double>::in_place(A.matrix);
+                    return A.array.entries;
+                }};
+    }
+
     /// In the third factorization of one object.
     Index allocations_to_refactor(bool in_place) {
         const Dense<double> a = generated<double>({Generator::Kind::graded}, 200, 200);
@@ -270,6 +281,15 @@ TEST_F(LibrarySweep, WhenTwoRanksCompute) {
 
 TEST_F(LibrarySweep, WhenOneRankComputes) {
     sweep(1, 2);
+}
+
+TEST_F(LibrarySweep, WhileStreaming) {
+    Library library(on_gpu() ? 1 : 2, shared);
+    const Library::Action action = library.streaming();
+    add(library.faults_in(action, Site::kernel, {Kind::error, Kind::signal}), action, 8);
+    add(library.faults_in(action, Site::message, {Kind::signal}), action, 12);
+    add(library.faults_in(action, Site::allocation, {Kind::no_memory}), action, 8);
+    run_cases(library);
 }
 
 TEST_F(LibrarySweep, FactoringAgainAllocatesNothing) {

@@ -41,6 +41,8 @@ if(SCALAPACK_TESTERS)
   scalapack_script_test(netlib netlib ${preload} ${SCALAPACK_TESTERS})
   scalapack_script_test(netlib_emulated netlib ${preload} ${SCALAPACK_TESTERS}
     --products emulated --sizes 200)
+  scalapack_script_test(netlib_streamed netlib ${preload} ${SCALAPACK_TESTERS}
+    --memory 1600K --sizes 600 --testers xzlu)
   set_tests_properties(scalapack.netlib PROPERTIES COST 200)  # long tests start first
 else()
   message(STATUS "lusolve: netlib's testers were not found; SCALAPACK_TESTERS names their folder")

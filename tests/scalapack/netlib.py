@@ -52,6 +52,7 @@ def check(tester, options):
         "LUSOLVE_LOG": "info",
         "LUSOLVE_BACKEND": options.backend,
         "LUSOLVE_PRODUCTS": options.products,
+        "LUSOLVE_MEMORY": options.memory,
         "ASAN_OPTIONS": "detect_leaks=0",
     }
     run = job.run(4, [options.folder / tester], settings, {input_name: text})
@@ -70,6 +71,7 @@ def check(tester, options):
         and counts == [tests, 0, 0]
         and all(calls[name] >= least for name, least in least_calls.items())
         and {name: int(number) for number, name in sums} == calls
+        and (not options.memory or all("streamed" in line for line in run.lines(f"p{scalar}getrf ")))
         and len(run.lines("loaded")) == 1
         and sum(calls.values()) + 2 == len(run.lines(""))
     )
@@ -85,6 +87,7 @@ def main():
     parser.add_argument("--testers", nargs="+", choices=TESTERS, default=TESTERS)
     parser.add_argument("--backend", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--products", choices=["auto", "emulated"], default="auto")
+    parser.add_argument("--memory", default="", help="a limit under which all must be streamed")
     parser.add_argument("--sizes", nargs="+", type=int, help="orders to test in place of netlib's")
     options = parser.parse_args()
     results = [check(tester, options) for tester in options.testers]

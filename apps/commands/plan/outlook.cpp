@@ -102,8 +102,10 @@ std::string text_of(const Outlook& outlook, const plan::Card& card) {
                     format_bytes(matrix), format_bytes(sides), format_bytes(workspace),
                     format_bytes(outlook.overhead)));
     if (job.is_streamed) {
-        text += labelled("streamed",
-                         fmt::format("from {} of host memory a rank", format_bytes(on_host)));
+        const std::string otherwise =
+            outlook.least_gpus ? fmt::format("; {} GPUs would hold A", *outlook.least_gpus) : "";
+        text += labelled("streamed", fmt::format("from {} of host memory a rank{}",
+                                                 format_bytes(on_host), otherwise));
     }
     text += labelled("largest n", text_of(outlook.limits));
     return outlook.speed ? text + text_of(*outlook.speed) : text;

@@ -37,8 +37,8 @@ struct Outlook {
     double available = 0;  ///< For each rank.
     Limits limits;
 
-    std::optional<int> least_gpus;  ///< For a job that does not fit, unless it is past `most_gpus`.
-    std::optional<Speed> speed;     ///< For one that does, unless it is too long to rehearse.
+    std::optional<int> least_gpus;  ///< That hold A, if these do not, up to `most_gpus`.
+    std::optional<Speed> speed;     ///< For a job that fits, unless it is too long to rehearse.
 };
 
 /// Of a job that fits.

@@ -181,6 +181,7 @@ private:
         outlook.job = fitted.value_or(usual);
         outlook.job.is_streamed = !fitted && plan::can_stream(machine_, usual);
         outlook.fits = fitted || outlook.job.is_streamed;
+        if (!fitted) outlook.least_gpus = fitter_for(team, most_gpus).least_gpus(usual, most_gpus);
         if (outlook.fits) {
             add_method(team, outlook);
             outlook.speed = project_speed(session, outlook.job);
@@ -206,7 +207,6 @@ private:
     void add_shortfall(Team& team, Outlook& outlook) const {
         const Tuning tuning = plan::tuning_for(machine_.card);
         Job& job = outlook.job;
-        outlook.least_gpus = fitter_for(team, most_gpus).least_gpus(job, most_gpus);
         if (outlook.least_gpus) job = fitter_for(team, job.gpus()).leanest(job);
         outlook.footprint = outlook.least_gpus ? plan::least_footprint(team, tuning, job)
                                                : plan::bare_footprint(tuning, job);
