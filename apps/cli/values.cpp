@@ -45,16 +45,6 @@ auto with_synonyms(const std::array<Choice<Value>, Size>& table,
     return synonyms;
 }
 
-std::optional<double> bytes_in_unit(std::string_view unit) {
-    if (unit.empty() || unit == "b") return 1;
-    const std::size_t power = std::string_view("kmgt").find(unit.front());
-    const std::string_view rest = unit.substr(1);
-    if (power == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) {
-        return {};
-    }
-    return std::pow(1024.0, power + 1);
-}
-
 /// Two whole numbers from 1 to `most`, with an x between them.
 std::array<Index, 2> read_extents(std::string_view text, Index most, std::string_view expected) {
     if (const std::size_t cross = text.find_first_of("xX"); cross != std::string_view::npos) {
@@ -91,11 +81,8 @@ double read_seconds(std::string_view text) {
 }
 
 double read_bytes(std::string_view text) {
-    const std::string_view number = text.substr(0, text.find_last_of("0123456789.") + 1);
-    const auto count = real_number_in(number);
-    const auto unit = bytes_in_unit(lowercase(trim(text.substr(number.size()))));
-    if (!count || !unit) throw bad_value(text, "a size such as 512M or 1.5GiB");
-    return *count * *unit;
+    if (const auto bytes = byte_count_in(text)) return *bytes;
+    throw bad_value(text, "a size such as 512M or 1.5GiB");
 }
 
 GridShape read_grid(std::string_view text) {

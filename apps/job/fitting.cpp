@@ -5,7 +5,7 @@
 namespace lusolve::cli {
 
 Hardware fitted_hardware(Session& session, Report& report, const HardwareOptions& wished,
-                         plan::Job job, std::optional<Pivoting>& pivot) {
+                         plan::Job& job, std::optional<Pivoting>& pivot) {
     HardwareOptions chosen;
     plan::Job fitted;
     {  // so that its engine can close if the grid changes
@@ -17,7 +17,9 @@ Hardware fitted_hardware(Session& session, Report& report, const HardwareOptions
             session.team(),
             {usual.engine().device().tuning(), usual.on_gpus(), usual.budget().left()},
             {.grid = !wished.grid, .block = !wished.block, .pivoting = !pivot});
-        fitted = fitter.fit(job).value_or(job);
+        const std::optional<plan::Job> found = fitter.fit(job);
+        job.is_streamed = !found;
+        fitted = found.value_or(job);
         report.fitted = plan::Concessions(job, fitted).options;
         if (report.fitted.empty()) return usual;
         chosen = usual.options();

@@ -75,6 +75,10 @@ struct ContextOptions {
 
     /// Takes the diagnosis on one rank, just before MPI_Abort. By default that goes to stderr.
     std::function<void(const Error&)> before_abort{};
+
+    /// The bytes of device memory that this rank plans with. An A or factors that would exceed
+    /// them are streamed from host memory. 0 is all that is free.
+    double memory = 0;
 };
 
 /// The ranks of a communicator, with their devices. It stays usable after any Error but

@@ -24,6 +24,8 @@ struct Figures {
         Index bytes_sent = 0;
         Index bytes_received = 0;
         Index collectives = 0;
+        Index bytes_loaded = 0;  ///< Of streamed matrices, to the device and back.
+        Index bytes_stored = 0;
     };
 
     Seconds seconds;

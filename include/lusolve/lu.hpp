@@ -38,6 +38,10 @@ public:
     /// T too. Of the options, `block` applies, and those that `adopt` takes.
     static Lu load(Context& context, const std::string& path, const FactorOptions& options = {});
 
+    /// Collective. Whether the devices lack the room for A's factors now, so that they would be
+    /// streamed from host memory: from a copy, or after `in_place` from A's own host arrays.
+    static bool would_stream(const Matrix<T>& A);
+
     Lu(Lu&& other) noexcept;
     Lu& operator=(Lu&& other) noexcept;
     ~Lu();

@@ -86,7 +86,8 @@ typedef struct lusolve_context_options {
     void* log_data;
     void (*before_abort)(lusolve_status status, const char* text, void* data);
     void* before_abort_data;
-    int64_t reserved[8];  ///< Zeros. Later options take their place, with 0 as the default.
+    double memory;        ///< 0, for all that is free: the bytes of device memory to plan with.
+    int64_t reserved[7];  ///< Zeros. Later options take their place, with 0 as the default.
 } lusolve_context_options;
 
 typedef struct lusolve_context_info {
@@ -137,7 +138,7 @@ typedef struct lusolve_seconds {
 } lusolve_seconds;
 
 typedef struct lusolve_traffic {
-    int64_t bytes_sent, bytes_received, collectives;
+    int64_t bytes_sent, bytes_received, collectives, bytes_loaded, bytes_stored;
 } lusolve_traffic;
 
 typedef struct lusolve_figures {

@@ -26,8 +26,13 @@ Arrangement agree_on_arrangement(Team& team, const Placement& placement,
             .with("the grid", options.grid ? options.grid->text() : "the default")
             .with("the order", name_of(options.order))
             .with("share_gpus", options.share_gpus)
-            .with("max_computing_ranks", options.max_computing_ranks);
+            .with("max_computing_ranks", options.max_computing_ranks)
+            .with("a limit on memory", options.memory > 0);
     return team.call(signature, [&] {
+        if (!(options.memory >= 0)) {
+            throw failure(Status::invalid_input, "the memory is {}; use 0 for all that is free",
+                          options.memory);
+        }
         if (!(options.timeout >= 0)) {
             throw failure(Status::invalid_input, "the timeout is {}; use 0 to wait for ever",
                           options.timeout);
@@ -91,6 +96,7 @@ ContextState::ContextState(std::unique_ptr<Team> own_team, Team& team, const Pla
     : own_team_(std::move(own_team)),
       team_(team),
       arrangement_(agree_on_arrangement(team, placement, options)) {
+    if (options.memory > 0) memory_limit = options.memory;
     const ProcessGrid& computing = arrangement_.computing;
     if (on_gpus() && computing.has_me()) gpu_ = arrangement_.gpu;
 

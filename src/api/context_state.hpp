@@ -28,12 +28,16 @@ public:
     const Arrangement& arrangement() const { return arrangement_; }
     bool on_gpus() const { return arrangement_.backend == BackendKind::cuda; }
 
+    /// The CPU back end has no other memory to stream from, unless its own is limited.
+    bool may_stream() const { return on_gpus() || memory_limit; }
+
     /// The one that this rank computes on.
     std::optional<int> gpu() const { return gpu_; }
 
     /// The block size that suits a matrix with this many rows.
     Index good_block(Index rows) const;
 
+    std::optional<double> memory_limit;
     void* stream = nullptr;
     Figures figures;           ///< But for the memory.
     Index factorizations = 0;  ///< So far. It numbers them, alike on all ranks.

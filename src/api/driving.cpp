@@ -44,7 +44,8 @@ MemoryBudget unlimited_budget_of(const ContextState& context) {
 MemoryBudget budget_of(const ContextState& context) {
     Engine& engine = context.engine();
     if (!engine.computes()) return unlimited_budget_of(context);
-    return {engine, context.arrangement().ranks_on_device};
+    return {engine, context.arrangement().ranks_on_device, context.memory_limit,
+            "the context's memory"};
 }
 
 Tally::~Tally() {
@@ -61,6 +62,8 @@ Tally::~Tally() {
     traffic_.bytes_sent += moved.bytes_sent;
     traffic_.bytes_received += moved.bytes_received;
     traffic_.collectives += moved.collectives;
+    traffic_.bytes_loaded += moved.bytes_loaded;
+    traffic_.bytes_stored += moved.bytes_stored;
 }
 
 }  // namespace lusolve::detail

@@ -2,6 +2,7 @@
 
 #include "api/layouts.hpp"
 #include "api/operation.hpp"
+#include "api/streaming.hpp"
 #include "comm/protocol/gather.hpp"
 #include "driver/underflow.hpp"
 #include "io/factor_file.hpp"
@@ -152,7 +153,7 @@ SavedFactors load_factors(const SharedContext& context, ScalarType type, const s
     operation.prepare([&] {
         const Layout layout = operation.engine().layout(
             file.n(), file.n(), block != 0 ? block : context->good_block(file.n()));
-        entries = MatrixState::allocate(context, type, layout, "the factors");
+        entries = allocate_or_stream(context, type, layout, "the factors", {});
     });
     with_scalar(type, [&]<class T>(T) {
         DeviceMatrix<T> LU = entries.value().on_device<T>();
@@ -166,8 +167,10 @@ void save_factors(const SavedFactors& factors, const std::string& path) {
     Operation operation(entries.context(), Signature("saving the factors"));
     operation.counts_as(&Figures::Seconds::write);
     FactorOutput file(operation.engine().team(), path);
+    operation.uses(entries);
     with_scalar(entries.type(), [&]<class T>(T) {
-        file.write(operation.engine(), entries.on_device<T>(), factors.details);
+        file.write(operation.engine(), entries.on_device<T>(), factors.details, {},
+                   std::bind_front(&Operation::on_computing_ranks, &operation));
     });
     file.commit();
 }

@@ -3,6 +3,7 @@
 #include "api/files.hpp"
 #include "api/layouts.hpp"
 #include "api/pivot_lists.hpp"
+#include "api/streaming.hpp"
 
 namespace lusolve::detail {
 namespace {
@@ -12,8 +13,8 @@ const Caller without_a{.tolerance = 0.5};
 
 /// For bodies on all ranks. Only mixed precision has another method to turn to.
 MemoryBudget budget_for(const FactorOptions& options, const ContextState& context) {
-    return options.precision == Precision::mixed ? budget_of(context)
-                                                 : unlimited_budget_of(context);
+    const bool is_limited = options.precision == Precision::mixed || context.memory_limit;
+    return is_limited ? budget_of(context) : unlimited_budget_of(context);
 }
 
 }  // namespace
@@ -37,7 +38,9 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
         const MemoryBudget budget = budget_for(options, *A.context());
         const Layout layout = factoring_layout(A, options.block, in_place);
         state = std::make_unique<LuState>(
-            operation.stage(A, layout, in_place ? Use::update : Use::consume, "the factors"),
+            stage_or_stream(operation, A, layout, in_place ? Use::update : Use::consume,
+                            "the factors",
+                            {.right_hand_sides = options.right_hand_sides, .block = options.block}),
             options);
         if (in_place) state->home_ = A;
         state->open(relayed(options, operation.engine().team()), budget, false);
@@ -99,6 +102,7 @@ void LuState<T>::refactor(const MatrixState& A) {
         throw;
     }
     const bool needs_no_copy = home_ && staged_.shares_storage_with(*home_);
+    operation.uses(staged_);
     if (!is_at_home || !needs_no_copy) operation.move_in(A, staged_);
     if (home_ && !needs_no_copy) operation.move_out(staged_, *home_);
     factor_staged(operation);
@@ -115,7 +119,8 @@ std::unique_ptr<LuState<T>> LuState<T>::adopt(const MatrixState& factors,
     operation.reads("the factors", factors).prepare([&] {
         const Layout layout = factoring_layout(factors, 0, true);
         state = std::make_unique<LuState>(
-            operation.stage(factors, layout, Use::read, "the factors"), options);
+            stage_or_stream(operation, factors, layout, Use::read, "the factors", {.block = 0}),
+            options);
         state->home_ = factors;
         state->is_adopted_ = true;
         details.pivots =
@@ -197,6 +202,7 @@ void LuState<T>::use(Operation& operation, const std::function<void(Solver<T>&)>
         const Tally tally(operation.context(), solver.history(), &Figures::solve_traffic);
         body(solver);
     };
+    operation.uses(staged_);
     std::optional<Error> refusal;
     try {
         if (summary_.precision == Precision::native) {
@@ -323,7 +329,8 @@ std::vector<ErrorBounds> LuState<T>::refine(const MatrixState& A, const MatrixSt
         require_shape(A, "A", order(), order());
         require_shape(X, "X", order(), X.cols());
         require_shape(B, "B", order(), X.cols());
-        a = operation.stage(A, staged_.layout(), Use::read, "A");
+        a = stage_or_stream(operation, A, staged_.layout(), Use::read, "A",
+                            {Purpose::checks, X.cols()});
         x = operation.stage(X, solving_layout(staged_.layout(), X), Use::update, "X");
         b = operation.stage(B, x->layout(), Use::read, "B");
     });

@@ -99,7 +99,7 @@ void Operation::run_staged(const std::function<void()>& body) {
 void Operation::move_in_and_run(const std::function<void()>& body) {
     run([&] {
         move(moves_in_);
-        if (engine().computes()) body();
+        on_computing_ranks(body);
     });
 }
 

@@ -63,10 +63,20 @@ public:
         moves_out_.emplace_back(from, to);
     }
 
+    /// Lets `compute` stream a matrix, if it is a streamed one.
+    void uses(const MatrixState& matrix) {
+        if (const auto relay = matrix.relay()) relays_.push_back(*relay);
+    }
+
     /// Collective. Runs `body` on all ranks.
     void run(const std::function<void()>& body);
 
-    /// The same, between the moves of the staged matrices.
+    /// For a body on all ranks. The others do their part in streaming meanwhile.
+    void on_computing_ranks(const std::function<void()>& body) {
+        compute_with(*context_, relays_, body);
+    }
+
+    /// `run`, between the moves of the staged matrices.
     void run_staged(const std::function<void()>& body);
 
     /// Collective. Runs `body` on the computing ranks, where it gives `results` the same values,
@@ -120,6 +130,7 @@ private:
     std::vector<Argument> arguments_;
     Moves moves_in_;
     Moves moves_out_;
+    std::vector<Relay> relays_;
     Stopwatch clock_;
     double* seconds_ = nullptr;
 };

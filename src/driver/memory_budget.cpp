@@ -13,7 +13,8 @@ MemoryBudget MemoryBudget::unlimited(Engine& engine, int ranks) {
     return budget;
 }
 
-MemoryBudget::MemoryBudget(Engine& engine, int ranks, std::optional<double> cap)
+MemoryBudget::MemoryBudget(Engine& engine, int ranks, std::optional<double> cap,
+                           std::string_view name_of_cap)
     : engine_(engine), ranks_(ranks) {
     const double free = engine.call(Signature("measuring the free memory"), [&] {
         const auto mine = double(engine.device().free_memory());
@@ -26,7 +27,7 @@ MemoryBudget::MemoryBudget(Engine& engine, int ranks, std::optional<double> cap)
     if (ranks > 1) origin_ += fmt::format(" for {} ranks", ranks);
 
     if (on_host) lower_to(held() + address_space_left(), "ulimit -v leaves");
-    if (cap) lower_to(*cap, "--memory is");
+    if (cap) lower_to(*cap, fmt::format("{} is", name_of_cap));
 }
 
 void MemoryBudget::lower_to(double limit, std::string_view origin) {
@@ -53,6 +54,31 @@ double MemoryBudget::left() const {
 double MemoryBudget::room_beside(double bytes) const {
     return engine_.call(Signature("checking the memory"), [&] {
         return std::ranges::min(from_members(engine_, (1 - margin) * limit_ - held() - bytes));
+    });
+}
+
+double MemoryBudget::room_on_host() const {
+    return engine_.call(Signature("checking the host's memory"), [&] {
+        const std::vector<std::string>& hosts = engine_.team().roster().hosts;
+        const auto neighbours = std::ranges::count_if(engine_.grid().members(), [&](int rank) {
+            return hosts[rank] == hosts[engine_.team().rank()];
+        });
+        from_members(engine_, 0);  // so that none misses what another is still taking
+        const double share = (1 - host_margin) * double(free_host_memory()) / double(neighbours);
+        const double for_device = engine_.device().memory_is_hosts() ? limit_ - held() : 0;
+        return std::ranges::min(
+            from_members(engine_, std::min(share, address_space_left()) - for_device));
+    });
+}
+
+void MemoryBudget::require_on_host(double bytes, std::string_view purpose) const {
+    const double room = room_on_host();
+    engine_.team().call(Signature("checking the host's memory"), [&] {
+        if (bytes <= room) return;
+        throw failure(Status::resource,
+                      "{} needs {} on this rank, but {}, and host memory has room for {}; use more "
+                      "memory, or spread the ranks over more of it",
+                      purpose, format_bytes(bytes), origin_, format_bytes(std::max(room, 0.0)));
     });
 }
 

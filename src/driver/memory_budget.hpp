@@ -16,12 +16,16 @@ public:
     /// The part of the limit that an optional allocation leaves to libraries and passing buffers.
     static constexpr double margin = 0.1;
 
+    /// The part of a host's free memory that streamed matrices leave to the kernel and to lists.
+    static constexpr double host_margin = 0.05;
+
     /// Refuses nothing, for one of the `ranks` on this device.
     static MemoryBudget unlimited(Engine& engine, int ranks);
 
     /// Collective. The share of what is free that falls to one of the `ranks` on this device, but
-    /// no more than the program's `cap`. Comes before the large allocations.
-    MemoryBudget(Engine& engine, int ranks, std::optional<double> cap = {});
+    /// no more than the caller's `cap`. Comes before the large allocations.
+    MemoryBudget(Engine& engine, int ranks, std::optional<double> cap = {},
+                 std::string_view name_of_cap = "--memory");
 
     /// Collective. Throws `resource` unless every rank can take its `bytes` beyond what it holds.
     void require(double bytes, std::string_view purpose) const;
@@ -35,6 +39,13 @@ public:
     /// Collective. The same, but within its share of what is free now, for memory that only speeds
     /// things up.
     double spare_beside(double bytes) const;
+
+    /// Collective. The least host memory that any rank may take for matrices now, beside what its
+    /// device may still take from there.
+    double room_on_host() const;
+
+    /// Collective. Throws `resource` unless that is enough for `bytes`, which the device lacks too.
+    void require_on_host(double bytes, std::string_view purpose) const;
 
 private:
     explicit MemoryBudget(Engine& engine) : engine_(engine) {}

@@ -30,8 +30,9 @@ public:
     }
 
     static double bytes(Tuning::Pieces pieces, UpdateShape shape, Index depth) {
-        const Index lines = shape.rows + std::min(shape.columns, pieces.columns) + Encoded::tile;
-        return double(scratch_bytes(pieces, shape) + Encoded::bytes<T>(code, lines, depth) +
+        const Index codes = Encoded::bytes<T>(code, shape.rows, depth) +
+                            Encoded::bytes<T>(code, std::min(shape.columns, pieces.columns), depth);
+        return double(scratch_bytes(pieces, shape) + codes +
                       2 * (shape.rows + shape.columns + 2 * depth) * size_of<Line>) +
                Guardian<T>::bytes(shape.rows, shape.columns, depth);
     }

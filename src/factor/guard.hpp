@@ -29,7 +29,8 @@ public:
               "the guard")) {}
 
     static double bytes(Index rows, Index columns, Index depth) {
-        return double(Encoded::bytes<T>(Code::magnitudes, rows + columns + Encoded::tile, depth));
+        return double(Encoded::bytes<T>(Code::magnitudes, rows, depth) +
+                      Encoded::bytes<T>(Code::magnitudes, columns, depth));
     }
 
     /// Waits for the `lines` of A, which serves until the next call.

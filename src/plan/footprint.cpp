@@ -4,6 +4,7 @@
 
 #include "device/gpu_tuning.hpp"
 #include "driver/solver.hpp"
+#include "driver/streaming.hpp"
 #include "plan/stand_in.hpp"
 
 namespace lusolve::plan {
@@ -35,6 +36,34 @@ FactorOptions options_on(const Card& card, const Job& job) {
             .right_hand_sides = job.nrhs,
             .pivoting = job.pivoting,
             .products = emulates ? Products::automatic : Products::native};
+}
+
+double spare_for_streaming(const Machine& machine, const Job& job) {
+    return (1 - MemoryBudget::margin) * room_on(machine, job.gpus(), job) -
+           bare_footprint(gpu_tuning(), job).sides;
+}
+
+template <class T>
+StreamingPlan streaming_plan(const Machine& machine, const Job& job) {
+    return StreamingPlan::of<T>(job.first_layout(), Purpose::factors, job.nrhs,
+                                tuning_for(machine.card), spare_for_streaming(machine, job));
+}
+
+/// The solver's own choices take no more than arithmetic here.
+template <class T>
+Method streamed_method(const Machine& machine, const Job& job) {
+    const Tuning tuning = tuning_for(machine.card);
+    const Layout layout = job.first_layout();
+    const StreamingPlan plan = streaming_plan<T>(machine, job);
+    const bool emulates = job.products != Products::native && tuning.emulation<T>().is_faster;
+    const LuMethod lu = fit_to_streaming<T>(
+        {{emulates ? Encoded::most_depth : 0}, job.pivoting, {.buffer = plan.buffer_columns}},
+        layout, tuning, spare_for_streaming(machine, job) - plan.buffer_bytes);
+    Footprint taken = bare_footprint(tuning, job);
+    taken.on_host = std::exchange(taken.matrix, 0);
+    taken.workspace =
+        std::max(plan.least_bytes, plan.buffer_bytes + workspace_bytes<T>(layout, tuning, lu));
+    return {lu, job.type, job.precision == Precision::mixed ? no_mixed_streaming : "", taken};
 }
 
 }  // namespace
@@ -77,7 +106,22 @@ Tuning tuning_for(const Card& card) {
     return tuning;
 }
 
+bool can_stream(const Machine& machine, const Job& job) {
+    const Footprint bare = bare_footprint(gpu_tuning(), job);
+    const int neighbours = std::min(machine.links.gpus_per_host, job.gpus());
+    if (bare.matrix * neighbours > (1 - MemoryBudget::host_margin) * machine.host.memory) {
+        return false;
+    }
+    return with_scalar(job.type, [&]<class T>(T) {
+        return bare.sides + streaming_plan<T>(machine, job).least_bytes <=
+               room_on(machine, job.gpus(), job);
+    });
+}
+
 Method method_on(Team& team, const Machine& machine, const Job& job) {
+    if (job.is_streamed) {
+        return with_scalar(job.type, [&]<class T>(T) { return streamed_method<T>(machine, job); });
+    }
     const Tuning tuning = tuning_for(machine.card);
     Method method{.type = job.type, .footprint = bare_footprint(tuning, job)};
     as_first_rank(team, tuning, job, [&]<class T>(Engine& engine, T) {

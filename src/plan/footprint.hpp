@@ -15,6 +15,7 @@ struct Footprint {
     double matrix = 0;
     double sides = 0;  ///< B and X.
     double workspace = 0;
+    double on_host = 0;  ///< Not among them: a streamed A.
 
     double total() const { return matrix + sides + workspace; }
 
@@ -42,7 +43,10 @@ struct Method {
     Footprint footprint;              ///< Without the copy of A that it keeps if it can.
 };
 
-/// Throws `resource` unless the job fits.
+/// Whether the hosts hold the job's A, and the devices have the room to stream it.
+bool can_stream(const Machine& machine, const Job& job);
+
+/// Throws `resource` unless the job fits. One that is streamed must be one that can be.
 Method method_on(Team& team, const Machine& machine, const Job& job);
 
 }  // namespace lusolve::plan

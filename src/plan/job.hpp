@@ -19,9 +19,10 @@ struct Job {
     std::optional<double> memory{};  ///< The most bytes that a rank may take.
 
     Index nrhs = 1;
-    int sides = 2;           ///< Matrices of `nrhs` columns: B and X, or just an inverse.
-    int matrices = 1;        ///< 2 if A must stay beside its factors.
-    bool eliminates = true;  ///< Otherwise the factors come from a file.
+    int sides = 2;             ///< Matrices of `nrhs` columns: B and X, or just an inverse.
+    int matrices = 1;          ///< 2 if A must stay beside its factors.
+    bool eliminates = true;    ///< Otherwise the factors come from a file.
+    bool is_streamed = false;  ///< From host memory, since it does not fit.
 
     int gpus() const { return grid.rows * grid.cols; }
 

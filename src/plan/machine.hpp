@@ -27,9 +27,16 @@ struct Links {
     double memory = 0;   ///< Bytes that NCCL holds on each GPU.
 };
 
+/// What streaming has to work with.
+struct Host {
+    double memory = 0;   ///< Bytes that are free on each. With 0, nothing is streamed.
+    double link = 25e9;  ///< Bytes a second to each GPU, and back at the same time.
+};
+
 struct Machine {
     Card card;
     Links links;
+    Host host{};
 };
 
 }  // namespace lusolve::plan

@@ -222,4 +222,15 @@ double measure_copying(Engine& engine, Index order) {
     });
 }
 
+double measure_host_link(Engine& engine) {
+    return engine.call(Signature("timing the host's link"), [&] {
+        constexpr Index bytes = 64 * MiB;
+        const auto from = engine.memory().allocate<std::byte>(bytes, "a copy", Space::staging);
+        const auto to = engine.memory().allocate<std::byte>(bytes, "a copy");
+        return bytes / seconds_of(engine, 0.02, [&](Queue& on) {
+                   on.copy(dense_view(from.get(), bytes, 1), dense_view(to.get(), bytes, 1));
+               });
+    });
+}
+
 }  // namespace lusolve::plan

@@ -50,7 +50,9 @@ std::optional<Projection> project(Team& team, const Machine& machine, const Job&
     const Index n = ceil_div(job.n, scale);
     const Pivots pivots = likely_pivots(n, job.pivoting);
     Method method = method_on(team, machine, job);
+    Streaming& streaming = method.lu.streaming;
     method.lu.update.depth /= scale;
+    streaming = {ceil_div(streaming.slab, scale), ceil_div(streaming.buffer, scale)};
     const Tuning tuning = tuning_for(machine.card);
     const Rates& rates = machine.card.rates.at(method.type);
     std::vector<int> ranks(job.gpus());
@@ -58,15 +60,17 @@ std::optional<Projection> project(Team& team, const Machine& machine, const Job&
     std::vector<Script> scripts(job.gpus());
     Projection projection;
     for (const int rank : ranks) {
-        const Role role{machine.card, machine.links, rates, tuning, scripts[rank], scale};
+        const Role role{machine.card,  machine.links, rates,       tuning,
+                        scripts[rank], scale,         machine.host};
         with_stand_in(team, {job.grid, rank, ranks}, role, [&](Engine& engine) {
             with_scalar(method.type, [&]<class T>(T) {
-                DeviceMatrix<T> A(engine, engine.layout(n, n, job.block / scale), "A");
+                const Layout layout = engine.layout(n, n, job.block / scale);
+                DeviceMatrix<T> A = job.is_streamed
+                                        ? streamed_stand_in<T>(engine, layout, streaming.buffer)
+                                        : DeviceMatrix<T>(engine, layout, "A");
                 LuPlan<T>(engine, A.layout(), method.lu).factor(A, {.assumed_pivots = &pivots});
             });
-            const auto [sent, received, collectives] = engine.volume();
-            projection.volumes.push_back(
-                {sent * scale * scale, received * scale * scale, collectives});
+            projection.volumes.push_back(engine.volume().with_bytes_times(scale * scale));
         });
         if (progress) progress(double(rank + 1) / double(scripts.size()));
     }

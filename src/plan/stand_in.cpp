@@ -63,7 +63,10 @@ private:
     }
 
     void copy_bytes(View<const std::byte> from, View<std::byte> to) override {
-        if (is_on_host(to.data)) {
+        if (lane == Lane::load || lane == Lane::store) {  // a copy engine takes no toll
+            const double bytes = double(to.rows * role_.scale) * double(to.cols * role_.scale);
+            add({bytes / role_.host.link, bytes / role_.host.link, 0});
+        } else if (is_on_host(to.data)) {
             std::ranges::fill(to.bytes(), std::byte{});
         } else if (!is_on_host(from.data)) {
             pass_over(to);
@@ -190,7 +193,8 @@ public:
     explicit ScriptDevice(const Role& role)
         : tuning_(tuning_of(role)),
           queues_{ScriptQueue(role, Lane::lead), ScriptQueue(role, Lane::side),
-                  ScriptQueue(role, Lane::bulk)},
+                  ScriptQueue(role, Lane::bulk), ScriptQueue(role, Lane::load),
+                  ScriptQueue(role, Lane::store)},
           kernels_(role) {}
 
     Queue& queue(Lane lane) override { return queues_.at(Script::index_of(lane)); }
@@ -287,6 +291,19 @@ private:
     const ScriptDevice& device_;
 };
 
+template <class T>
+class ScriptHome final : public Home<T> {
+public:
+    using Home<T>::Home;
+
+    bool is_locked() const override { return true; }
+
+private:
+    void copy_to(const Window<T>& window) override { copy_on(Lane::load, window.entries); }
+    void copy_from(const Window<T>& window) override { copy_on(Lane::store, window.entries); }
+    void copy_on(Lane lane, View<T> entries) { this->engine().queue(lane).copy(entries, entries); }
+};
+
 /// Sets a team's engine aside for as long as it lives.
 class Detachment {
 public:
@@ -316,5 +333,15 @@ void with_stand_in(Team& team, const ProcessGrid& grid, const Role& role,
     Engine engine(team, grid, stand_in(role));
     work(engine);
 }
+
+template <class T>
+DeviceMatrix<T> streamed_stand_in(Engine& engine, const Layout& layout, Index columns) {
+    return {layout, std::make_shared<ScriptHome<T>>(engine),
+            std::make_shared<DoubleBuffer<T>>(engine, layout, columns)};
+}
+
+#define INSTANTIATE(T) template DeviceMatrix<T> streamed_stand_in(Engine&, const Layout&, Index);
+LUSOLVE_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace lusolve::plan

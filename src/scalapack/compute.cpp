@@ -110,6 +110,33 @@ int compute_in_place(Context& context, const Call& call, const Grid& grid, Produ
     });
 }
 
+bool must_stream(Context& context, const Call& call) try {
+    return with_scalar(call.type, [&]<class T>(T /*zero*/) {
+        return Lu<T>::would_stream(wrap<T>(context, call.A));
+    });
+} catch (const Error& error) {
+    throw RecoverableError(error);
+}
+
+int compute_streamed(Context& context, const Call& call, const Grid& grid, Products products,
+                     bool solves) {
+    return with_scalar(call.type, [&]<class T>(T /*zero*/) {
+        Matrix<T> A = wrap<T>(context, call.A);
+        const Lu<T> lu = Lu<T>::in_place(A, like_scalapack(products));
+        write_pivots(call, grid, lu.pivots());
+        if (lu.info() != 0 || !solves) return int(lu.info());
+        std::optional<Matrix<T>> X;
+        try {
+            X.emplace(context, A.rows(), call.right_sides()).copy_from(wrap<T>(context, *call.B));
+            lu.solve(*X);
+        } catch (const Error& error) {
+            throw RecoverableError(error);
+        }
+        wrap<T>(context, *call.B).copy_from(*X);
+        return 0;
+    });
+}
+
 void invalidate(Context& context, char type, const Submatrix& matrix) {
     with_scalar(type, [&]<class T>(T /*zero*/) {
         wrap<T>(context, matrix).fill([](Index, Index) {

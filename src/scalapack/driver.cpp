@@ -54,19 +54,52 @@ private:
         std::string why_not;
         Context* const gpus = session_.gpus_for(call_, backend, why_not);
         if (gpus == nullptr) return compute_on_cpu(why_not);
+        const std::string how = gpus->computing_grid().text() + " GPU grid";
         try {
+            if (call_.factors() && must_stream(*gpus, call_)) {
+                return {stream(*gpus, backend), "on cuda", how + ", streamed"};
+            }
             return {compute_on_copies(*gpus, call_, grid_, precision(), products()), "on cuda",
-                    gpus->computing_grid().text() + " GPU grid"};
+                    how};
         } catch (const RecoverableError& error) {
-            warn_once(fmt::format("leaving the GPUs for the CPU: {}", error.what()));
-            if (error.status() == Status::rank_lost) session_.give_up_gpus(error.what());
+            leave_gpus(error);
             return compute_on_cpu("the GPUs failed");
+        }
+    }
+
+    void leave_gpus(const Error& error) {
+        warn_once(fmt::format("leaving the GPUs for the CPU: {}", error.what()));
+        if (error.status() == Status::rank_lost) session_.give_up_gpus(error.what());
+    }
+
+    /// The factors are then in the caller's arrays. Where other ranks hold them than compute, the
+    /// solve goes where a P?GETRS would.
+    int stream(Context& context, BackendKind backend) {
+        Call solve = call_;
+        solve.routine = Routine::getrs;
+        std::string unused;
+        const bool has_solve = call_.right_sides() > 0;
+        const bool stays = has_solve && (context.computing_grid() == context.grid() ||
+                                         session_.gpus_for(solve, backend, unused) != nullptr);
+        try {
+            const int info = compute_streamed(context, call_, grid_, products(), stays);
+            if (info != 0 || stays || !has_solve) return info;
+        } catch (const RecoverableError& error) {
+            leave_gpus(error);
+        }
+        try {
+            return compute_in_place(session_.cpu(), solve, grid_, products());
+        } catch (const RecoverableError& error) {
+            throw Error(error);  // A is no longer as it was
         }
     }
 
     Outcome compute_on_cpu(const std::string& why) {
         const bool in_place = precision() == Precision::native && runs_in_place(call_, grid_);
         try {
+            if (call_.factors() && must_stream(session_.cpu(), call_)) {
+                return {stream(session_.cpu(), BackendKind::cpu), "on cpu", why + ", streamed"};
+            }
             return {in_place
                         ? compute_in_place(session_.cpu(), call_, grid_, products())
                         : compute_on_copies(session_.cpu(), call_, grid_, precision(), products()),

@@ -58,9 +58,13 @@ ContextOptions Session::options_for(BackendKind backend) const {
             .timeout = settings_.timeout,
             .gpu = settings_.gpu,
             .share_gpus = backend != BackendKind::cpu && settings_.share_gpus,
-            .log = [](LogLevel level, const std::string& text) {
-                if (level == LogLevel::warning) warn(text);
-            }};
+            .log =
+                [](LogLevel level, const std::string& text) {
+                    if (level == LogLevel::warning) warn(text);
+                },
+            .memory = backend != BackendKind::cpu || settings_.backend == BackendKind::cpu
+                          ? settings_.memory
+                          : 0};
 }
 
 Context* Session::gpus_for(const Call& call, BackendKind backend, std::string& why_not) {

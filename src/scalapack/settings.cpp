@@ -52,6 +52,12 @@ std::optional<int> read_gpu(const Variable& variable) {
     throw variable.refusal("the number of a CUDA device");
 }
 
+double read_memory(const Variable& variable) {
+    if (variable.value.empty()) return 0;
+    if (const auto bytes = byte_count_in(variable.value)) return *bytes;
+    throw variable.refusal("a size such as 512M or 1.5GiB");
+}
+
 }  // namespace
 
 Settings read_settings() {
@@ -61,7 +67,8 @@ Settings read_settings() {
             .share_gpus = Variable("LUSOLVE_SHARE_GPUS").one_of(switches, false),
             .precision = Variable("LUSOLVE_PRECISION").one_of(precisions, Precision::native),
             .products = Variable("LUSOLVE_PRODUCTS").one_of(product_kinds, Products::automatic),
-            .gpu = read_gpu(Variable("LUSOLVE_GPU"))};
+            .gpu = read_gpu(Variable("LUSOLVE_GPU")),
+            .memory = read_memory(Variable("LUSOLVE_MEMORY"))};
 }
 
 bool is_asked_to_log() {

@@ -13,6 +13,7 @@ struct Settings {
     Precision precision = Precision::native;       ///< LUSOLVE_PRECISION
     Products products = Products::automatic;       ///< LUSOLVE_PRODUCTS
     std::optional<int> gpu{};                      ///< LUSOLVE_GPU
+    double memory = 0;                             ///< LUSOLVE_MEMORY
 };
 
 /// Throws `invalid_input` for a value that it does not know. An empty variable counts as unset.

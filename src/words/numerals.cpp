@@ -1,5 +1,6 @@
 #include "words/numerals.hpp"
 
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <string>
@@ -33,6 +34,16 @@ std::optional<Number> parsed(const std::string& text) {
     return value;
 }
 
+std::optional<double> bytes_in_unit(std::string_view unit) {
+    if (unit.empty() || unit == "b") return 1;
+    const std::size_t power = std::string_view("kmgt").find(unit.front());
+    const std::string_view rest = unit.substr(1);
+    if (power == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) {
+        return {};
+    }
+    return std::pow(1024.0, power + 1);
+}
+
 }  // namespace
 
 std::optional<double> real_number_in(std::string_view text) {
@@ -57,6 +68,17 @@ std::optional<Index> whole_number_in(std::string_view text) {
     }
     digits.resize(places, '0');
     return parsed<Index>(digits);
+}
+
+std::optional<double> byte_count_in(std::string_view text) {
+    const std::string_view number = text.substr(0, text.find_last_of("0123456789.") + 1);
+    std::string letters;
+    for (const unsigned char c : text.substr(number.size())) {
+        if (std::isspace(c) == 0) letters += char(std::tolower(c));
+    }
+    const auto count = real_number_in(number);
+    const auto unit = bytes_in_unit(letters);
+    return count && unit ? std::optional(*count * *unit) : std::nullopt;
 }
 
 }  // namespace lusolve

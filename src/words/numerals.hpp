@@ -15,4 +15,7 @@ std::optional<double> real_number_in(std::string_view text);
 /// Nothing unless it is exactly a whole number, and fits. No digit is rounded away.
 std::optional<Index> whole_number_in(std::string_view text);
 
+/// A size such as 512M or 1.5 GiB.
+std::optional<double> byte_count_in(std::string_view text);
+
 }  // namespace lusolve

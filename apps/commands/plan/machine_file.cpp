@@ -150,7 +150,8 @@ Machine read_machine(const std::filesystem::path& path) {
     const toml::table table = cli::read_toml(path);
     Fields fields(path, table);
     fields.allow_only({"gpu", "gpus_per_host", "within_host_gb_per_s", "between_hosts_gb_per_s",
-                       "latency_us", "transfer_share", "nccl_memory"});
+                       "latency_us", "transfer_share", "nccl_memory", "host_memory",
+                       "host_link_gb_per_s"});
     const std::filesystem::path card = fields.path("gpu");
     const Links links{fields.count("gpus_per_host"),
                       fields.number("within_host_gb_per_s", 1e-3, 1e9) * giga,
@@ -158,7 +159,12 @@ Machine read_machine(const std::filesystem::path& path) {
                       fields.number("latency_us", 1e-3, 1e9) * micro,
                       fields.number("transfer_share", 0, 1),
                       fields.bytes("nccl_memory")};
-    return {read_card(card), links};
+    Host host;
+    if (fields.has("host_memory")) host.memory = fields.bytes("host_memory");
+    if (fields.has("host_link_gb_per_s")) {
+        host.link = fields.number("host_link_gb_per_s", 1e-3, 1e9) * giga;
+    }
+    return {read_card(card), links, host};
 }
 
 std::filesystem::path card_file_of(const std::filesystem::path& machine) {

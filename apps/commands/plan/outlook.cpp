@@ -23,6 +23,11 @@ std::string text_of(const Speed& speed) {
                     course.seconds, speed.tflops, 100 * speed.efficiency));
     text += labelled(
         "updates", fmt::format("run {:.0f}% of the time", 100 * course.updating / course.seconds));
+    if (const Volume& first = volumes.front(); first.bytes_loaded > 0) {
+        text += labelled("host link", fmt::format("the first rank loads {} and stores {}",
+                                                  format_bytes(double(first.bytes_loaded)),
+                                                  format_bytes(double(first.bytes_stored))));
+    }
     if (course.transfers.empty()) return text;
     const Volume most = std::ranges::max(volumes, {}, &Volume::bytes_received);
     text += labelled("traffic", fmt::format("a rank receives up to {}, in {}",
@@ -60,6 +65,7 @@ std::string text_of(const Limits& limits) {
         text += fmt::format(", or {} with {}", limits.fitted.n, choices_of(limits.fitted));
     }
     if (limits.mixed) text += fmt::format("; {} in mixed precision", *limits.mixed);
+    if (limits.streamed) text += fmt::format("; {} streamed", *limits.streamed);
     return text;
 }
 
@@ -78,7 +84,7 @@ nlohmann::ordered_json or_null(const std::optional<Value>& value) {
 
 std::string text_of(const Outlook& outlook, const plan::Card& card) {
     const plan::Job& job = outlook.job;
-    const auto [matrix, sides, workspace] = outlook.footprint;
+    const auto [matrix, sides, workspace, on_host] = outlook.footprint;
     std::string text =
         labelled("job", fmt::format("{0}x{0} in type {1}, with {2}, on {3} x {4}", job.n,
                                     letter_of(job.type), count_of(job.nrhs, "right-hand side"),
@@ -95,6 +101,12 @@ std::string text_of(const Outlook& outlook, const plan::Card& card) {
                     format_bytes(outlook.footprint.total() + outlook.overhead),
                     format_bytes(matrix), format_bytes(sides), format_bytes(workspace),
                     format_bytes(outlook.overhead)));
+    if (job.is_streamed) {
+        const std::string otherwise =
+            outlook.least_gpus ? fmt::format("; {} GPUs would hold A", *outlook.least_gpus) : "";
+        text += labelled("streamed", fmt::format("from {} of host memory a rank{}",
+                                                 format_bytes(on_host), otherwise));
+    }
     text += labelled("largest n", text_of(outlook.limits));
     return outlook.speed ? text + text_of(*outlook.speed) : text;
 }
@@ -111,7 +123,7 @@ Error refusal_of(const Outlook& outlook) {
                    "largest n is {}; {}",
                    job.n, letter_of(job.type), count_of(job.gpus(), "such GPU"),
                    format_bytes(outlook.needed), format_bytes(outlook.available),
-                   outlook.limits.fitted.n, remedy);
+                   outlook.limits.streamed.value_or(outlook.limits.fitted.n), remedy);
 }
 
 std::string json_of(const Outlook& outlook) {
@@ -128,10 +140,12 @@ std::string json_of(const Outlook& outlook) {
                                 {"fitted", outlook.concessions.options},
                                 {"precision", name_in(precisions, job.precision)},
                                 {"fallback", nullptr},
+                                {"streamed", job.is_streamed},
                                 {"memory",
                                  {{"matrix", whole_bytes(outlook.footprint.matrix)},
                                   {"right_hand_sides", whole_bytes(outlook.footprint.sides)},
                                   {"workspace", whole_bytes(outlook.footprint.workspace)},
+                                  {"host", whole_bytes(outlook.footprint.on_host)},
                                   {"libraries", whole_bytes(outlook.overhead)},
                                   {"needed", whole_bytes(outlook.needed)},
                                   {"available", whole_bytes(outlook.available)}}},
@@ -143,6 +157,7 @@ std::string json_of(const Outlook& outlook) {
                                   {"block", largest.block},
                                   {"pivot", name_in(pivot_rules, largest.pivoting)}}},
                                 {"largest_mixed_n", or_null(outlook.limits.mixed)},
+                                {"largest_streamed_n", or_null(outlook.limits.streamed)},
                                 {"seconds", nullptr},
                                 {"tflops", nullptr},
                                 {"efficiency", nullptr},

@@ -18,9 +18,10 @@ struct Speed {
 
 /// The largest orders that the GPUs hold.
 struct Limits {
-    Index usual = 0;             ///< With the defaults for what the user left open.
-    plan::Job fitted;            ///< With any choice for those.
-    std::optional<Index> mixed;  ///< In mixed precision, if that was asked for.
+    Index usual = 0;                ///< With the defaults for what the user left open.
+    plan::Job fitted;               ///< With any choice for those.
+    std::optional<Index> mixed;     ///< In mixed precision, if that was asked for.
+    std::optional<Index> streamed;  ///< From host memory, if that allows more.
 };
 
 /// What `plan` finds.
@@ -36,8 +37,8 @@ struct Outlook {
     double available = 0;  ///< For each rank.
     Limits limits;
 
-    std::optional<int> least_gpus;  ///< For a job that does not fit, unless it is past `most_gpus`.
-    std::optional<Speed> speed;     ///< For one that does, unless it is too long to rehearse.
+    std::optional<int> least_gpus;  ///< That hold A, if these do not, up to `most_gpus`.
+    std::optional<Speed> speed;     ///< For a job that fits, unless it is too long to rehearse.
 };
 
 /// Of a job that fits.

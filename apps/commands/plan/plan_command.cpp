@@ -26,6 +26,7 @@ void note(Report& report, const Outlook& outlook) {
     report.block = job.block;
     report.pivot = name_in(pivot_rules, job.pivoting);
     report.fitted = outlook.concessions.options;
+    report.streamed = job.is_streamed;
     report.precision = name_in(precisions, job.precision);
 }
 
@@ -50,6 +51,8 @@ public:
                       "native or mixed (native)");
         options.value("--memory", "SIZE", job_.memory, read_bytes,
                       "The most that a rank may take, such as 60G (what its GPU has free)");
+        options.value("--host-memory", "SIZE", host_memory_, read_bytes,
+                      "What each host has free to stream A from, or 0 (the machine's)");
         options.output("--json", json_, "Write the plan as JSON too");
     }
 
@@ -65,6 +68,7 @@ public:
         } else {
             team.call(Signature("reading the machine"), [&] { read_machine(); });
         }
+        if (host_memory_) machine_.host.memory = *host_memory_;
         const Outlook outlook = look_ahead(session, usual_job());
         note(session.report(), outlook);
         if (outlook.fits) session.print(text_of(outlook, machine_.card));
@@ -142,6 +146,12 @@ private:
         const plan::Fitter fitter = fitter_for(team, usual.gpus());
         Limits limits{fitter.largest_order(usual)};
         limits.fitted = fitter.largest_fitted(usual, limits.usual);
+        const auto streams = [&](Index n) {
+            return plan::can_stream(machine_, fitter.resized(usual, n));
+        };
+        if (streams(limits.fitted.n + 1)) {
+            limits.streamed = plan::last_that(streams, limits.fitted.n + 1, Index{1} << 30);
+        }
         if (usual.precision == Precision::native) return limits;
 
         // Small matrices fall back for their right-hand sides, and large ones for lack of room.
@@ -168,9 +178,11 @@ private:
         usual = fitter.resized(usual, n_.value_or(std::max<Index>(largest, 1)));
 
         const std::optional<Job> fitted = fitter.fit(usual);
-        outlook.fits = fitted.has_value();
         outlook.job = fitted.value_or(usual);
-        if (fitted) {
+        outlook.job.is_streamed = !fitted && plan::can_stream(machine_, usual);
+        outlook.fits = fitted || outlook.job.is_streamed;
+        if (!fitted) outlook.least_gpus = fitter_for(team, most_gpus).least_gpus(usual, most_gpus);
+        if (outlook.fits) {
             add_method(team, outlook);
             outlook.speed = project_speed(session, outlook.job);
         } else {
@@ -185,14 +197,16 @@ private:
         outlook.fallback = method.fallback;
         outlook.footprint = method.footprint;
         outlook.needed =
-            plan::least_footprint(team, plan::tuning_for(machine_.card), outlook.job).needed();
+            outlook.job.is_streamed
+                ? method.footprint.total()
+                : plan::least_footprint(team, plan::tuning_for(machine_.card), outlook.job)
+                      .needed();
     }
 
     /// A job that no number of GPUs holds may be too large even to rehearse its allocations.
     void add_shortfall(Team& team, Outlook& outlook) const {
         const Tuning tuning = plan::tuning_for(machine_.card);
         Job& job = outlook.job;
-        outlook.least_gpus = fitter_for(team, most_gpus).least_gpus(job, most_gpus);
         if (outlook.least_gpus) job = fitter_for(team, job.gpus()).leanest(job);
         outlook.footprint = outlook.least_gpus ? plan::least_footprint(team, tuning, job)
                                                : plan::bare_footprint(tuning, job);
@@ -225,6 +239,7 @@ private:
     std::optional<GridShape> grid_;
     std::optional<Index> block_;
     std::optional<Pivoting> pivoting_;
+    std::optional<double> host_memory_;
     std::filesystem::path json_;
     plan::Machine machine_;
 };

@@ -1,9 +1,21 @@
 #include "commands/plan/this_machine.hpp"
 
 #include "comm/replicate.hpp"
+#include "device/host/host_memory.hpp"
 #include "plan/measure.hpp"
 
 namespace lusolve::cli {
+namespace {
+
+plan::Host measure_host(Engine& engine) {
+    const double link = plan::measure_host_link(engine);
+    return engine.call(Signature("measuring the host"), [&] {
+        return plan::Host{std::ranges::min(from_members(engine, double(free_host_memory()))),
+                          std::ranges::min(from_members(engine, link))};
+    });
+}
+
+}  // namespace
 
 plan::Card measure_card(const Hardware& hardware, const std::vector<ScalarType>& types,
                         Index order) {
@@ -29,7 +41,8 @@ plan::Machine measure_machine(const Hardware& hardware, const std::vector<Scalar
              .between_hosts = links.between_hosts.value_or(20e9),
              .latency = links.latency.value_or(50e-6),
              .share = 0.2,
-             .memory = ranks > 1 ? 0 : 1.5 * GiB}};  // with several, NCCL has taken it already
+             .memory = ranks > 1 ? 0 : 1.5 * GiB},  // with several, NCCL has taken it already
+            measure_host(hardware.engine())};
 }
 
 }  // namespace lusolve::cli

@@ -22,7 +22,8 @@ ContextOptions context_options_from(const lusolve_context_options& from) {
                         "LUSOLVE_BY_COLUMN, _BY_ROW or _BY_HOST"),
         .timeout = from.timeout,
         .share_gpus = from.share_gpus != 0,
-        .max_computing_ranks = from.max_computing_ranks};
+        .max_computing_ranks = from.max_computing_ranks,
+        .memory = from.memory};
     if (from.grid_rows != 0 || from.grid_cols != 0) {
         options.grid = GridShape{from.grid_rows, from.grid_cols};
     }
@@ -56,7 +57,8 @@ bool reaches_the_others(MPI_Comm comm) {
 }
 
 lusolve_traffic traffic_from(const Figures::Traffic& traffic) {
-    return {traffic.bytes_sent, traffic.bytes_received, traffic.collectives};
+    return {traffic.bytes_sent, traffic.bytes_received, traffic.collectives, traffic.bytes_loaded,
+            traffic.bytes_stored};
 }
 
 }  // namespace

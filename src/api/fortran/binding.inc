@@ -40,7 +40,8 @@ module lusolve_binding
         type(c_ptr) :: log_data
         type(c_funptr) :: before_abort
         type(c_ptr) :: before_abort_data
-        integer(c_int64_t) :: reserved(8)
+        real(c_double) :: memory
+        integer(c_int64_t) :: reserved(7)
     end type
 
     type, bind(c) :: context_info
@@ -106,6 +107,7 @@ module lusolve_binding
 
     type, bind(c) :: lusolve_traffic
         integer(c_int64_t) :: bytes_sent = 0, bytes_received = 0, collectives = 0
+        integer(c_int64_t) :: bytes_loaded = 0, bytes_stored = 0
     end type
 
     type, bind(c) :: lusolve_figures

@@ -31,11 +31,11 @@ module lusolve_contexts
 contains
 
     subroutine create(context, comm, backend, grid, order, timeout, gpu, share_gpus, &
-                      max_computing_ranks, log, before_abort, stat)
+                      max_computing_ranks, log, before_abort, stat, memory)
         type(lusolve_context), intent(inout) :: context
         integer, intent(in) :: comm
         integer, intent(in), optional :: backend, grid(2), order, gpu, max_computing_ranks
-        real(c_double), intent(in), optional :: timeout
+        real(c_double), intent(in), optional :: timeout, memory
         logical, intent(in), optional :: share_gpus
         procedure(listener), optional :: log, before_abort
         integer, intent(out), optional :: stat
@@ -50,6 +50,7 @@ contains
         if (present(gpu)) options%gpu = gpu
         call set_switch(options%share_gpus, share_gpus)
         if (present(max_computing_ranks)) options%max_computing_ranks = max_computing_ranks
+        if (present(memory)) options%memory = memory
         call set_listener(options%log, options%log_data, log)
         call set_listener(options%before_abort, options%before_abort_data, before_abort)
         call context_destroy(displaced(context))
@@ -59,16 +60,16 @@ contains
     end subroutine
 
     subroutine create_f08(context, comm, backend, grid, order, timeout, gpu, share_gpus, &
-                          max_computing_ranks, log, before_abort, stat)
+                          max_computing_ranks, log, before_abort, stat, memory)
         type(lusolve_context), intent(inout) :: context
         type(MPI_Comm), intent(in) :: comm
         integer, intent(in), optional :: backend, grid(2), order, gpu, max_computing_ranks
-        real(c_double), intent(in), optional :: timeout
+        real(c_double), intent(in), optional :: timeout, memory
         logical, intent(in), optional :: share_gpus
         procedure(listener), optional :: log, before_abort
         integer, intent(out), optional :: stat
         call create(context, comm%MPI_VAL, backend, grid, order, timeout, gpu, share_gpus, &
-                    max_computing_ranks, log, before_abort, stat)
+                    max_computing_ranks, log, before_abort, stat, memory)
     end subroutine
 
     ! The caller's procedure travels as the C callback's data.
