@@ -35,3 +35,6 @@ endfunction()
 foreach(folder grid device comm core api io faults apps bindings package scalapack cluster)
   add_subdirectory(${folder})
 endforeach()
+if(LUSOLVE_PYTHON_PACKAGE AND NOT LUSOLVE_SANITIZE)  # Python has no sanitizer's run time
+  add_subdirectory(python)
+endif()

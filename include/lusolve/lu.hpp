@@ -53,6 +53,9 @@ public:
     /// need A fall back first.
     void save(const std::string& path) const;
 
+    /// Of A.
+    Index rows() const;
+
     /// Row i was swapped with row `pivots()[i]`, for i = 0, 1, ... in turn. Every rank has them
     /// all. There are none while the factors are mixed, or if those of A itself are beyond the
     /// range of T, so that only those of a scaled A exist.

@@ -17,7 +17,9 @@
 /// Callbacks run on that thread too, unless others are asked for, and must call neither lusolve nor
 /// MPI. A rank is silent while it is in one, so each must return within the timeout.
 
+#include "lusolve/checked_lu.hpp"
 #include "lusolve/context.hpp"
+#include "lusolve/gpus.hpp"
 #include "lusolve/lu.hpp"
 #include "lusolve/matrix.hpp"
 #include "lusolve/products.hpp"

@@ -1,7 +1,7 @@
 lusolve_library(api
   SOURCES assemble.cpp context.cpp copy_between.cpp driving.cpp fill.cpp layouts.cpp lu.cpp
           lu_state.cpp matrix.cpp matrix_state.cpp operation.cpp pivot_lists.cpp products.cpp
-          solve.cpp
+          solve.cpp checked_lu.cpp gpus.cpp
   USES lusolve_driver)
 
 if(LUSOLVE_FILES)

@@ -4,6 +4,7 @@
 
 #include "api/operation.hpp"
 #include "driver/solver.hpp"
+#include "lusolve/solve.hpp"
 
 /// What the functions that use a Solver share.
 namespace lusolve::detail {
@@ -49,6 +50,25 @@ template <class T>
 void factor_and_count(ContextState& context, Solver<T>& solver) {
     const Tally tally(context, solver.history(), &Figures::factor_traffic);
     solver.factor();
+}
+
+/// Collective. Overwrites the staged B with its checked solution, and counts that.
+template <class T>
+SolveReport solve_and_report(ContextState& context, Solver<T>& solver, const MatrixState& B,
+                             Op op) {
+    const Tally tally(context, solver.history(), &Figures::solve_traffic);
+    DeviceMatrix<T> X = B.on_device<T>();
+    const Findings findings = solver.solve(X, op);
+    findings.require();
+    return {.digits = findings.digits(),
+            .forward_error = findings.error,
+            .backward_error = findings.backward_error(),
+            .residual = findings.residual.value().scaled(),
+            .rcond = solver.rcond(),
+            .pivot_growth = solver.figures().growth.value(),
+            .steps = findings.steps(),
+            .precision = solver.precision(),
+            .emulated_share = solver.figures().emulated_share.value()};
 }
 
 /// Collective. `Operation::compute`, for a body that ends in a solver's refusal on all computing

@@ -61,6 +61,11 @@ const std::vector<Index>& Lu<T>::pivots() const {
 }
 
 template <class T>
+Index Lu<T>::rows() const {
+    return Access::state(*this)->order();
+}
+
+template <class T>
 Index Lu<T>::info() const {
     return Access::state(*this)->summary().info;
 }

@@ -37,6 +37,7 @@ public:
         bool has_plain_factors = false;
     };
 
+    Index order() const { return staged_.rows(); }
     const Summary& summary() const { return summary_; }
     const std::vector<Index>& pivots() const { return pivots_; }
     const std::string& fallback() const { return fallback_; }
@@ -91,8 +92,6 @@ private:
     void require_intact(const MatrixState* written = nullptr) const;
     void require_square(const MatrixState* written = nullptr) const;
     void require_solvable(const MatrixState* written = nullptr) const;
-
-    Index order() const { return staged_.rows(); }
 
     MatrixState staged_;
     FactorOptions options_;

@@ -35,19 +35,7 @@ SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& 
     SolveReport report;
     const auto body = [&] {
         factor_and_count(operation.context(), solver.value());
-        const Tally tally(operation.context(), solver.value().history(), &Figures::solve_traffic);
-        DeviceMatrix<T> X = b.value().on_device<T>();
-        const Findings findings = solver.value().solve(X, op);
-        findings.require();
-        report = {.digits = findings.digits(),
-                  .forward_error = findings.error,
-                  .backward_error = findings.backward_error(),
-                  .residual = findings.residual.value().scaled(),
-                  .rcond = solver.value().rcond(),
-                  .pivot_growth = solver.value().figures().growth.value(),
-                  .steps = findings.steps(),
-                  .precision = solver.value().precision(),
-                  .emulated_share = solver.value().figures().emulated_share.value()};
+        report = solve_and_report(operation.context(), solver.value(), b.value(), op);
     };
     if (const auto refusal = drive(operation, body, {}, report)) throw Error(*refusal);
     return report;

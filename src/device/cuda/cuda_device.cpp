@@ -54,7 +54,7 @@ CudaDevice::~CudaDevice() {
 void* CudaDevice::allocate(Index bytes, Space space) {
     void* memory = nullptr;
     const cudaError_t code =
-        space == Space::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
+        space == Space::device ? blocks_.allocate(&memory, bytes) : cudaMallocHost(&memory, bytes);
     if (code == cudaErrorMemoryAllocation) {
         cudaGetLastError();
         return nullptr;
@@ -65,7 +65,8 @@ void* CudaDevice::allocate(Index bytes, Space space) {
 
 void CudaDevice::deallocate(void* memory, Space space) noexcept {
     cudaSetDevice(ordinal_);
-    (space == Space::device ? cudaFree : cudaFreeHost)(memory);
+    if (space == Space::device) blocks_.free(memory);
+    if (space == Space::staging) cudaFreeHost(memory);
 }
 
 Index CudaDevice::free_memory() {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "device/cuda/block_cache.hpp"
 #include "device/cuda/cuda_kernels.hpp"
 #include "device/cuda/cuda_queue.hpp"
 #include "device/device.hpp"
@@ -40,6 +41,7 @@ private:
     int ordinal_;
     Tuning tuning_;
     gpu::Limits limits_;
+    BlockCache blocks_;
     std::array<CudaQueue, lanes.size()> queues_;
     KernelFamily<CudaKernels> kernels_;
 };

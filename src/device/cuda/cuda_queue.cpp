@@ -10,6 +10,12 @@ namespace {
 /// What cuBLAS asks for on Hopper. With its own, a handle never allocates in mid-call.
 constexpr Index blas_workspace = 32 * MiB;
 
+/// Marks a stream that has nothing left to do.
+struct PastEvent final : Event {
+    bool passed() const override { return true; }
+    double seconds_since(const Event& /*earlier*/) const override { return 0; }
+};
+
 class CudaEvent final : public Event {
 public:
     explicit CudaEvent(unsigned flags) {
@@ -79,6 +85,13 @@ std::span<std::byte> CudaQueue::workspace() const {
     return {static_cast<std::byte*>(memory_.get()), blas_workspace};
 }
 
+// An event makes a round trip to the card even then, and the checks of a solve mark idle streams
+// hundreds of times.
+Fence CudaQueue::mark() {
+    if (cudaStreamQuery(stream()) == cudaSuccess) return std::make_shared<PastEvent>();
+    return record(cudaEventDisableTiming);
+}
+
 Fence CudaQueue::record(unsigned flags) {
     auto event = std::make_shared<CudaEvent>(flags);
     check_cuda(cudaEventRecord(event->get(), stream()), "recording an event");
@@ -86,9 +99,9 @@ Fence CudaQueue::record(unsigned flags) {
 }
 
 void CudaQueue::wait(const Fence& fence) {
-    if (!fence) return;
-    check_cuda(cudaStreamWaitEvent(stream(), dynamic_cast<const CudaEvent&>(*fence).get()),
-               "ordering streams");
+    if (const auto* event = dynamic_cast<const CudaEvent*>(fence.get())) {
+        check_cuda(cudaStreamWaitEvent(stream(), event->get()), "ordering streams");
+    }
 }
 
 void CudaQueue::copy_bytes(View<const std::byte> from, View<std::byte> to) {

@@ -21,7 +21,7 @@ public:
 
     static CudaQueue& from(Queue& queue) { return dynamic_cast<CudaQueue&>(queue); }
 
-    Fence mark() override { return record(cudaEventDisableTiming); }
+    Fence mark() override;
     Fence timestamp() override { return record(cudaEventDefault); }
     void wait(const Fence& fence) override;
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "lusolve/types.hpp"
+
+namespace lusolve {
+
+struct UsableGpu {
+    int number = 0;    ///< As `ContextOptions::gpu` takes it.
+    Index memory = 0;  ///< In bytes, free or not.
+};
+
+/// Those that this process sees and this build has code for. It opens no CUDA context.
+LUSOLVE_API std::vector<UsableGpu> usable_gpus();
+
+}  // namespace lusolve
