@@ -62,7 +62,7 @@ void* CudaDevice::allocate(Index bytes, Space space) {
     if (space == Space::host) return allocate_pages(bytes);
     void* memory = nullptr;
     const cudaError_t code =
-        space == Space::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
+        space == Space::device ? blocks_.allocate(&memory, bytes) : cudaMallocHost(&memory, bytes);
     if (code == cudaErrorMemoryAllocation) {
         cudaGetLastError();
         return nullptr;
@@ -73,7 +73,7 @@ void* CudaDevice::allocate(Index bytes, Space space) {
 
 void CudaDevice::deallocate(void* memory, Space space) noexcept {
     cudaSetDevice(ordinal_);
-    if (space == Space::device) cudaFree(memory);
+    if (space == Space::device) blocks_.free(memory);
     if (space == Space::staging) cudaFreeHost(memory);
     if (space == Space::host) free_pages(memory);
     if (space == Space::locked && registered_.erase(memory) > 0) cudaHostUnregister(memory);

@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "device/cuda/block_cache.hpp"
 #include "device/cuda/cuda_kernels.hpp"
 #include "device/cuda/cuda_queue.hpp"
 #include "device/device.hpp"
@@ -42,6 +43,7 @@ private:
     int ordinal_;
     Tuning tuning_;
     gpu::Limits limits_;
+    BlockCache blocks_;
     std::array<CudaQueue, lanes.size()> queues_;
     KernelFamily<CudaKernels> kernels_;
     std::set<void*> registered_;
