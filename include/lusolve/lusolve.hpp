@@ -19,7 +19,7 @@
 
 #include "lusolve/checked_lu.hpp"
 #include "lusolve/context.hpp"
-#include "lusolve/gpus.hpp"
+#include "lusolve/hardware.hpp"
 #include "lusolve/lu.hpp"
 #include "lusolve/matrix.hpp"
 #include "lusolve/products.hpp"

@@ -59,12 +59,17 @@ Held<Matrix> wrap(Context& context, const Array& columns, Index rows, Index cols
     });
 }
 
-Held<Matrix> spread(Context& context, const Array& whole, int threads) {
+Held<Matrix> zeros_like(Context& context, const Array& whole) {
     return with_type(letter_of(whole), [&]<class T>(T) {
-        Matrix<T> matrix(context, whole.shape(0), whole.shape(1));
-        matrix.fill_blocks([&](const Block<T>& block) { copy_block(whole, block); }, {threads});
-        return Held<Matrix>{{}, std::move(matrix)};
+        return Held<Matrix>{{}, Matrix<T>(context, whole.shape(0), whole.shape(1))};
     });
+}
+
+void fill(Held<Matrix>& matrix, const Array& whole, int threads) {
+    const auto from_whole = [&]<class T>(Matrix<T>& to) {
+        to.fill_blocks([&](const Block<T>& block) { copy_block(whole, block); }, {threads});
+    };
+    std::visit(from_whole, matrix.object);
 }
 
 void gather(const Held<Matrix>& matrix, const Array& columns, int root) {

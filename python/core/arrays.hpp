@@ -37,8 +37,11 @@ auto with_type(char letter, const Visit& visit) {
 Held<Matrix> wrap(Context& context, const Array& columns, Index rows, Index cols,
                   const Distribution& distribution);
 
-/// Collective. A copy of a host array with any strides, of which each rank reads its own blocks.
-Held<Matrix> spread(Context& context, const Array& whole, int threads);
+/// Collective. With the shape and the type of `whole`.
+Held<Matrix> zeros_like(Context& context, const Array& whole);
+
+/// Collective. From a host array with any strides, of which each rank reads its own blocks.
+void fill(Held<Matrix>& matrix, const Array& whole, int threads);
 
 /// Collective. The columns of `matrix` become the rows of a host array, which only `root` uses.
 void gather(const Held<Matrix>& matrix, const Array& columns, int root);

@@ -79,6 +79,7 @@ void bind_options(nb::module_& module) {
         .def_rw("grid", &ContextOptions::grid)
         .def_rw("order", &ContextOptions::order)
         .def_rw("timeout", &ContextOptions::timeout)
+        .def_rw("memory", &ContextOptions::memory)
         .def_rw("gpu", &ContextOptions::gpu)
         .def_rw("share_gpus", &ContextOptions::share_gpus)
         .def("before_abort", [](ContextOptions& options, std::function<void(std::string)> tell) {
@@ -134,10 +135,12 @@ void bind_matrices(nb::class_<Session>& session) {
                  return wrap(s.context(), columns, shape.first, shape.second,
                              {block.first, block.second});
              })
-        .def("spread",
-             [](Session& s, const Array& whole, int threads) {
-                 return s.result_of([&] { return spread(s.context(), whole, threads); });
+        .def("zeros_like",
+             [](Session& s, const Array& whole) {
+                 return s.result_of([&] { return zeros_like(s.context(), whole); });
              })
+        .def("fill", [](Session& s, Held<Matrix>& matrix, const Array& whole,
+                        int threads) { s.run([&] { fill(matrix, whole, threads); }); })
         .def("gather", [](Session& s, Held<Matrix>& matrix, const Array& columns, int root) {
             s.run([&] { gather(matrix, columns, root); });
         });
@@ -235,6 +238,7 @@ void bind(nb::module_& module) {
 
     const nb::call_guard<nb::gil_scoped_release> without_gil;
     module.def("usable_gpus", usable_gpus, without_gil);
+    module.def("usable_host_memory", usable_host_memory);
     module.def("start_mpi", start_mpi, without_gil);
     module.def("stop_mpi", MPI_Finalize, without_gil);
 }

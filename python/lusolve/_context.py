@@ -69,6 +69,7 @@ class Context:
              only be a list of this rank's one GPU.
     grid:    The rows and columns of the process grid, which the ranks fill in `order`.
     timeout: The seconds for which a worker or rank may be silent. 0 waits for ever.
+    memory:  The bytes that each rank may take of its device, if not all that are free.
     """
 
     def __init__(
@@ -81,6 +82,7 @@ class Context:
         grid: tuple[int, int] | None = None,
         order: Literal["by_column", "by_row", "by_host"] = "by_column",
         timeout: float = 300,
+        memory: float | None = None,
     ) -> None:
         if comm is not None:
             if not hasattr(comm, "py2f"):
@@ -94,7 +96,7 @@ class Context:
             raise ValueError(f"the timeout is {timeout}; use 0 to wait for ever")
         count, dealt = deal_gpus(gpus, workers, backend)
         backend = "cuda" if dealt and backend == "auto" else backend
-        settings = Settings(backend, dealt, grid, order, timeout)
+        settings = Settings(backend, dealt, grid, order, timeout, memory or 0)
         context_options(settings)  # to refuse what is wrong before any worker starts
 
         self._ranks: Ranks = (

@@ -33,6 +33,14 @@ class WorkerError(RuntimeError):
     __module__ = "lusolve"
 
 
+def require_host_memory(what: str, size: int, room: int) -> None:
+    """Linux would grant more than the room, and then kill the interpreter."""
+    if size > room:
+        raise ResourceError(
+            f"{what} needs {size / 2**30:.2f} GiB, but the host has {room / 2**30:.2f} GiB free"
+        )
+
+
 BY_STATUS: dict[int, type[BaseException]] = {
     2: ValueError,
     3: SingularError,

@@ -29,6 +29,7 @@ class Settings:
     grid: tuple[int, int] | None
     order: str
     timeout: float
+    memory: float
 
     @property
     def shares_gpus(self) -> bool:
@@ -61,6 +62,7 @@ def context_options(
     native.backend = choose(_core.Backend, "backend", settings.backend)
     native.order = choose(_core.Order, "order", settings.order)
     native.timeout = settings.timeout
+    native.memory = settings.memory
     native.share_gpus = settings.shares_gpus
     if settings.gpus:
         native.gpu = settings.gpus[rank]

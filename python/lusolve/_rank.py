@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +13,7 @@ import numpy as np
 from . import _core
 from ._arrays import NUMPY, Array, Kind, kind_of, type_name
 from ._blocks import Blocks, Operand, entries, entrywise, held_indices, sides
+from ._errors import ResourceError, require_host_memory
 from ._options import Options, factor_options
 
 Result = TypeVar("Result")
@@ -21,6 +22,7 @@ TYPES = {"s": "float32", "d": "float64", "c": "complex64", "z": "complex128"}
 
 MOST_COPYING_THREADS = 16
 BYTES_FOR_A_THREAD = 32 << 20
+STREAMED_BLOCK = 1024
 
 
 class Report(NamedTuple):
@@ -114,17 +116,21 @@ class Rank:
         self, A: Operand, B: Operand, transposed: bool, options: Options
     ) -> tuple[Operand, Report]:
         native = factor_options(options)
-        with self._matrix_or_transpose(A) as (a, is_transpose):
-            X, report = self._overwrite_copy(
+
+        def solve(a: _core.Matrix, is_transpose: bool) -> tuple[Operand, _core.SolveReport]:
+            return self._overwrite_copy(
                 B, lambda b: self.session.solve(a, native, b, transposed != is_transpose)
             )
+
+        X, report = self._on_matrix_or_transpose(A, solve)
         return X, Report.of(report)
 
     def factor_beside(self, key: int, A: Operand, options: Options) -> None:
         """Keeps A and its factors, for `solve_beside`."""
         native = factor_options(options)
-        with self._matrix_or_transpose(A) as (a, is_transpose):
-            self.kept[key] = self.session.factor_beside(a, native), is_transpose
+        self.kept[key] = self._on_matrix_or_transpose(
+            A, lambda a, is_transpose: (self.session.factor_beside(a, native), is_transpose)
+        )
 
     def solve_beside(self, key: int, B: Operand, transposed: bool) -> tuple[Operand, Report]:
         lu, is_transpose = self.kept[key]
@@ -137,8 +143,11 @@ class Rank:
         native = factor_options(options)
         local = entries(A)
         is_a_copy = not isinstance(A, Blocks) and not self._can_wrap(A, axis=0)
-        matrix = self._matrix(A, copy=overwrite and not kind_of(local).is_writable(local))
-        self.kept[key] = self.session.factor(matrix, native, overwrite or is_a_copy)
+        self.kept[key] = self._on_matrix(
+            A,
+            lambda a: self.session.factor(a, native, overwrite or is_a_copy),
+            copy=overwrite and not kind_of(local).is_writable(local),
+        )
 
     def load(self, key: int, path: bytes, options: Options) -> Form:
         letter = self.session.type_of_factors(path)
@@ -165,20 +174,24 @@ class Rank:
     def _can_wrap(self, whole: Array, axis: int) -> bool:
         return self.seat.size == 1 and kind_of(whole).has_packed_lines(whole, axis)
 
-    @contextmanager
-    def _matrix_or_transpose(self, A: Operand) -> Iterator[tuple[_core.Matrix, bool]]:
-        """A row-major array needs no copy to stand for its transpose."""
+    def _on_matrix_or_transpose(
+        self, A: Operand, work: Callable[[_core.Matrix, bool], Result]
+    ) -> Result:
+        """A row-major array needs no copy to stand for its transpose, of which `work` is told."""
         if isinstance(A, Blocks) or self._can_wrap(A, axis=0) or not self._can_wrap(A, axis=1):
-            yield self._matrix(A), False
-        else:
-            with rows_for_columns():
-                yield self._wrap(A, A), True
+            return self._on_matrix(A, lambda a: work(a, False))
+        with rows_for_columns():
+            return work(self._wrap(A, A), True)
 
-    def _matrix(self, A: Operand, *, copy: bool = False) -> _core.Matrix:
-        is_on_host = isinstance(A, np.ndarray)
-        if is_on_host and (copy or not self._can_wrap(A, axis=0)):
-            return self._spread(A)
-        return self._wrap(columns_of(entries(A), copy=copy), A)
+    def _on_matrix(
+        self, A: Operand, work: Callable[[_core.Matrix], Result], *, copy: bool = False
+    ) -> Result:
+        """The copy of a host array goes to the devices, or else stays on the host to be streamed."""
+        if not isinstance(A, np.ndarray) or (self._can_wrap(A, axis=0) and not copy):
+            return work(self._wrap(columns_of(entries(A), copy=copy), A))
+        with suppress(ResourceError):
+            return work(self._spread(A))
+        return work(self._spread_over_hosts(A))
 
     def _overwrite_copy(
         self, B: Operand, work: Callable[[_core.Matrix], Result]
@@ -202,11 +215,23 @@ class Rank:
         return self.session.wrap(kind_of(columns).export(columns), shape, block)
 
     def _spread(self, whole: Array) -> _core.Matrix:
-        """The library's own copy, in one pass whatever the strides."""
+        return self._filled(self.session.zeros_like(whole), whole)
+
+    def _spread_over_hosts(self, whole: Array) -> _core.Matrix:
+        rooms = self.session.all_gather([_core.usable_host_memory()])
+        require_host_memory("a copy of A to stream from", whole.nbytes, min(rooms)[0])
+        block = sides(min(STREAMED_BLOCK, len(whole) // (16 * self.seat.size) + 1))
+        rows, cols = held_indices(whole.shape, block, self.seat.grid, self.seat.place)
+        columns = np.empty((len(cols), len(rows)), whole.dtype)
+        return self._filled(self.session.wrap(columns, whole.shape, block), whole)
+
+    def _filled(self, matrix: _core.Matrix, whole: Array) -> _core.Matrix:
+        """In one pass, whatever the strides."""
         if whole.strides[0] % whole.itemsize or whole.strides[1] % whole.itemsize:
             whole = whole.copy()  # as of a field of records
         threads = min(len(os.sched_getaffinity(0)), whole.nbytes // BYTES_FOR_A_THREAD)
-        return self.session.spread(whole, min(threads // self.seat.size, MOST_COPYING_THREADS))
+        self.session.fill(matrix, whole, min(threads // self.seat.size, MOST_COPYING_THREADS))
+        return matrix
 
     def _check_local_shapes(self, blocks: Blocks) -> None:
         """Fails on all ranks, if on any."""

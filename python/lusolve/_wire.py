@@ -16,6 +16,9 @@ from typing import Any
 
 import numpy as np
 
+from . import _core
+from ._errors import require_host_memory
+
 LARGEST_PACKET = 128 << 10
 LARGEST_ARRAY_IN_PACKET = 8 << 10
 MOST_ARRAYS = 4
@@ -54,6 +57,7 @@ def packed(message: object) -> Iterator[Callable[[socket.socket], object]]:
             data = buffer.raw()
             if len(data) <= LARGEST_ARRAY_IN_PACKET:
                 return True
+            require_host_memory("sharing an array", len(data), _core.usable_host_memory())
             files.append(os.memfd_create("lusolve"))
             stack.callback(os.close, files[-1])
             os.ftruncate(files[-1], len(data))

@@ -2,6 +2,7 @@
 
 #include "api/driving.hpp"
 #include "api/layouts.hpp"
+#include "api/streaming.hpp"
 
 namespace lusolve {
 
@@ -32,8 +33,7 @@ CheckedLu<T>::CheckedLu(const Matrix<T>& A, const FactorOptions& options) {
         check_options(chosen, given);
         require_shape(given, "A", A.rows(), A.rows());
         const MemoryBudget budget = budget_of(operation.context());
-        state_ = std::make_unique<State>(operation.stage(
-            given, factoring_layout(given, chosen.block, true), Operation::Use::read, "A"));
+        state_ = std::make_unique<State>(stage_for_checks(operation, given, chosen));
         if (!operation.engine().computes()) return;
         state_->solver.emplace(operation.engine(), state_->A.template on_device<T>(), Custody::keep,
                                relayed(chosen, operation.engine().team()), Caller{}, budget);
@@ -64,6 +64,7 @@ SolveReport CheckedLu<T>::solve(Matrix<T>& B, Op op) const {
                             .with("the number of the factorization", state.serial)
                             .with("op", static_cast<char>(op)));
     std::optional<MatrixState> b;
+    operation.uses(state.A);
     operation.writes("B", state_of(B)).prepare([&] {
         check_op(op);
         if (state.solver) state.solver->require_whole();

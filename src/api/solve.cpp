@@ -5,19 +5,6 @@
 #include "api/streaming.hpp"
 
 namespace lusolve {
-namespace {
-
-/// The factors, B and X, on the rank that holds most.
-template <class T>
-double bytes_beside_a(const Layout& A, const FactorOptions& options) {
-    const Layout most = A.fullest();
-    const double factors = options.precision == Precision::mixed
-                               ? DeviceMatrix<Single<T>>::bytes_needed(most)
-                               : DeviceMatrix<T>::bytes_needed(most);
-    return factors + 2 * DeviceMatrix<T>::bytes_needed(most.with_columns(options.right_hand_sides));
-}
-
-}  // namespace
 
 template <class T>
 SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& options) {
@@ -38,10 +25,7 @@ SolveReport solve(const Matrix<T>& A, Matrix<T>& B, Op op, const FactorOptions& 
         require_shape(given, "A", A.rows(), A.rows());
         require_shape(state_of(B), "B", A.rows(), B.cols());
         const MemoryBudget budget = budget_of(operation.context());
-        const Layout layout = factoring_layout(given, chosen.block, true);
-        a = stage_or_stream(
-            operation, given, layout, Use::read, "A",
-            {Purpose::checks, B.cols(), bytes_beside_a<T>(layout, chosen), chosen.block});
+        a = stage_for_checks(operation, given, chosen);
         b = operation.stage(state_of(B), solving_layout(a->layout(), state_of(B)), Use::update,
                             "B");
         if (!operation.engine().computes()) return;

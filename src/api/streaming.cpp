@@ -66,6 +66,16 @@ MatrixState streamed_in_place(const MatrixState& arrays, const Layout& layout,
     });
 }
 
+/// The factors, B and X, on the rank that holds most.
+template <class T>
+double bytes_beside_a(const Layout& A, const FactorOptions& options) {
+    const Layout most = A.fullest();
+    const double factors = options.precision == Precision::mixed
+                               ? DeviceMatrix<Single<T>>::bytes_needed(most)
+                               : DeviceMatrix<T>::bytes_needed(most);
+    return factors + 2 * DeviceMatrix<T>::bytes_needed(most.with_columns(options.right_hand_sides));
+}
+
 }  // namespace
 
 bool can_only_stream(ContextState& context, ScalarType type, const Layout& layout) {
@@ -102,6 +112,15 @@ MatrixState stage_or_stream(Operation& operation, const MatrixState& matrix, con
     MatrixState streamed = streamed_in_place(matrix, chosen, name, demand);
     operation.uses(streamed);
     return streamed;
+}
+
+MatrixState stage_for_checks(Operation& operation, const MatrixState& A,
+                             const FactorOptions& options) {
+    const Layout layout = factoring_layout(A, options.block, true);
+    const double others =
+        with_scalar(A.type(), [&]<class T>(T) { return bytes_beside_a<T>(layout, options); });
+    return stage_or_stream(operation, A, layout, Operation::Use::read, "A",
+                           {Purpose::checks, options.right_hand_sides, others, options.block});
 }
 
 }  // namespace lusolve::detail

@@ -29,4 +29,8 @@ MatrixState allocate_or_stream(const std::shared_ptr<ContextState>& context, Sca
 MatrixState stage_or_stream(Operation& operation, const MatrixState& matrix, const Layout& layout,
                             Operation::Use use, std::string_view name, const Demand& demand);
 
+/// The A of a checked solve. It leaves the devices to its factors, unless both fit.
+MatrixState stage_for_checks(Operation& operation, const MatrixState& A,
+                             const FactorOptions& options);
+
 }  // namespace lusolve::detail

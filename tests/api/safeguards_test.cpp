@@ -83,6 +83,23 @@ TEST(CheckedSolve, RefusesSingularSystemsAndLeavesBAlone) {
     });
 }
 
+TEST(CheckedSolve, InTwoStepsPromisesTheSameEachTime) {
+    on_each_context([](Context& context) {
+        const Wrapped<double> A(context, fixture<double>("wilkinson-A"), {32});
+        const CheckedLu lu(A.matrix);
+        for (int turn = 0; turn < 2; ++turn) {
+            Matrix<double> X = owned(context, fixture<double>("wilkinson-b"));
+            EXPECT_GE(lu.solve(X).digits, 12);
+            EXPECT_LE(error_of(gathered(context, X), fixture<double>("wilkinson-x")), 1e-13);
+        }
+        const Dense<double> b = fixture<double>("hilbert20-b");
+        Wrapped<double> B(context, b, {4});
+        expect_refused(
+            [&] { CheckedLu(owned(context, fixture<double>("hilbert20-A"))).solve(B.matrix); });
+        EXPECT_TRUE(B.holds(b));
+    });
+}
+
 TEST(FactorsAlone, AreScaledWhereUnitsDiffer) {
     on_each_context([](Context& context) {
         for (const std::string name : {"units", "tridiagonal"}) {

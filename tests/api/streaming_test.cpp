@@ -85,6 +85,10 @@ TEST_F(Streaming, CopiesAndCheckedSolvesLeaveAAlone) {
         EXPECT_NEAR(report.rcond / rcond, 1, 1e-6);
         expect_solution(context, X.matrix);
 
+        Wrapped<double> Y(context, b, {7});
+        EXPECT_GE(CheckedLu<double>(A.matrix).solve(Y.matrix).digits, 10);
+        expect_solution(context, Y.matrix);
+
         const Lu<double> lu(A.matrix, {.precision = Precision::mixed});
         EXPECT_EQ(lu.fallback(), "A does not fit on the devices");
         EXPECT_EQ(lu.pivots(), usual.pivots());

@@ -80,6 +80,7 @@ public:
             {"product at A",
              on(b_, [this, &A](auto& X) { multiply(A, B_.matrix, X, Op::transpose); })},
             {"norm", [&A] { return Values{norm(A)}; }},
+            {"checked factors", on(b_, [&A](auto& X) { CheckedLu(A).solve(X); })},
             {"factoring again", on(a_, factor_thrice)},
             {"copy between contexts",
              on(a_, [this, &A](auto& X) { copy_between(context_, &A, &X); })},
@@ -308,9 +309,10 @@ TEST_F(LibrarySweep, AroundTheSolveWhenTwoRanksCompute) {
 TEST_F(LibrarySweep, WhileStreaming) {
     Library library(on_gpu() ? 1 : 2, shared);
     const Library::Action action = library.streaming();
-    add(library.faults_in(action, Site::kernel, {Kind::error, Kind::signal}), action, 8);
-    add(library.faults_in(action, Site::message, {Kind::signal}), action, 12);
-    add(library.faults_in(action, Site::allocation, {Kind::no_memory}), action, 8);
+    library.rehearse(action);
+    add(library.faults_at(Site::kernel, {Kind::error, Kind::signal}), action, 8);
+    add(library.faults_at(Site::message, {Kind::signal}), action, 12);
+    add(library.faults_at(Site::allocation, {Kind::no_memory}), action, 8);
     run_cases(library);
 }
 

@@ -15,6 +15,9 @@ lusolve_mpi_test(scalapack.compare RANKS 6 COMMAND scalapack_test --gtest_filter
 lusolve_mpi_test(scalapack.mixed RANKS 6 COMMAND scalapack_test --gtest_filter=Mixed.*
   ENVIRONMENT LUSOLVE_TEST_THREADS=single LUSOLVE_PRECISION=mixed)
 
+add_executable(gesv_rate gesv_rate.cpp)
+target_link_libraries(gesv_rate PRIVATE lusolve_test_scalapack)
+
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 function(scalapack_script_test name script)
   add_test(NAME scalapack.${name}

@@ -1,6 +1,7 @@
-#include "lusolve/gpus.hpp"
+#include "lusolve/hardware.hpp"
 
 #include "comm/backend.hpp"
+#include "device/host/host_memory.hpp"
 
 namespace lusolve {
 
@@ -8,6 +9,10 @@ std::vector<UsableGpu> usable_gpus() {
     std::vector<UsableGpu> usable;
     for (const Gpu& gpu : find_gpus().gpus) usable.push_back({gpu.ordinal, gpu.memory});
     return usable;
+}
+
+Index usable_host_memory() {
+    return free_host_memory();
 }
 
 }  // namespace lusolve
