@@ -148,13 +148,7 @@ void Options::check_output(const Path& output) const {
     }
     const bool is_matrix = std::ranges::any_of(
         files_, [&](const File& file) { return file.path == &output && file.is_matrix_output; });
-    if (!is_matrix &&
-        (target.names_dataset() || !target.slice.empty() || has_matrix_name(target.file))) {
-        throw failure(Status::invalid_input,
-                      "{}: only a solution or an inverse can go in a matrix file or a dataset; "
-                      "choose another ending, such as .lu for factors or .json for a report",
-                      output.string());
-    }
+    if (!is_matrix) refuse_matrix_name(output);
     AtomicFile::check_writable(target.file);
     for (const std::string_view stream : {"stdin", "stdout", "stderr"}) {
         if (overlap(target, MatrixPath(Path("/dev") / stream))) {

@@ -159,8 +159,9 @@ std::string FactoringCommand::summary(const Report& report, std::string_view des
                                report.forward_error.value()));
     line("residual", report.residual ? fmt::format("{:.2e} (scaled as in HPL)", *report.residual)
                                      : "not checked, since there is no --matrix");
-    line("rcond", fmt::format("{:.2e}{}", report.rcond.value_or(0),
-                              report.rcond_is_rough ? " (rough)" : ""));
+    line("rcond", report.rcond ? fmt::format("{:.2e}{}", *report.rcond,
+                                             report.rcond_is_rough ? " (rough)" : "")
+                               : "unknown");
     if (report.pivot_growth && report.pivot != name_in(pivot_rules, Pivoting::partial)) {
         line("growth", fmt::format("{:.3g}, with --pivot {}", *report.pivot_growth, report.pivot));
     }

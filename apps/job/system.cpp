@@ -177,14 +177,17 @@ private:
 }  // namespace
 
 void SystemOptions::declare(Options& declared) {
+    const auto is_a_flag = [&](std::string_view key) {
+        return declared.has(key) && !declared.find(key)->is_from_a_config;
+    };
     declared.input("--matrix", matrix,
                    "A, as FILE, FILE:NAME or FILE[SLICE], in one of: " + names_of_input_formats());
     declared.as_operand("A", takes_rhs ? "factors" : "");
+    declared.moot_if([=] { return is_a_flag("generate"); });
     declared.input("--factors", factors, "Use the factors that 'lusolve factor' saved");
     declared.value("--generate", "KIND", generate, read_generator,
                    "Generate A: " + names_in(generator_kinds));
-    declared.moot_if(
-        [&] { return declared.has("matrix") && !declared.find("matrix")->is_from_a_config; });
+    declared.moot_if([=] { return is_a_flag("matrix"); });
     declared.value("-n", "N", n, read_count, "The order of the generated A");
     declared.moot_if([&] { return !declared.has("generate"); });
     declared.value("--seed", "S", seed, read_count, "The seed of the generator (0)");
@@ -203,6 +206,7 @@ void SystemOptions::declare(Options& declared) {
     if (!takes_rhs) return;
     declared.input("--rhs", rhs, "B, in any of those formats (A times a vector of ones)");
     declared.as_operand("B");
+    declared.moot_if([&, is_a_flag] { return is_a_flag("generate") && !declared.has("factors"); });
     declared.value("--nrhs", "K", nrhs, read_count, "Generate K random right-hand sides too");
     declared.moot_if([&, is_all_in_files] { return is_all_in_files() || declared.has("rhs"); });
 }

@@ -78,15 +78,8 @@ DeviceMatrix<T> SystemSolver<T>::new_square(std::string_view name, Purpose purpo
     report_.seconds.lock +=
         timed(engine_, [&] { matrix = allocate_on_host(engine_, layout_, buffer, budget_, what); });
 
-    Console& console = task_.session.console();
-    console.note(fmt::format("no room for {} on the devices: streaming from host memory", name));
-    const std::vector<int> locked = engine_.call(Signature("checking the locks"), [&] {
-        return from_members(engine_, int{matrix.value().home().is_locked()});
-    });
-    if (std::ranges::min(locked) == 0) {
-        console.warn(
-            "host memory cannot be page-locked, which makes streaming several times slower");
-    }
+    task_.session.console().note(
+        fmt::format("no room for {} on the devices: streaming from host memory", name));
     return std::move(matrix).value();
 }
 

@@ -331,7 +331,9 @@ typedef struct lusolve_lu_info {
     int precision;         ///< Of the factors as they are now.
     int iterations;        ///< Of the last solve that tried mixed factors.
     const char* fallback;  ///< Why mixed precision was given up, or "". Valid until the next call.
-    int64_t reserved[8];
+    int64_t type;          ///< A lusolve_type. For loaded factors, the file's.
+    lusolve_index rows;
+    int64_t reserved[6];
 } lusolve_lu_info;
 
 /// det A = (sign[0] + i sign[1]) exp(log_abs).

@@ -33,7 +33,9 @@ class Kind:
 
     def cast(self, x: Array, name: str) -> Array:
         """Plain entries of that type, which are `x` itself if it has them."""
-        return np.require(x, name, "A")
+        x = np.require(x, name, "A")
+        is_a_field_of_records = any(stride % x.itemsize for stride in x.strides)
+        return x.copy() if is_a_field_of_records else x
 
     def conj(self, x: Array) -> Array:
         return self.xp.conj(x)

@@ -39,7 +39,7 @@ def deal_gpus(
     gpus: int | Sequence[int] | None, workers: int | None, backend: str
 ) -> tuple[int, tuple[int, ...]]:
     """The number of ranks, and the GPU of each unless the library is to choose."""
-    if isinstance(gpus, Sequence):
+    if isinstance(gpus, Sequence) and not isinstance(gpus, str):
         if not gpus or backend == "cpu":
             raise ValueError(f"gpus is {gpus!r}, which does not go with backend={backend!r}")
         chosen = [operator.index(gpu) for gpu in gpus]

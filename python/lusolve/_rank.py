@@ -94,7 +94,7 @@ def rows_for_columns() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        if re.match("A (has|is singular)|the (matrix is singular|pivot)", str(error)):
+        if re.search("(^|: )(A (has|is singular)|the (matrix is singular|pivot))", str(error)):
             other = {"row": "column", "column": "row"}
             error.args = (re.sub(r"(row|column)(?= \d)", lambda it: other[it[0]], str(error)),)
         raise
@@ -227,8 +227,6 @@ class Rank:
 
     def _filled(self, matrix: _core.Matrix, whole: Array) -> _core.Matrix:
         """In one pass, whatever the strides."""
-        if whole.strides[0] % whole.itemsize or whole.strides[1] % whole.itemsize:
-            whole = whole.copy()  # as of a field of records
         threads = min(len(os.sched_getaffinity(0)), whole.nbytes // BYTES_FOR_A_THREAD)
         self.session.fill(matrix, whole, min(threads // self.seat.size, MOST_COPYING_THREADS))
         return matrix

@@ -44,13 +44,14 @@ public:
             throw misuse();
         }
         try {
+            if (metronome_.is_due()) team_.checkpoint();
             if (failure_) std::rethrow_exception(failure_);
             sort_out(block);
         } catch (const std::exception&) {
-            failure_ = std::current_exception();
+            if (!failure_) failure_ = std::current_exception();
             throw;
         } catch (...) {
-            failure_ = std::current_exception();
+            if (!failure_) failure_ = std::current_exception();
             throw Error(Status::interrupted,
                         "the assembly has failed on another rank, or a signal has stopped it");
         }
@@ -105,7 +106,6 @@ private:
     }
 
     void sort_out(const Block<const T>& block) {
-        if (metronome_.is_due()) team_.checkpoint();
         if (block.rows.empty() || block.cols.empty()) return;
         if (block.data == nullptr || block.ld < std::ssize(block.rows)) {
             throw failure(Status::invalid_input,

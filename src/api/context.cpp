@@ -95,6 +95,7 @@ ContextState::ContextState(std::unique_ptr<Team> own_team, Team& team, const Pla
                            const std::function<Backend(Backend)>& adapt)
     : own_team_(std::move(own_team)),
       team_(team),
+      log_(options.log),
       arrangement_(agree_on_arrangement(team, placement, options)) {
     if (options.memory > 0) memory_limit = options.memory;
     const ProcessGrid& computing = arrangement_.computing;
@@ -105,12 +106,13 @@ ContextState::ContextState(std::unique_ptr<Team> own_team, Team& team, const Pla
     auto engine = std::make_unique<Engine>(team, computing, adapt ? adapt(backend) : backend);
     auto redistributor =
         std::make_unique<Redistributor>(*engine, copying_threads(placement, computing));
-    team.call(Signature("announcing the context"), [&] {
-        if (!options.log || team.rank() != 0) return;
-        team.on_calling_thread([&] { options.log(LogLevel::info, describe(arrangement_)); });
-    });
+    team.call(Signature("announcing the context"), [&] { note(describe(arrangement_)); });
     engine_ = std::move(engine);  // only now: a failure must free them while `keeper` lives
     redistributor_ = std::move(redistributor);
+}
+
+void ContextState::note(const std::string& text) const {
+    if (log_ && team_.rank() == 0) team_.on_calling_thread([&] { log_(LogLevel::info, text); });
 }
 
 ContextState::~ContextState() {

@@ -37,6 +37,9 @@ public:
     /// The block size that suits a matrix with this many rows.
     Index good_block(Index rows) const;
 
+    /// For bodies. Rank 0 gives it to the caller's log.
+    void note(const std::string& text) const;
+
     std::optional<double> memory_limit;
     void* stream = nullptr;
     Figures figures;           ///< But for the memory.
@@ -45,6 +48,7 @@ public:
 private:
     std::unique_ptr<Team> own_team_;
     Team& team_;
+    decltype(ContextOptions::log) log_;
     Arrangement arrangement_;
     std::optional<int> gpu_;
     std::unique_ptr<Engine> engine_;

@@ -49,7 +49,7 @@ void read_entries(const MatrixInput& file, const MatrixState& matrix) {
     });
 }
 
-/// Only if a column is now tiny or zero is the file read again, to see what it was.
+/// Only if a row or a column is now tiny or zero is the file read again, to see what it was.
 void require_no_underflow(const MatrixInput& file, const std::string& path,
                           const MatrixState& rounded) {
     Engine& engine = rounded.context()->engine();
@@ -59,16 +59,17 @@ void require_no_underflow(const MatrixInput& file, const std::string& path,
                            [&]<class T>(T) { return survey(engine, matrix.on_device<T>()); });
     };
     const Survey found = survey_of(rounded);
-    if (rounded.rows() == rounded.cols()) {
-        require_normal_lines(path, rounded.type(), "row", found.rows);
-    }
-    const int is_in_doubt = std::ranges::any_of(found.columns, is_tiny) ? 1 : 0;
-    if (std::ranges::max(all_gather(engine.team(), is_in_doubt)) == 0) return;
+    const bool rows_count = rounded.rows() == rounded.cols();
+    const bool is_in_doubt = std::ranges::any_of(found.columns, is_tiny) ||
+                             (rows_count && std::ranges::any_of(found.rows, is_tiny));
+    if (std::ranges::max(all_gather(engine.team(), int{is_in_doubt})) == 0) return;
     const MatrixState given =
         MatrixState::allocate(rounded.context(), scalar_type(holds_complex(rounded.type()), false),
                               rounded.layout(), path);
     read_entries(file, given);
-    require_normal_lines(path, rounded.type(), "column", survey_of(given).columns, "underflows");
+    const Survey exact = survey_of(given);
+    if (rows_count) require_normal_lines(path, rounded.type(), "row", exact.rows, "underflows");
+    require_normal_lines(path, rounded.type(), "column", exact.columns, "underflows");
 }
 
 void read_matrix(Operation& operation, const MatrixInput& file, const std::string& path,
@@ -129,6 +130,10 @@ void save_matrix(const MatrixState& matrix, const std::string& path, const FileO
     MatrixOutput file(operation.engine().team(), path, order);
     std::optional<MatrixState> staged;
     operation.reads("the matrix", matrix).prepare([&] {
+        if (options.order == StorageOrder::c && output_format(path) == FileFormat::raw) {
+            throw failure(Status::invalid_input,
+                          "{}: a raw file is always in Fortran's order; leave the order out", path);
+        }
         file.check_size({matrix.rows(), matrix.cols(), matrix.type()});
         staged = operation.stage(matrix, factoring_layout(matrix, 0, true), Operation::Use::read,
                                  "the matrix");
@@ -166,6 +171,7 @@ void save_factors(const SavedFactors& factors, const std::string& path) {
     const MatrixState& entries = factors.entries;
     Operation operation(entries.context(), Signature("saving the factors"));
     operation.counts_as(&Figures::Seconds::write);
+    operation.prepare([&] { refuse_matrix_name(path); });
     FactorOutput file(operation.engine().team(), path);
     operation.uses(entries);
     with_scalar(entries.type(), [&]<class T>(T) {
@@ -176,7 +182,8 @@ void save_factors(const SavedFactors& factors, const std::string& path) {
 }
 
 void save_trace(const SharedContext& context, const std::string& path) {
-    const Operation operation(context, Signature("writing the trace"));
+    Operation operation(context, Signature("writing the trace"));
+    operation.prepare([&] { refuse_matrix_name(path); });
     write_trace(operation.engine(), path);
     operation.engine().timeline().stop();
 }

@@ -39,17 +39,16 @@ void fill_on_calling_thread(Engine& engine, const Tiles<T>& tiles) {
     }
 }
 
-/// `begin` is for the body that checks the arguments.
+/// `begin` is for the body that checks the arguments, and returns the shape of a tile.
 template <class T>
-void fill_tiles(const MatrixState& matrix, const BlockFunction<T>& fill, FillOptions options,
-                const std::function<void()>& begin) {
+void fill_tiles(const MatrixState& matrix, const BlockFunction<T>& fill, Index thread_count,
+                const std::function<TileShape()>& begin) {
     Operation operation(matrix.context(), signature_for<T>("filling a matrix"));
     std::optional<Tiles<T>> tiles;
     std::optional<ThreadedFill<T>> threads;
     operation.counts_as(&Figures::Seconds::assemble).writes("the matrix", matrix).prepare([&] {
-        begin();
-        tiles.emplace(matrix, side_of_tiles(matrix.spread(), options), fill);
-        if (options.threads > 0) threads.emplace(operation.engine(), *tiles, options.threads);
+        tiles.emplace(matrix, begin(), fill);
+        if (thread_count > 0) threads.emplace(operation.engine(), *tiles, thread_count);
     });
     operation.run([&] {
         if (threads) return threads->run();
@@ -71,20 +70,31 @@ void fill_entries(const MatrixState& matrix, const std::function<T(Index, Index)
             }
         }
     };
-    fill_tiles<T>(matrix, fill, {}, [&] {
+    fill_tiles<T>(matrix, fill, 0, [&] {
         require_function(entry, "the entries");
         metronome.emplace();
+        const Index height = std::clamp<Index>(matrix.held<T>().rows, 1, stage_capacity<T>);
+        return TileShape{height, stage_capacity<T> / height};  // so the calls go down each column
     });
 }
 
 template <class T>
 void fill_blocks(const MatrixState& matrix, const BlockFunction<T>& fill, FillOptions options) {
-    fill_tiles(matrix, fill, options, [&] {
+    const auto from_zeros = [&](const Block<T>& block) {
+        for (Index j = 0; j < std::ssize(block.cols); ++j) {
+            std::fill_n(&block(0, j), block.rows.size(), T{});
+        }
+        fill(block);
+    };
+    fill_tiles<T>(matrix, from_zeros, options.threads, [&] {
         require_function(fill, "the blocks");
-        if (options.threads >= 0 && options.block >= 0) return;
-        throw failure(Status::invalid_input,
-                      "{} threads cannot fill blocks of {}; 0 is the default", options.threads,
-                      options.block);
+        if (options.threads < 0 || options.block < 0) {
+            throw failure(Status::invalid_input,
+                          "{} threads cannot fill blocks of {}; 0 is the default", options.threads,
+                          options.block);
+        }
+        const Index side = side_of_tiles(matrix.spread(), options);
+        return TileShape{side, side};
     });
 }
 

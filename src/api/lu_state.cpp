@@ -39,8 +39,7 @@ std::unique_ptr<LuState<T>> LuState<T>::factor(const MatrixState& A, const Facto
         const Layout layout = factoring_layout(A, options.block, in_place);
         state = std::make_unique<LuState>(
             stage_or_stream(operation, A, layout, in_place ? Use::update : Use::consume,
-                            "the factors",
-                            {.right_hand_sides = options.right_hand_sides, .block = options.block}),
+                            "the factors", {.block = options.block}),
             options);
         if (in_place) state->home_ = A;
         state->open(relayed(options, operation.engine().team()), budget, false);
@@ -58,7 +57,7 @@ void LuState<T>::open(const FactorOptions& options, const MemoryBudget& budget,
     if (!engine.computes()) return;
     Solver<T>& solver = solver_.emplace(engine, staged_.on_device<T>(), Custody::overwrite, options,
                                         without_a, budget);
-    solver.caller.keeps_workspace = keeps_workspace;
+    solver.caller.keeps_workspace = keeps_workspace && !solver.is_streamed();
     if (solver.precision() != Precision::native) return;
     lists_ = engine.memory().allocate<std::byte>(solver.bytes_for_lists(), "a reserve");
 }

@@ -25,6 +25,14 @@ bool lacks_room(ContextState& context, ScalarType type, const Layout& layout,
     });
 }
 
+bool has_room_to_stream(ContextState& context, ScalarType type, const Layout& layout) {
+    return ask_devices(context, type, [&]<class T>(const MemoryBudget& budget, T) {
+        const double room = budget.spare_beside(0);
+        const Tuning& tuning = context.engine().device().tuning();
+        return StreamingPlan::of<T>(layout, Purpose::factors, 1, tuning, room).least_bytes <= room;
+    });
+}
+
 template <class T>
 auto buffer_for(ContextState& context, const Layout& layout, std::string_view name,
                 const Demand& demand) {
@@ -32,8 +40,13 @@ auto buffer_for(ContextState& context, const Layout& layout, std::string_view na
                               budget_of(context), name);
 }
 
+void announce(const ContextState& context, std::string_view name) {
+    context.note(fmt::format("no room for {} on the devices: streaming from host memory", name));
+}
+
 MatrixState host_matrix(const std::shared_ptr<ContextState>& context, ScalarType type,
                         const Layout& layout, std::string_view name, const Demand& demand) {
+    announce(*context, name);
     return with_scalar(type, [&]<class T>(T) {
         std::shared_ptr<DeviceMatrix<T>> matrix;
         View<T> local;
@@ -51,6 +64,7 @@ MatrixState host_matrix(const std::shared_ptr<ContextState>& context, ScalarType
 MatrixState streamed_in_place(const MatrixState& arrays, const Layout& layout,
                               std::string_view name, const Demand& demand) {
     ContextState& context = *arrays.context();
+    announce(context, name);
     std::optional<Relay> relay;
     if (!arrays.as_if_loaded().fits(layout)) {
         relay = {static_cast<int>(demand.purpose), arrays.spread(), layout};
@@ -79,12 +93,7 @@ double bytes_beside_a(const Layout& A, const FactorOptions& options) {
 }  // namespace
 
 bool can_only_stream(ContextState& context, ScalarType type, const Layout& layout) {
-    return ask_devices(context, type, [&]<class T>(const MemoryBudget& budget, T) {
-        if (!needs_streaming<T>(context.engine(), layout, 1, budget)) return false;
-        const double room = budget.spare_beside(0);
-        const Tuning& tuning = context.engine().device().tuning();
-        return StreamingPlan::of<T>(layout, Purpose::factors, 1, tuning, room).least_bytes <= room;
-    });
+    return lacks_room(context, type, layout, {}) && has_room_to_stream(context, type, layout);
 }
 
 MatrixState allocate_or_stream(const std::shared_ptr<ContextState>& context, ScalarType type,
@@ -107,8 +116,13 @@ MatrixState stage_or_stream(Operation& operation, const MatrixState& matrix, con
         if (use == Operation::Use::update) operation.move_out(copy, matrix);
         return copy;
     }
-    const Layout chosen =
-        demand.block ? factoring_layout(matrix.as_if_loaded(), *demand.block, true) : layout;
+    Layout chosen = layout;
+    if (demand.block) {  // the caller's own blocks spare the relay, but may be too coarse
+        chosen = factoring_layout(matrix.as_if_loaded(), *demand.block, true);
+        if (!has_room_to_stream(operation.context(), matrix.type(), chosen)) {
+            chosen = factoring_layout(matrix, *demand.block, false);
+        }
+    }
     MatrixState streamed = streamed_in_place(matrix, chosen, name, demand);
     operation.uses(streamed);
     return streamed;

@@ -33,12 +33,22 @@ HostArray<T>::HostArray(Engine& on, const Layout& layout, std::string_view name)
       storage_(on.memory().allocate<T>(DeviceMatrix<T>::entries_needed(layout), name, Space::host)),
       whole_(whole_of(layout, DeviceMatrix<T>::padded_view(storage_.get(), layout))) {
     touch_pages(on.team(), local().bytes());
-    lock_ = on.memory().lock(local().bytes());
+    lock();
 }
 
 template <class T>
 HostArray<T>::HostArray(Engine& on, const Layout& layout, View<T> local)
-    : Home<T>(on), whole_(whole_of(layout, local)), lock_(on.memory().lock(local.bytes())) {}
+    : Home<T>(on), whole_(whole_of(layout, local)) {
+    lock();
+}
+
+template <class T>
+void HostArray<T>::lock() {
+    lock_ = engine().memory().lock(local().bytes());
+    if (is_locked()) return;
+    engine().team().warn(
+        "host memory cannot be page-locked, which makes streaming several times slower");
+}
 
 template <class T>
 void HostArray<T>::copy_to(const Window<T>& window) {

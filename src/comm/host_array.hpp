@@ -23,6 +23,7 @@ public:
 private:
     using Home<T>::engine;
 
+    void lock();
     void copy_to(const Window<T>& window) override;
     void copy_from(const Window<T>& window) override;
 

@@ -7,6 +7,14 @@
 #include "driver/timing.hpp"
 
 namespace lusolve {
+namespace {
+
+/// The norms and scales of this rank's rows and columns.
+Index list_bytes(const Layout& A) {
+    return 128 * (A.rows.local_size() + A.cols.local_size()) + 8 * KiB;
+}
+
+}  // namespace
 
 template <class T>
 Solver<T>::Solver(Engine& engine, const DeviceMatrix<T>& A, Custody custody,
@@ -145,9 +153,9 @@ void Solver<T>::open_streamed() {
     const LuMethod wanted{choose_update<T>(Precision::native, 0, if_it_gains),
                           options.pivoting,
                           {.buffer = LU.buffer()->columns}};
+    const double room = budget_.spare_beside(double(list_bytes(layout)));
     auto workspace = std::make_unique<LuPlan<T>>(
-        engine_, layout,
-        fit_to_streaming<T>(wanted, layout, engine_.device().tuning(), budget_.spare_beside(0)));
+        engine_, layout, fit_to_streaming<T>(wanted, layout, engine_.device().tuning(), room));
     budget_.require(0, fmt::format("streaming {} with its workspace", caller.name));
     factorization_ = std::make_unique<DirectLu<T>>(engine_, std::move(LU), std::move(workspace),
                                                    Precision::native);
@@ -170,8 +178,7 @@ bool Solver<T>::needs_survey() const {
 
 template <class T>
 Index Solver<T>::bytes_for_lists() const {
-    const auto& [rows, cols] = A_.layout();
-    return needs_survey() ? 128 * (rows.local_size() + cols.local_size()) + 8 * KiB : 0;
+    return needs_survey() ? list_bytes(A_.layout()) : 0;
 }
 
 template <class T>

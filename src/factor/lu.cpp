@@ -79,7 +79,9 @@ public:
             queued_ = {};
             if (columns.begin > 0) catch_up(A, slab, pivots, options);
             factor(A, slab, pivots, options);
-            if (pivots.info != 0 && options.stop_at_zero_pivot) return pivots;
+            if (pivots.info == 0 || !options.stop_at_zero_pivot) continue;
+            if (slabs_) slabs_->abandon(A, slab);
+            return pivots;
         }
         swap_rows_of_l(A, pivots, columns.begin);
         return pivots;

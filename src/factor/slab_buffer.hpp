@@ -37,6 +37,13 @@ public:
         exchange(A, slab, steps, {own.end, slab.cols.end});
     }
 
+    /// Sends the rest home as it is. Its growth may be what has stopped the elimination.
+    void abandon(const DeviceMatrix<T>& A, const Window<T>& slab) {
+        engine_.synchronize();
+        A.home().store(
+            slab.block({retired_, A.rows()}, {std::max(retired_, slab.cols.begin), slab.cols.end}));
+    }
+
 private:
     /// While one piece leaves, the one before it is replaced.
     static constexpr Index piece_bytes = 128 * MiB;

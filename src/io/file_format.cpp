@@ -30,8 +30,13 @@ std::optional<FileFormat> format_named(const std::filesystem::path& file) {
 
 }  // namespace
 
-bool has_matrix_name(const std::filesystem::path& file) {
-    return format_named(file).has_value();
+void refuse_matrix_name(const std::filesystem::path& output) {
+    const MatrixPath target(output);
+    if (!target.names_dataset() && target.slice.empty() && !format_named(target.file)) return;
+    throw failure(Status::invalid_input,
+                  "{}: only a solution or an inverse can go in a matrix file or a dataset; "
+                  "choose another ending, such as .lu for factors or .json for a report",
+                  output.string());
 }
 
 std::string output_endings() {

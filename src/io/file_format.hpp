@@ -19,8 +19,8 @@ constexpr bool is_text(FileFormat format) {
 /// The format that the ending of a name asks for, in any letter case. Throws for other names.
 FileFormat output_format(const std::filesystem::path& path);
 
-/// Whether the name of a file ends as one of those does.
-bool has_matrix_name(const std::filesystem::path& file);
+/// For factors, reports and traces, which must not replace a file of matrices.
+void refuse_matrix_name(const std::filesystem::path& output);
 
 /// ".npy, .mtx, ..."
 std::string output_endings();

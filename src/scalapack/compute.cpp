@@ -1,5 +1,6 @@
 #include "scalapack/compute.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "lusolve/lu.hpp"
@@ -59,10 +60,12 @@ Copies<T> make_copies(Context& context, const Call& call, const Grid& grid, Prec
     FactorOptions options = like_scalapack(products);
     options.precision = precision;
     options.right_hand_sides = call.B ? call.right_sides() : 0;
+    std::optional<Matrix<T>> inverse;  // first, since only the factors can be streamed
+    if (call.routine == Routine::getri) inverse.emplace(context, A.rows(), A.rows());
     Copies<T> copies{call.factors() ? Lu<T>(A, options) : adopt(A, call, grid, products)};
     if (copies.lu.info() != 0) return copies;
-    if (call.routine == Routine::getri) {
-        copies.lu.invert(copies.X.emplace(context, A.rows(), A.rows()));
+    if (inverse) {
+        copies.lu.invert(copies.X.emplace(std::move(*inverse)));
     } else if (call.B && call.right_sides() > 0) {
         Matrix<T>& X = copies.X.emplace(context, A.rows(), call.right_sides());
         X.copy_from(wrap<T>(context, *call.B));
@@ -76,6 +79,23 @@ Copies<T> make_copies(Context& context, const Call& call, const Grid& grid, Prec
     return copies;
 } catch (const Error& error) {
     throw RecoverableError(error);
+}
+
+/// Until a block has gone back to the caller's arrays, the CPU can still take over.
+template <class T>
+Lu<T> factor_streamed(Context& context, Matrix<T>& A, Products products) {
+    const Figures before = context.figures();
+    try {
+        return Lu<T>::in_place(A, like_scalapack(products));
+    } catch (const Error& error) {
+        if (error.status() == Status::rank_lost || context.backend() != BackendKind::cuda) throw;
+        const Figures after = context.figures();
+        const bool has_written =
+            after.factor_traffic.bytes_stored != before.factor_traffic.bytes_stored ||
+            after.seconds.factor != before.seconds.factor;
+        if (std::ranges::max(context.all_gather({Index{has_written}})).front() != 0) throw;
+        throw RecoverableError(error);
+    }
 }
 
 }  // namespace
@@ -122,7 +142,7 @@ int compute_streamed(Context& context, const Call& call, const Grid& grid, Produ
                      bool solves) {
     return with_scalar(call.type, [&]<class T>(T /*zero*/) {
         Matrix<T> A = wrap<T>(context, call.A);
-        const Lu<T> lu = Lu<T>::in_place(A, like_scalapack(products));
+        const Lu<T> lu = factor_streamed(context, A, products);
         write_pivots(call, grid, lu.pivots());
         if (lu.info() != 0 || !solves) return int(lu.info());
         std::optional<Matrix<T>> X;

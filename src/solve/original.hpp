@@ -33,6 +33,7 @@ public:
         if (is_in_memory()) return read_slabs(engine, *matrix_, visit);
         const Index rows = layout_.rows.local_size();
         const Index held = layout_.cols.local_size();
+        engine.synchronize();  // or the slab of the last pass might not be free yet
         const auto buffer =
             engine.memory().allocate<T>(rows * std::min(slab_columns_, held), "a slab of A");
         for_each_piece({0, layout_.cols.max_local_size()}, slab_columns_, [&](Range any) {

@@ -1,5 +1,8 @@
 // The library's files. tests/package has them pass to and from the program.
+#include <csignal>
 #include <fstream>
+
+#include <sys/resource.h>
 
 #include "api/contexts.hpp"
 #include "io/dataset.hpp"
@@ -55,7 +58,36 @@ TEST_F(Files, NothingIsLostInSilence) {
         EXPECT_TRUE(throws(invalid, "in the library",
                            [&] { Matrix<double>::load(context, at("small.bin")); }));
         EXPECT_TRUE(throws(invalid, "no-folder", [&] { A.matrix.save(at("no-folder/A.npy")); }));
+        EXPECT_TRUE(throws(invalid, "Fortran's order",
+                           [&] { A.matrix.save(at("A.bin"), {.order = StorageOrder::c}); }));
+
+        Dense<double> thin = random_matrix<double>(3, 3, 1);
+        const Lu lu(owned(context, thin));
+        for (const char* name : {"z.npy", "results.h5", "results.h5:/LU"}) {
+            EXPECT_TRUE(throws(invalid, "choose another ending", [&] { lu.save(at(name)); }));
+            EXPECT_TRUE(throws(invalid, "another ending", [&] { context.write_trace(at(name)); }));
+        }
+        thin(1, 0) = thin(1, 1) = thin(1, 2) = 1e-60;
+        owned(context, thin).save(at("thin.npy"));
+        EXPECT_TRUE(throws(invalid, "row 2 underflows",
+                           [&] { Matrix<float>::load(context, at("thin.npy")); }));
     });
+}
+
+/// HDF5 would crash at the exit, on a file that it could not close.
+TEST_F(Files, AFullDiskLeavesHdf5NothingOpen) {
+    if (!has_hdf5()) GTEST_SKIP() << "this build has no HDF5";
+    Context context(MPI_COMM_WORLD, test_options());
+    const Matrix<double> A(context, 300, 300);
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    const rlimit tight{100 * KiB, usual.rlim_max};
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &tight);
+    const auto refused = throws(Status::resource, "too large", [&] { A.save(at("full.h5:/A")); });
+    setrlimit(RLIMIT_FSIZE, &usual);
+    static_cast<void>(std::signal(SIGXFSZ, handler));
+    EXPECT_TRUE(refused);
 }
 
 TEST_F(Files, FactorsComeBackAsTheyWere) {

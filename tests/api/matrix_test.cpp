@@ -44,6 +44,17 @@ TEST(Matrices, ScatterCopyFillAndGatherAgreeWithScalapacksLayout) {
     });
 }
 
+TEST(Matrices, AreFilledColumnByColumnAndMayReadWhatTheyHeld) {
+    Context context = Context::alone(test_options());
+    Dense<double> a(700, 3, 5);
+    double calls = 0;
+    Matrix<double>::wrap(context, a.rows, a.cols, {64}, a.entries.data(), a.rows)
+        .fill([&](Index i, Index j) { return a(i, j) + calls++; });
+    std::vector<double> expected(a.entries.size());
+    std::iota(expected.begin(), expected.end(), 5);
+    EXPECT_EQ(a.entries, expected);
+}
+
 TEST(Matrices, AreFilledOnTheCallersThread) {
     static thread_local double value = 0;
     value = 7;

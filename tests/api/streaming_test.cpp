@@ -97,6 +97,17 @@ TEST_F(Streaming, CopiesAndCheckedSolvesLeaveAAlone) {
     });
 }
 
+TEST_F(Streaming, BlocksThatAreTooCoarseAreCutOnTheirWay) {
+    on_each_context([&](Context& context) {
+        if (on_gpu() && context.computing_grid() != GridShape{1, 1}) return;
+        const MemoryLimit limit(context, too_little(context));
+        Wrapped<double> A(context, a, {n / 2 + 50});
+        EXPECT_TRUE(Lu<double>::would_stream(A.matrix));
+        const Lu<double> lu = Lu<double>::in_place(A.matrix, {.right_hand_sides = 64});
+        expect_lapacks_factors(a, gathered(context, A.matrix), {lu.pivots()});
+    });
+}
+
 TEST_F(Streaming, TooLittleEvenForThatIsRefusedWithTheSizes) {
     on_fan_in([](Context& context) {
         Wrapped<double> A(context, a, {8});

@@ -32,17 +32,17 @@ class Fitting(ServeTest):
         uneven = {**system, "block": 1000, "memory": "20M"}  # half of a 1x4 grid holds nothing
         tall = {**system, "grid": "4x1", "memory": 14.4e6}
         cases = [
-            (system, "ok", ["1x4", 32, "partial", []]),
-            (uneven, "ok", ["2x2", 1000, "partial", ["grid"]]),
-            ({**uneven, "grid": "1x4"}, "resource", ["1x4", 1000, "partial", []]),
-            (tall, "ok", ["4x1", 32, "partial", []]),
-            ({**tall, "block": 64}, "ok", ["4x1", 64, "tournament", ["pivot"]]),
-            ({**tall, "block": 64, "pivot": "partial"}, "resource", ["4x1", 64, "partial", []]),
-            ({**system, "memory": "5M"}, "resource", ["1x4", 32, "partial", []]),
+            (system, False, ["1x4", 32, "partial", []]),
+            (uneven, False, ["2x2", 1000, "partial", ["grid"]]),
+            ({**uneven, "grid": "1x4"}, True, ["1x4", 1000, "partial", []]),
+            (tall, False, ["4x1", 32, "partial", []]),
+            ({**tall, "block": 64}, False, ["4x1", 64, "tournament", ["pivot"]]),
+            ({**tall, "block": 64, "pivot": "partial"}, True, ["4x1", 64, "partial", []]),
+            ({**system, "memory": "5M"}, True, ["1x4", 32, "partial", []]),
         ]
-        reports = self.serve([request for request, _, _ in cases], ranks=4, status="resource")
-        for (request, status, chosen), report in zip(cases, reports, strict=True):
-            self.assertEqual((report["status"], choices(report)), (status, chosen), request)
+        reports = self.serve([request for request, _, _ in cases], ranks=4)
+        for (request, streamed, chosen), report in zip(cases, reports, strict=True):
+            self.assertEqual((report["streamed"], choices(report)), (streamed, chosen), request)
         self.assertRegex(self.outcome.stderr, "warning: .*--pivot tournament in place of partial")
 
     def test_each_kind_of_job_counts_its_own_matrices(self):

@@ -59,7 +59,7 @@ class Resuming(JournalTest):
 
     def test_an_output_ends_as_the_last_job_of_the_list_leaves_it(self):
         big, small = ({"id": n, "generate": "random", "n": n, "output": "x.npy"} for n in (300, 8))
-        self.resume([big, small], "--memory", "500K", status="resource")
+        self.resume([big, small], "--memory", "100K", status="resource")
         self.assertEqual(self.resume([big, small]), [300, 8])
         self.assertEqual(self.resume([big, small]), [])
         self.assertEqual(len(np.load(self.folder / "x.npy")), 8)

@@ -24,8 +24,8 @@ class Limit(ProgramTest):
     """A takes 31 MiB, and the workspace under 10."""
 
     def test_too_little_is_refused_with_the_sizes(self):
-        outcome = self.solve(*generated(2000), "--memory", "20M")
-        self.assert_failed(outcome, "resource", "needs 32.", "--memory is 20.00 MiB")
+        outcome = self.solve(*generated(2000), "--memory", "1M")
+        self.assert_failed(outcome, "resource", "needs 2.", "--memory is 1.00 MiB")
 
     def test_without_room_for_a_copy_a_is_read_or_generated_again(self):
         from_file = [self.put("A.npy", self.random((2000, 2000)))]

@@ -170,6 +170,9 @@ class Config(ServeTest):
         found = [report[key] for key in ["n", "grid", "block", "type", "info"]]
         self.assertEqual(found, [30, "2x1", 8, "z", 30])
 
+        self.put("run.toml", 'matrix = "A.npy"\nrhs = "B.npy"\n')
+        self.assert_solved(self.solve(*generated(4), "--config", "run.toml"))
+
     def test_paths_stay_as_they_are_written(self):
         self.put("run.toml", 'output = "x, y #1.npy"  # a comment\n')
         self.assert_solved(self.solve(*generated(4), "--config", "run.toml"))

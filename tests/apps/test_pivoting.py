@@ -117,6 +117,8 @@ class Traffic(ProgramTest):
             "bytes_sent": [first + pivots, second + pivots],
             "bytes_received": [second + pivots, first + pivots],
             "collectives": [4, 4],
+            "bytes_loaded": [0, 0],
+            "bytes_stored": [0, 0],
         }
         self.assertEqual(report["traffic"]["factor"], expected)
         solve = report["traffic"]["solve"]

@@ -158,11 +158,11 @@ class Kept(ServeTest):
         self.assertEqual((released["status"], late["status"]), ("ok", "invalid_input"))
 
     def test_names_are_freed_by_release_and_by_a_factor_that_fails(self):
-        """A and its copy take 15 MiB, so that a second pair does not fit."""
+        """A and its copy take 15 MiB, so that a second pair is streamed."""
         big = {"op": "factor", "generate": "random", "n": 1000, "block": 32}
         steps = [
             ({**big, "name": "f"}, "ok"),
-            ({**big, "name": "g"}, "resource"),
+            ({**big, "name": "g"}, "ok"),
             ({"op": "release", "name": "f"}, "ok"),
             ({**big, "name": "g"}, "ok"),
             ({"factors": "g"}, "ok"),
@@ -191,7 +191,8 @@ class Kept(ServeTest):
             garbled = json.dumps(factor).replace(",", "")
             steps += [(factor, "ok"), (garbled, "invalid_input")]
             steps += [({"factors": name}, "invalid_input")]
-        reports = self.serve([step for step, _ in steps], "--memory", "28M", status="resource")
+        reports = self.serve([step for step, _ in steps], "--memory", "28M", status="invalid_input")
+        self.assertEqual([reports[k]["streamed"] for k in (0, 1, 3)], [False, True, False])
         self.assertEqual([r["status"] for r in reports], [status for _, status in steps])
 
     def test_a_request_that_is_commented_out_does_nothing(self):

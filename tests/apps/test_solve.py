@@ -142,8 +142,10 @@ class Report(ProgramTest):
         report = outcome.report
         seconds, versions = report.pop("seconds"), report.pop("versions")
         self.assertEqual(
-            list(seconds), ["read", "factor", "condition", "solve", "check", "write", "total"]
+            list(seconds),
+            ["read", "lock", "factor", "condition", "solve", "check", "write", "total"],
         )
+        self.assertEqual(seconds.pop("lock"), 0)
         self.assertGreater(min(seconds.values()), 0)
         self.assertGreater(2 * seconds["total"], sum(seconds.values()))
         self.assertLessEqual({"lusolve", "mpi", "blas"}, set(versions))

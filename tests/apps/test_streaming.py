@@ -66,11 +66,11 @@ class Streaming(ServeTest):
     @unittest.skipUnless(BACKEND == "cpu", "the sizes are those of its workspace")
     def test_an_inverse_must_fit_by_itself(self):
         a = self.random((N, N))
-        outcome = self.invert(self.put("A.npy", a), "--memory", "11M", "-o", "X.npy")
+        outcome = self.invert(self.put("A.npy", a), "--memory", "17M", "-o", "X.npy")
         self.assert_streamed(outcome.report)
         np.testing.assert_allclose(a @ np.load(self.folder / "X.npy"), np.eye(N), atol=1e-9)
         outcome = self.invert("A.npy", "--memory", "5M")
-        self.assert_failed(outcome, "resource", "needs 9.", "--memory is 5.00 MiB")
+        self.assert_failed(outcome, "resource", "needs 14.", "--memory is 5.00 MiB")
 
     def test_mixed_precision_falls_back(self):
         outcome = self.solve(*generated(N), "--memory", a_third(), "--precision", "mixed")

@@ -62,6 +62,11 @@ contains
         type(lusolve_assembler), intent(in) :: assembler
         call lusolve_add(assembler, [1], [n, 2], reshape([(1.0_real64, 0), (0, 0.5_real64)], [1, 2]))
     end subroutine
+
+    subroutine add_beyond_the_rows(assembler)
+        type(lusolve_assembler), intent(in) :: assembler
+        call lusolve_add(assembler, [n + 1], [1], reshape([(1.0_real64, 0)], [1, 1]))
+    end subroutine
 end module
 
 module in_s
@@ -215,6 +220,13 @@ contains
         call lusolve_write_trace(context, 'fortran_test.json')
         call lusolve_save(lu, padded)
         call lusolve_load(lu, context, 'fortran_test.lu')
+        block
+            integer :: type, rows, status
+            call lusolve_assemble(c, add_beyond_the_rows, stat=status)
+            call expect(status == lusolve_invalid_input, 'a block that is refused')
+            call lusolve_inquire(lu, type=type, rows=rows)
+            call expect(type == lusolve_complex_double .and. rows == n, 'loaded factors')
+        end block
         call lusolve_load(c, 'fortran_test.npy')
         call lusolve_multiply(a, b, c, trans='H', alpha=(0, 1), beta=0)
         call lusolve_solve(lu, c, trans='h')

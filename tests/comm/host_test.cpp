@@ -1,11 +1,14 @@
 // Placement on simulated hosts, and what follows from a card's attributes.
+#include <fstream>
 #include <map>
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include "comm/cards.hpp"
 #include "comm/placement.hpp"
 #include "comm/protocol/mpi_quirks.hpp"
+#include "device/host/host_memory.hpp"
 
 namespace lusolve {
 namespace {
@@ -14,6 +17,23 @@ std::vector<int> gpus_of(const std::vector<int>& team, int gpus) {
     std::vector<int> dealt(team.size());
     for (int own = 0; own < std::ssize(team); ++own) dealt[own] = deal_gpu(team, own, gpus);
     return dealt;
+}
+
+TEST(HostMemory, IsWhatAControlGroupCannotEvict) {
+    namespace fs = std::filesystem;
+    const fs::path root = fs::path(::testing::TempDir()) / ("lusolve-" + std::to_string(getpid()));
+    const auto write = [&](const char* name, const char* text) {
+        fs::create_directories((root / name).parent_path());
+        std::ofstream(root / name) << text;
+    };
+    write("proc/meminfo", "MemAvailable: 5 kB\n");
+    write("proc/self/cgroup", "0::/job/step\n");
+    EXPECT_EQ(free_host_memory(root), 5 * KiB);
+    write("sys/fs/cgroup/job/memory.max", "1000\n");
+    write("sys/fs/cgroup/job/memory.stat", "anon 100\nfile 700\nshmem 300\n");
+    write("sys/fs/cgroup/job/step/memory.max", "max\n");
+    EXPECT_EQ(free_host_memory(root), 600);
+    fs::remove_all(root);
 }
 
 /// The ranks that each GPU gets.

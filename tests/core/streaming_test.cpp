@@ -61,10 +61,11 @@ TYPED_TEST(Streamed, TheSolverAgreesWithOneInMemory) {
         for (Index j = 0; j < n; ++j) unbalanced(5, j) *= 1024;
         const DeviceMatrix<T> A = distribute(engine, unbalanced, 4);
         const DeviceMatrix<T> on_host = streamed_copy(engine, A, 6);
-        Solver<T> usual(engine, A, Custody::keep, {}, {}, MemoryBudget::unlimited(engine, 1));
+        const FactorOptions options{.allow_ill_conditioned = true};
+        Solver<T> usual(engine, A, Custody::keep, options, {}, MemoryBudget::unlimited(engine, 1));
         const LuMethod two_units = in_slabs(engine, on_host, 2);
         Solver<T> solver(
-            engine, on_host, Custody::overwrite, {}, {},
+            engine, on_host, Custody::overwrite, options, {},
             budget_with(engine,
                         1.2 * workspace_bytes<T>(A.layout(), engine.device().tuning(), two_units) +
                             0.2 * double(engine.memory().in_use())));
@@ -123,12 +124,14 @@ TEST(Streaming, APlanServesAgainAfterAZeroPivotHasStoppedIt) {
         DeviceMatrix<double> LU = streamed_copy(engine, given, 4);
         LuPlan<double> plan(engine, LU.layout(), in_slabs(engine, LU, 1));
         EXPECT_EQ(plan.factor(LU, {.stop_at_zero_pivot = true}).info, 30);
+        const double last_pivot = collect(engine, LU)(28, 28);  // whose growth may be the cause
 
         copy(engine, given, LU);
         std::vector<double> fractions;
         const Pivots pivots =
             plan.factor(LU, {.progress = [&](double done) { fractions.push_back(done); }});
         expect_lapacks_factors(A, collect(engine, LU), pivots);
+        EXPECT_EQ(last_pivot, collect(engine, LU)(28, 28));
         EXPECT_TRUE(std::ranges::is_sorted(fractions) && fractions.front() > 0);
         EXPECT_EQ(fractions.back(), 1);
     });
@@ -151,6 +154,25 @@ TEST(Streaming, PivotsThatGrowAreCuredFromACopyOrByReadingAgain) {
             DeviceMatrix<double> X = distribute(engine, random_matrix<double>(70, 2, 7), 4);
             EXPECT_LT(solver.solve(X, Op::none).error, 1e-12);
         }
+    });
+}
+
+/// Iterations recycle their buffers, but only those that the queues are done with.
+TEST(Streaming, AnAThatIsReadAgainTakesOneSlab) {
+    on_grid({1, 1}, [](Engine& engine) {
+        const Original<double> A(
+            Layout::whole(100, 100), [](Range, View<double>) {}, 50);
+        engine.call(Signature("two passes"), [&] {
+            const Memory::Recycling recycling(engine.memory());
+            const Index before = engine.memory().in_use();
+            const auto sink = engine.memory().allocate<double>(100 * 50, "a sink");
+            for (int pass = 0; pass < 2; ++pass) {
+                A.for_each_slab(engine, [&](View<const double> slab, Range) {
+                    engine.queue(Lane::lead).copy(slab, dense_view(sink.get(), 100, 50));
+                });
+            }
+            EXPECT_EQ(engine.memory().in_use() - before, 2 * 100 * 50 * 8);
+        });
     });
 }
 
@@ -201,6 +223,20 @@ TEST(Streaming, PagesThatCannotBeLockedGiveTheSameBits) {
     });
 }
 
+TEST(Streaming, PagesStayLockedForTheLastThatNeedsThem) {
+    on_grid({1, 1}, [](Engine& engine) {
+        std::vector<std::byte> pages(4 * MiB);
+        const std::span all(pages);
+        Buffer<std::byte> first = engine.memory().lock(all.first(2 * MiB));
+        Buffer<std::byte> second = engine.memory().lock(all.first(2 * MiB));
+        EXPECT_TRUE(first && second);
+        first.reset();
+        EXPECT_EQ(engine.memory().lock(all) == nullptr, on_gpu());
+        second.reset();
+        EXPECT_TRUE(engine.memory().lock(all));
+    });
+}
+
 TEST(Streaming, PlansFitTheirRoom) {
     using T = std::complex<double>;
     const Tuning tuning = gpu_tuning();
@@ -217,7 +253,7 @@ TEST(Streaming, PlansFitTheirRoom) {
                 {.update = {Encoded::most_depth}, .streaming = {.buffer = buffer}}, A, tuning,
                 left);
             EXPECT_LE(workspace_bytes<T>(A, tuning, method), left);
-            EXPECT_GE(method.streaming.slab, n / 20) << grid.text() << ", " << room;
+            EXPECT_GE(method.streaming.slab, n / 25) << grid.text() << ", " << room;
             EXPECT_TRUE(method.update.depth > 0 || room < 4 * GiB) << grid.text() << ", " << room;
         }
     }

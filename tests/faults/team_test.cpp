@@ -157,7 +157,7 @@ TEST(Team, SignalStopsAnIrrevocableCallBeforeItBeginsOrNotAtAll) {
 
 TEST(Team, OfOneRankHeedsASignalInMidCall) {
     std::atomic<int> signal = 0;
-    Team team(MPI_COMM_SELF, {.signal = &signal});
+    Team team(MPI_COMM_NULL, {.signal = &signal});
     const auto endless = [&] {
         signal = SIGINT;
         team.wait([] { return Team::Attempt::nothing; });

@@ -100,6 +100,7 @@ Array::Array(const BlacsGrid& grid, char scalar, const Shape& shape, int seed)
                   layout_.cols.source,
                   int(ld_)};
     bytes.resize(count() * scalar_size(type));
+    if (seed == 0) return;
     const Generator random{.seed = std::uint64_t(seed)};
     for (Index at = 0; at < count(); ++at) {
         const Index i = layout_.rows.global(at % ld_);

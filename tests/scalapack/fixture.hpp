@@ -47,7 +47,7 @@ struct Shape {
     int margin = 0;  ///< Rows and columns beyond the sub-matrix, and spare rows in LLD.
 };
 
-/// Random entries, also around the sub-matrix and in the padding.
+/// Random entries, also around the sub-matrix and in the padding. Seed 0 gives zeros.
 class Array {
 public:
     Array(const BlacsGrid& grid, char scalar, const Shape& shape, int seed = 1);

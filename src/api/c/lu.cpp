@@ -148,14 +148,16 @@ void lusolve_lu_destroy(lusolve_lu* lu) {
 
 lusolve_status lusolve_lu_inquire(const lusolve_lu* lu, lusolve_lu_info* info) {
     return local([&] {
-        with_object(lu, "the factorization", [&](const auto& factors) {
+        with_object(lu, "the factorization", [&]<class T>(const Lu<T>& factors) {
             given(info, "info") = {.info = factors.info(),
                                    .pivots = factors.pivots().data(),
                                    .pivot_count = std::ssize(factors.pivots()),
                                    .seconds = factors.seconds(),
                                    .precision = static_cast<int>(factors.precision()),
                                    .iterations = factors.iterations(),
-                                   .fallback = factors.fallback().c_str()};
+                                   .fallback = factors.fallback().c_str(),
+                                   .type = letter_of(type_of<T>),
+                                   .rows = factors.rows()};
         });
     });
 }

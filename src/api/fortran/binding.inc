@@ -87,7 +87,7 @@ module lusolve_binding
         real(c_double) :: seconds = 0
         integer(c_int) :: precision = 0, iterations = 0
         type(c_ptr) :: fallback = c_null_ptr
-        integer(c_int64_t) :: reserved(8) = 0
+        integer(c_int64_t) :: type = 0, rows = 0, reserved(6) = 0
     end type
 
     type, bind(c) :: log_determinant

@@ -129,13 +129,16 @@ contains
         relay_block = 0
     end function
 
-    ! a(rows, cols) = a(rows, cols) + block, for the matrix that is being assembled.
+    ! a(rows, cols) = a(rows, cols) + block, for the matrix that is being assembled. A failure is
+    ! lusolve_assemble's to report, so `stat` only tells that there is no use in going on.
     subroutine add(assembler, rows, cols, block, stat)
         type(lusolve_assembler), intent(in) :: assembler
         integer, intent(in) :: rows(:), cols(:)
         SCALAR, intent(in), contiguous, target :: block(:, :)
         integer, intent(out), optional :: stat
-        call finish(add_block(assembler, rows, cols, TYPE_CODE, address_of(block), extents(block)), stat)
+        integer(c_int) :: status
+        status = add_block(assembler, rows, cols, TYPE_CODE, address_of(block), extents(block))
+        if (present(stat)) stat = status
     end subroutine
 
     ! Collective. `whole` has one or two dimensions, and may be empty on all ranks but `root` (0).

@@ -167,9 +167,9 @@ contains
     end subroutine
 
     ! `info` and `pivots` are GETRF's.
-    subroutine inquire(lu, info, pivots, seconds, mixed, iterations, stat)
+    subroutine inquire(lu, info, pivots, seconds, mixed, iterations, stat, type, rows)
         type(lusolve_lu), intent(in) :: lu
-        integer, intent(out), optional :: info, iterations, stat
+        integer, intent(out), optional :: info, iterations, stat, type, rows
         logical, intent(out), optional :: mixed
         integer, allocatable, intent(out), optional :: pivots(:)
         real(c_double), intent(out), optional :: seconds
@@ -178,6 +178,8 @@ contains
 
         call finish(lu_inquire(handle_of(lu), found), stat)
         if (present(info)) info = int(found%info)
+        if (present(type)) type = int(found%type)
+        if (present(rows)) rows = int(found%rows)
         if (present(seconds)) seconds = found%seconds
         if (present(mixed)) mixed = found%precision /= 0
         if (present(iterations)) iterations = found%iterations

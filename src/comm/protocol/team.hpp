@@ -122,6 +122,11 @@ public:
     /// throws what that throws. The rank answers nobody meanwhile, except at a `checkpoint` in it.
     void on_calling_thread(const std::function<void()>& work);
 
+    /// Gives this rank's warning to `TeamOptions::warn`.
+    void warn(const std::string& text) {
+        on_calling_thread([&] { lusolve::warn(control_.options(), text); });
+    }
+
     /// Comes before each use of the data channel, which a failure must then sever.
     void claim_channel();
 

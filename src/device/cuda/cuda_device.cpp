@@ -5,6 +5,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include "device/cuda/cuda_check.hpp"
+#include "device/cuda/page_locks.hpp"
 #include "device/host/host_memory.hpp"
 
 namespace lusolve {
@@ -25,12 +26,6 @@ gpu::Limits open(int ordinal) {
                 attribute(ordinal, cudaDevAttrCooperativeLaunch) != 0 ? multiprocessors * 3 / 4 : 0,
             .cluster_blocks = gpu::largest_panel_cluster(),
             .has_warpgroups = attribute(ordinal, cudaDevAttrComputeCapabilityMajor) == 9};
-}
-
-bool is_pinned(const void* memory) {
-    cudaPointerAttributes found{};
-    const bool is_known = cudaPointerGetAttributes(&found, memory) == cudaSuccess;
-    return is_known && found.type == cudaMemoryTypeHost;
 }
 
 }  // namespace
@@ -76,18 +71,11 @@ void CudaDevice::deallocate(void* memory, Space space) noexcept {
     if (space == Space::device) blocks_.free(memory);
     if (space == Space::staging) cudaFreeHost(memory);
     if (space == Space::host) free_pages(memory);
-    if (space == Space::locked && registered_.erase(memory) > 0) cudaHostUnregister(memory);
+    if (space == Space::locked) gpu::unlock_pages(static_cast<std::byte*>(memory));
 }
 
-// In one piece, since a copy must not span two. What its owner has pinned stays so.
 bool CudaDevice::lock(void* memory, Index bytes) {
-    if (is_pinned(memory) && is_pinned(static_cast<std::byte*>(memory) + bytes - 1)) return true;
-    if (cudaHostRegister(memory, bytes, cudaHostRegisterDefault) != cudaSuccess) {
-        cudaGetLastError();
-        return false;
-    }
-    registered_.insert(memory);
-    return true;
+    return gpu::lock_pages({static_cast<std::byte*>(memory), std::size_t(bytes)});
 }
 
 Index CudaDevice::free_memory() {

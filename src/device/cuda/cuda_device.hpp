@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <set>
 
 #include "device/cuda/block_cache.hpp"
 #include "device/cuda/cuda_kernels.hpp"
@@ -46,7 +45,6 @@ private:
     BlockCache blocks_;
     std::array<CudaQueue, lanes.size()> queues_;
     KernelFamily<CudaKernels> kernels_;
-    std::set<void*> registered_;
 };
 
 }  // namespace lusolve

@@ -2,6 +2,7 @@
 
 #include "device/cuda/cublas.hpp"
 #include "device/cuda/cuda_check.hpp"
+#include "device/cuda/small_copy.hpp"
 #include "grid/error.hpp"
 
 namespace lusolve {
@@ -110,6 +111,8 @@ void CudaQueue::wait(const Fence& fence) {
 }
 
 void CudaQueue::copy_bytes(View<const std::byte> from, View<std::byte> to) {
+    static const bool off = getenv("XK");
+    if (!off && blas_ != nullptr && gpu::copy_if_small(stream(), from, to)) return;
     const bool contiguous = to.cols == 1 || (from.ld == to.rows && to.ld == to.rows);
     check_cuda(contiguous ? cudaMemcpyAsync(to.data, from.data, to.rows * to.cols,
                                             cudaMemcpyDefault, stream())

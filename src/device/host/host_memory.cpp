@@ -37,7 +37,10 @@ struct GroupFiles {
     const char* controller;
     const char* mount;
     const char* limit;
-    const char* anonymous;  ///< The key in memory.stat for memory that cannot be evicted.
+
+    // The keys in memory.stat for what cannot be evicted. Files in /dev/shm count as shared.
+    const char* anonymous;
+    const char* shared;
 };
 
 Index room_in_groups(const fs::path& root, const GroupFiles& files) {
@@ -49,7 +52,8 @@ Index room_in_groups(const fs::path& root, const GroupFiles& files) {
         fs::path folder = root / files.mount;
         for (const fs::path& name : fs::path(line.substr(line.find('/', at)))) {
             folder /= name.relative_path();
-            const Index used = read_number(folder / "memory.stat", files.anonymous).value_or(0);
+            const Index used = read_number(folder / "memory.stat", files.anonymous).value_or(0) +
+                               read_number(folder / "memory.stat", files.shared).value_or(0);
             room = std::min(room, read_number(folder / files.limit).value_or(unlimited) - used);
         }
     }
@@ -62,9 +66,9 @@ Index free_host_memory(const fs::path& root) {
     const auto available = read_number(root / "proc/meminfo", "MemAvailable:");
     return std::min({
         available ? *available * KiB : unlimited,
-        room_in_groups(root, {"::/", "sys/fs/cgroup", "memory.max", "anon "}),
-        room_in_groups(
-            root, {":memory:/", "sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}),
+        room_in_groups(root, {"::/", "sys/fs/cgroup", "memory.max", "anon ", "shmem "}),
+        room_in_groups(root, {":memory:/", "sys/fs/cgroup/memory", "memory.limit_in_bytes",
+                              "total_rss ", "total_shmem "}),
     });
 }
 

@@ -1,4 +1,7 @@
+#include <fcntl.h>
+
 #include "io/dataset.hpp"
+#include "io/descriptor.hpp"
 #include "io/hdf5/attributes.hpp"
 #include "io/hdf5/library.hpp"
 
@@ -9,6 +12,21 @@ namespace {
 bool has_contents(const std::filesystem::path& file) {
     std::error_code absent;
     return std::filesystem::file_size(file, absent) > 0 && !absent;
+}
+
+/// A file that HDF5 fails to close crashes the process at its exit. So this tries first whether the
+/// file may grow by the matrix, and whether the disk has room for what describes that.
+void try_room(const MatrixPath& path, const std::filesystem::path& copy,
+              const MatrixHeader& matrix) {
+    constexpr Index description = 32 * KiB;
+    const std::uintmax_t size = std::filesystem::file_size(copy);
+    const Index end = Index(size) + matrix.rows * matrix.cols * NpyDtype::of(matrix.type).size;
+    const Descriptor file(::open(copy.c_str(), O_WRONLY | O_CLOEXEC));
+    const int code = file.is_open() ? ::posix_fallocate(file.get(), end, description) : errno;
+    if (code != 0) {
+        throw failure(Status::resource, "{}: cannot write: {}", path.text(), describe_errno(code));
+    }
+    std::filesystem::resize_file(copy, size);
 }
 
 /// Whether there is a dataset at `path` already. Throws if anything else is in the way.
@@ -75,6 +93,7 @@ void check_dataset_place(const MatrixPath& path) {
 
 Index place_dataset(const MatrixPath& path, const std::filesystem::path& copy,
                     const MatrixHeader& matrix) {
+    hdf5::try_room(path, copy, matrix);
     const hdf5::Library library(path.text(), "write");
     hdf5::Id file =
         hdf5::has_contents(copy)
@@ -90,6 +109,7 @@ Index place_dataset(const MatrixPath& path, const std::filesystem::path& copy,
 
 Index place_matlab_variable(const MatrixPath& path, const std::string& name,
                             const std::filesystem::path& copy, const MatrixHeader& matrix) {
+    hdf5::try_room(path, copy, matrix);
     const hdf5::Library library(path.text(), "write");
     const hdf5::Id creation = library.own(H5Pcreate(H5P_FILE_CREATE));
     library.check(H5Pset_userblock(creation, 512));
