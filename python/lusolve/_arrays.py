@@ -3,6 +3,7 @@
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -197,8 +198,14 @@ def as_array(x: object, name: str) -> Array:
     return np.asarray(x)
 
 
+@lru_cache
+def name_of(dtype: object) -> str:
+    """NumPy works it out anew each time."""
+    return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+
+
 def type_name(x: Array) -> str:
-    return str(getattr(x.dtype, "name", x.dtype)).removeprefix("torch.")
+    return name_of(x.dtype)
 
 
 def working_type(x: Array, name: str) -> str:

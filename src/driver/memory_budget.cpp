@@ -85,9 +85,7 @@ void MemoryBudget::require_on_host(double bytes, std::string_view purpose) const
 double MemoryBudget::spare_beside(double bytes) const {
     return engine_.call(Signature("checking the memory"), [&] {
         const double share = double(engine_.device().free_memory()) / ranks_;
-        const double room = (getenv("XM") ? std::min(limit_, (1 - margin) * (held() + share))
-                                          : (1 - margin) * std::min(limit_, held() + share)) -
-                            held() - bytes;
+        const double room = (1 - margin) * std::min(limit_, held() + share) - held() - bytes;
         return std::ranges::min(from_members(engine_, room));
     });
 }

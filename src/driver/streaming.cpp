@@ -33,7 +33,7 @@ StreamingPlan StreamingPlan::of(const Layout& A, Purpose purpose, Index right_ha
             2 * half + std::max(workspace_bytes<T>(A, tuning, narrowest), checks + half)};
     };
 
-    const double share = purpose == Purpose::factors ? (getenv("XS") ? 1 / atof(getenv("XS")) : share_of_factors) : share_of_checks;
+    const double share = purpose == Purpose::factors ? share_of_factors : share_of_checks;
     const Index useful = std::min(tuning.has_tensor_cores ? deepest_group : tuning.tiers[0].width,
                                   A.cols.max_local_size() / 8);
     const Index most =

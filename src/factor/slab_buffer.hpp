@@ -15,15 +15,29 @@ public:
     SlabBuffer(Engine& engine, const Layout& slab)
         : engine_(engine), memory_(engine, slab, "a slab of A") {}
 
-    /// The slab is there for the lead lane. All of the one before must have been retired.
-    Window<T> open(const DeviceMatrix<T>& A, Range columns) {
+    /// All of the slab before must have been retired. The first comes piece by piece, and
+    /// `arrives(Range local_columns, Fence)` is told of each. Others are there for the lead lane.
+    template <class Arrives>
+    Window<T> open(const DeviceMatrix<T>& A, Range columns, const Arrives& arrives) {
         const Window<T> slab = window_on(A, columns);
         retired_ = 0;
         Queue& load = engine_.queue(Lane::load);
-        if (columns.begin == 0) A.home().load(slab);
         load.wait(engine_.queue(Lane::store).mark());
         engine_.queue(Lane::lead).wait(load.mark());
+        if (columns.begin > 0) return slab;
+        for_each_piece(columns, piece_width(A, slab.rows), [&](Range piece) {
+            A.home().load(slab.block(slab.rows, piece));
+            if (!slab.held(piece).empty()) arrives(slab.held(piece), load.mark());
+        });
         return slab;
+    }
+
+    /// Stores a block column that the lead lane has just factored, while the updates still read it.
+    /// The link is idle then, and each direction is faster alone.
+    void send_ahead(const DeviceMatrix<T>& A, const Window<T>& slab, Range columns) {
+        if (!A.home().is_locked()) return;
+        engine_.queue(Lane::store).wait(engine_.queue(Lane::lead).mark());
+        A.home().store(slab.block({columns.begin, A.rows()}, columns));
     }
 
     /// Exchanges what the steps before `end` have finished, behind all that is on the store lane:
@@ -33,7 +47,11 @@ public:
         if (!A.home().is_locked() && end < std::min(slab.cols.end, A.rows())) return;
         const Range steps{std::exchange(retired_, end), end};
         const Range own{std::max(steps.begin, slab.cols.begin), std::max(end, slab.cols.begin)};
-        exchange(A, slab, {steps.begin, A.rows()}, own);
+        if (A.home().is_locked()) {
+            replace(A, slab, {steps.begin, A.rows()}, own);
+        } else {
+            exchange(A, slab, {steps.begin, A.rows()}, own);
+        }
         exchange(A, slab, steps, {own.end, slab.cols.end});
     }
 
@@ -55,21 +73,27 @@ private:
                 memory_.local().column_range({0, A.layout().cols.local(columns).size()})};
     }
 
+    static Index piece_width(const DeviceMatrix<T>& A, Range rows) {
+        return A.home().is_locked() ? ceil_div(piece_bytes, rows.size() * size_of<T>) : A.cols();
+    }
+
     void exchange(const DeviceMatrix<T>& A, const Window<T>& slab, Range rows, Range columns) {
         if (rows.empty()) return;
+        for_each_piece(columns, piece_width(A, rows), [&](Range piece) {
+            A.home().store(slab.block(rows, piece));
+            replace(A, slab, rows, piece);
+        });
+    }
+
+    /// By the same part of the next slab.
+    void replace(const DeviceMatrix<T>& A, const Window<T>& slab, Range rows, Range columns) {
         const auto shifted = [&](Range some) {
             return Range{std::min(some.begin + memory_.cols(), A.cols()),
                          std::min(some.end + memory_.cols(), A.cols())};
         };
-        const Window<T> next = window_on(A, shifted(slab.cols));
-        const Index width =
-            A.home().is_locked() ? ceil_div(piece_bytes, rows.size() * size_of<T>) : A.cols();
-        for_each_piece(columns, width, [&](Range piece) {
-            A.home().store(slab.block(rows, piece));
-            if (shifted(piece).empty()) return;
-            engine_.queue(Lane::load).wait(engine_.queue(Lane::store).mark());
-            A.home().load(next.block(rows, shifted(piece)));
-        });
+        if (rows.empty() || shifted(columns).empty()) return;
+        engine_.queue(Lane::load).wait(engine_.queue(Lane::store).mark());
+        A.home().load(window_on(A, shifted(slab.cols)).block(rows, shifted(columns)));
     }
 
     Engine& engine_;

@@ -180,6 +180,7 @@ class Report(ProgramTest):
             "info": 0,
             "scaled": False,
             "shuffled": False,
+            "streamed": False,
             "error_bounds": None,
         }
         self.assertEqual(report, expected)

@@ -75,6 +75,7 @@ void CudaDevice::deallocate(void* memory, Space space) noexcept {
 }
 
 bool CudaDevice::lock(void* memory, Index bytes) {
+    for (const Lane lane : {Lane::lead, Lane::side, Lane::bulk}) queue(lane).copy_by_kernel();
     return gpu::lock_pages({static_cast<std::byte*>(memory), std::size_t(bytes)});
 }
 

@@ -26,7 +26,6 @@ void CudaKernels<T>::warm_up(Queue& queue) {
     const CudaHandle<void, cudaFree> owner(memory);
     const View<T> A = dense_view(static_cast<T*>(memory), order, order);
     queue.zero(A);
-    queue.copy(A.column_range({0, 1}), A.column_range({1, 2}));
     auto* const pivots = reinterpret_cast<Index*>(&A(0, order / 2));
     for (const Index rows : {2048, 8192, 16384}) {
         const View<T> panel = dense_view(A.data, rows, order * order / 2 / rows);

@@ -110,9 +110,14 @@ void CudaQueue::wait(const Fence& fence) {
     }
 }
 
+void CudaQueue::copy_by_kernel() {
+    if (std::exchange(copies_by_kernel_, true)) return;
+    std::byte* const spare = workspace().data();  // to load the kernel while no transfer is stuck
+    copy_bytes(dense_view(spare, 8, 1), dense_view(spare + 8, 8, 1));
+}
+
 void CudaQueue::copy_bytes(View<const std::byte> from, View<std::byte> to) {
-    static const bool off = getenv("XK");
-    if (!off && blas_ != nullptr && gpu::copy_if_small(stream(), from, to)) return;
+    if (copies_by_kernel_ && gpu::copy_if_small(stream(), from, to)) return;
     const bool contiguous = to.cols == 1 || (from.ld == to.rows && to.ld == to.rows);
     check_cuda(contiguous ? cudaMemcpyAsync(to.data, from.data, to.rows * to.cols,
                                             cudaMemcpyDefault, stream())

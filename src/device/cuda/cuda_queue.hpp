@@ -37,6 +37,9 @@ public:
     /// cuBLAS's, which keeps nothing there between its calls.
     std::span<std::byte> workspace() const;
 
+    /// From now on, for small copies. That takes a little longer than an idle copy engine.
+    void copy_by_kernel();
+
 private:
     Fence record(unsigned flags);
     void copy_bytes(View<const std::byte> from, View<std::byte> to) override;
@@ -46,6 +49,7 @@ private:
     CudaHandle<void, cudaFree> memory_;
     gpu::Scratch scratch_;
     int swap_blocks_ = 0;
+    bool copies_by_kernel_ = false;
     cublasContext* blas_ = nullptr;
 };
 
