@@ -5,6 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <sys/mman.h>
 
 #include "arrays.hpp"
 #include "session.hpp"
@@ -223,6 +224,14 @@ std::pair<MPI_Fint, int> start_mpi() {
     return {MPI_Comm_c2f(MPI_COMM_WORLD), rank};
 }
 
+/// Returns its descriptor. conda's Python has no `os.memfd_create`.
+int new_memory_file() {
+    const int file = memfd_create("lusolve", MFD_CLOEXEC);
+    if (file >= 0) return file;
+    PyErr_SetFromErrno(PyExc_OSError);
+    throw nb::python_error();
+}
+
 void bind(nb::module_& module) {
     nb::set_leak_warnings(false);  // a daemon thread, or the child of a fork, may keep objects
     nb::register_exception_translator(raise_in_python);
@@ -239,6 +248,7 @@ void bind(nb::module_& module) {
     const nb::call_guard<nb::gil_scoped_release> without_gil;
     module.def("usable_gpus", usable_gpus, without_gil);
     module.def("usable_host_memory", usable_host_memory);
+    module.def("new_memory_file", new_memory_file);
     module.def("start_mpi", start_mpi, without_gil);
     module.def("stop_mpi", MPI_Finalize, without_gil);
 }

@@ -126,7 +126,8 @@ class Torch(Kind):
 
     def to_numpy(self, x: Array) -> Array:
         host = x.numpy(force=True)
-        host.flags.writeable = self.is_writable(x)
+        if not self.is_writable(x):
+            host.flags.writeable = False
         return host
 
     def adopt(self, x: Array) -> Array:

@@ -58,7 +58,7 @@ def packed(message: object) -> Iterator[Callable[[socket.socket], object]]:
             if len(data) <= LARGEST_ARRAY_IN_PACKET:
                 return True
             require_host_memory("sharing an array", len(data), _core.usable_host_memory())
-            files.append(os.memfd_create("lusolve"))
+            files.append(_core.new_memory_file())
             stack.callback(os.close, files[-1])
             os.ftruncate(files[-1], len(data))
             copy_bytes(data, mmap.mmap(files[-1], len(data)))
