@@ -17,7 +17,7 @@ double multiply_adds(Index m, Index n, Index k) {
     return steps * (double(m) * double(n) - steps * double(m + n) / 2 + steps * steps / 3);
 }
 
-/// The updates and loads that have been queued, by local columns. They go from left to right.
+/// The updates that have been queued, by local columns. They go from left to right.
 class QueuedUpdates {
 public:
     void hold_back(Queue& queue, Range columns) const {
@@ -75,9 +75,8 @@ public:
         Range columns;
         while (columns.end < A.cols()) {
             columns = {columns.end, std::min(columns.end + slab_.size, A.cols())};
+            const Window<T> slab = slabs_ ? slabs_->open(A, columns) : A.whole();
             queued_ = {};
-            const auto arrives = std::bind_front(&QueuedUpdates::add, &queued_);
-            const Window<T> slab = slabs_ ? slabs_->open(A, columns, arrives) : A.whole();
             if (columns.begin > 0) catch_up(A, slab, pivots, options);
             factor(A, slab, pivots, options);
             if (pivots.info == 0 || !options.stop_at_zero_pivot) continue;

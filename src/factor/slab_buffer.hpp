@@ -15,20 +15,14 @@ public:
     SlabBuffer(Engine& engine, const Layout& slab)
         : engine_(engine), memory_(engine, slab, "a slab of A") {}
 
-    /// All of the slab before must have been retired. The first comes piece by piece, and
-    /// `arrives(Range local_columns, Fence)` is told of each. Others are there for the lead lane.
-    template <class Arrives>
-    Window<T> open(const DeviceMatrix<T>& A, Range columns, const Arrives& arrives) {
+    /// The slab is there for the lead lane. All of the one before must have been retired.
+    Window<T> open(const DeviceMatrix<T>& A, Range columns) {
         const Window<T> slab = window_on(A, columns);
         retired_ = 0;
         Queue& load = engine_.queue(Lane::load);
+        if (columns.begin == 0) A.home().load(slab);
         load.wait(engine_.queue(Lane::store).mark());
         engine_.queue(Lane::lead).wait(load.mark());
-        if (columns.begin > 0) return slab;
-        for_each_piece(columns, piece_width(A, slab.rows), [&](Range piece) {
-            A.home().load(slab.block(slab.rows, piece));
-            if (!slab.held(piece).empty()) arrives(slab.held(piece), load.mark());
-        });
         return slab;
     }
 
@@ -73,13 +67,11 @@ private:
                 memory_.local().column_range({0, A.layout().cols.local(columns).size()})};
     }
 
-    static Index piece_width(const DeviceMatrix<T>& A, Range rows) {
-        return A.home().is_locked() ? ceil_div(piece_bytes, rows.size() * size_of<T>) : A.cols();
-    }
-
     void exchange(const DeviceMatrix<T>& A, const Window<T>& slab, Range rows, Range columns) {
         if (rows.empty()) return;
-        for_each_piece(columns, piece_width(A, rows), [&](Range piece) {
+        const Index width =
+            A.home().is_locked() ? ceil_div(piece_bytes, rows.size() * size_of<T>) : A.cols();
+        for_each_piece(columns, width, [&](Range piece) {
             A.home().store(slab.block(rows, piece));
             replace(A, slab, rows, piece);
         });
