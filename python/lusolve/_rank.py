@@ -186,7 +186,7 @@ class Rank:
     def _on_matrix(
         self, A: Operand, work: Callable[[_core.Matrix], Result], *, copy: bool = False
     ) -> Result:
-        """The copy of a host array goes to the devices, or else stays on the host to be streamed."""
+        """The copy of a host array goes to the devices, or else is streamed from the host."""
         if not isinstance(A, np.ndarray) or (self._can_wrap(A, axis=0) and not copy):
             return work(self._wrap(columns_of(entries(A), copy=copy), A))
         with suppress(ResourceError):

@@ -10,16 +10,16 @@ namespace {
 constexpr Index slab_bytes = 32 * MiB;
 
 /// What one rank knows of a matrix, in a form that can travel.
-struct Sighting {
+struct Description {
     int ranks = 0;             ///< Of its context. 0 if this rank did not give it.
     std::size_t identity = 0;  ///< The same on all ranks that give one matrix.
-    ScalarType type{};
+    ScalarType type = ScalarType::d;
     GridShape grid{};
     Stretch rows{};
     Stretch cols{};
 };
 
-Sighting sighting_of(const MatrixState* matrix, std::string_view name) {
+Description description_of(const MatrixState* matrix, std::string_view name) {
     if (matrix == nullptr) return {};
     matrix->check(*matrix->context(), name);
     const Team& team = matrix->context()->team();
@@ -38,7 +38,7 @@ class Terminal {
 public:
     /// Collective, for a body of `team`.
     Terminal(Team& team, const MatrixState* matrix, std::string_view name)
-        : matrix_(matrix), name_(name), whole_(describe(team, sighting_of(matrix, name))) {}
+        : matrix_(matrix), name_(name), whole_(describe(team, description_of(matrix, name))) {}
 
     ScalarType type() const { return type_; }
     Index rows() const { return whole_.rows.size(); }
@@ -86,11 +86,11 @@ public:
 
 private:
     /// The matrix, on the ranks of `team`.
-    Spread describe(Team& team, const Sighting& mine) {
-        const std::vector<Sighting> all = all_gather(team, mine);
-        Sighting first = std::ranges::max(all, {}, &Sighting::ranks);
-        const auto others = std::ranges::count(all, 0, &Sighting::ranks);
-        const auto alike = std::ranges::count(all, first.identity, &Sighting::identity);
+    Spread describe(Team& team, const Description& mine) {
+        const std::vector<Description> all = all_gather(team, mine);
+        Description first = std::ranges::max(all, {}, &Description::ranks);
+        const auto others = std::ranges::count(all, 0, &Description::ranks);
+        const auto alike = std::ranges::count(all, first.identity, &Description::identity);
         if (first.ranks == 0) throw failure(Status::invalid_input, "no rank gave {}", name_);
         if (alike + others != team.size()) {
             throw failure(Status::invalid_input,
@@ -104,7 +104,7 @@ private:
         }
         std::vector<int> ranks(Index{first.grid.rows} * first.grid.cols);
         for (int rank = 0; rank < team.size(); ++rank) {
-            const Sighting& one = all[rank];
+            const Description& one = all[rank];
             if (one.ranks == 0 || one.rows.axis.me < 0) continue;
             ranks.at(one.rows.axis.me + Index{one.cols.axis.me} * first.grid.rows) = rank;
         }
@@ -118,7 +118,7 @@ private:
 
     const MatrixState* matrix_;
     std::string_view name_;
-    ScalarType type_{};
+    ScalarType type_ = ScalarType::d;
     Spread whole_;
     std::vector<std::byte> buffer_;
 };

@@ -146,8 +146,9 @@ void MatrixState::check(const ContextState& user, std::string_view name) const {
     const auto refuse = [&](std::string_view why) {
         throw failure(Status::invalid_input, "{} cannot be used: {}", name, why);
     };
-    if (context().get() != &user)
+    if (context().get() != &user) {
         refuse("it belongs to another context; copy_between moves a matrix from one to another");
+}
     if (defect_) refuse(defect_->what());
     if (is_owned()) return;
 

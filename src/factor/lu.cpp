@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <optional>
+#include <ranges>
 
 #include "comm/block_stream.hpp"
 #include "comm/replicate.hpp"
@@ -217,11 +218,11 @@ private:
         RowPermutation later(A.rows());
         const Index end = std::ssize(pivots.rows);
         Index first = end;
-        for (auto group = schedule_.groups.rbegin(); group != schedule_.groups.rend(); ++group) {
-            const Index from = std::max(group->columns().end, last_slab);
+        for (const Group& group : std::views::reverse(schedule_.groups)) {
+            const Index from = std::max(group.columns().end, last_slab);
             if (from >= end) continue;
             later.prepend(pivots, {from, std::exchange(first, from)});
-            const Window<T> L = stream.load({from, A.rows()}, group->columns());
+            const Window<T> L = stream.load({from, A.rows()}, group.columns());
             if (L.entries.cols > 0) permute(L.entries, later, from);
             stream.store(L);
         }

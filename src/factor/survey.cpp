@@ -68,12 +68,12 @@ Survey measure(Engine& engine, const DeviceMatrix<T>& A, std::optional<Weights> 
         std::ranges::transform(download(engine, Lane::lead, of_slab), of_rows, of_rows.begin(),
                                joined);
     });
+    std::vector<Sizes> own_columns = download(engine, Lane::lead, of_columns);
     engine.synchronize();  // also with nothing to download: other ranks may await its transfers
 
     Survey found;
     if (for_rows) found.rows = combine(engine, rows, Scope::row, std::move(of_rows));
-    if (!for_columns) return found;
-    found.columns = combine(engine, cols, Scope::column, download(engine, Lane::lead, of_columns));
+    if (for_columns) found.columns = combine(engine, cols, Scope::column, std::move(own_columns));
     return found;
 }
 

@@ -65,8 +65,9 @@ TEST(FillBlocks, AFailureInOneBlockReachesAllRanks) {
     on_each_context([](Context& context) {
         Matrix<double> A(context, 40, 40, {4});
         const auto fail = [](const Block<double>& block) {
-            if (block.rows.back() == 39 && block.cols.front() == 0)
+            if (block.rows.back() == 39 && block.cols.front() == 0) {
                 throw std::runtime_error("mesh");
+}
         };
         for (const int threads : {0, 4}) {
             EXPECT_TRUE(throws(Status::resource, "mesh", [&] {
@@ -108,8 +109,9 @@ template <class T>
 Dense<T> with_blocks(Dense<T> A, int ranks, const std::function<Index(int)>& count_of) {
     for (int rank = 0; rank < ranks; ++rank) {
         for_each_block<T>(rank, count_of(rank), A.rows, A.cols, [&](const auto& block) {
-            for (Index k = 0; k < 64; ++k)
+            for (Index k = 0; k < 64; ++k) {
                 A(block.rows[k % 8], block.cols[k / 8]) += block(k % 8, k / 8);
+}
         });
     }
     return A;

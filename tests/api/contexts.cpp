@@ -58,12 +58,12 @@ const Memory& memory_of(const Context& context) {
     return detail::Access::state(context)->engine().memory();
 }
 
-MemoryLimit::MemoryLimit(Context& context, double bytes) : context_(context) {
-    detail::Access::state(context)->memory_limit = double(memory_of(context).in_use()) + bytes;
+MemoryLimit::MemoryLimit(Context& context, double bytes) : limit_(detail::Access::state(context)->memory_limit) {
+    limit_ = double(memory_of(context).in_use()) + bytes;
 }
 
 MemoryLimit::~MemoryLimit() {
-    detail::Access::state(context_)->memory_limit.reset();
+    limit_.reset();
 }
 
 ContextOptions test_options() {

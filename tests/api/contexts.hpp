@@ -25,7 +25,7 @@ public:
     ~MemoryLimit();
 
 private:
-    Context& context_;
+    std::optional<double>& limit_;
 };
 
 /// The back end under test, with a timeout that ends a hung launch.

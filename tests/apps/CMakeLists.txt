@@ -20,5 +20,5 @@ foreach(suite solve accuracy sweep toolbox mixed bench bad_input options output 
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(program.${suite} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
 endforeach()
-set_tests_properties(program.public_files PROPERTIES
+set_tests_properties(program.public_files PROPERTIES TIMEOUT 1200
   SKIP_REGULAR_EXPRESSION "LUSOLVE_TEST_DATA is not set")

@@ -84,7 +84,9 @@ class PublicFiles(ServeTest):
         memory = usual["n"] ** 2 * {"d": 8, "z": 16}[usual["type"]] / ranks / 4
         (report,) = client.ask(request | {"memory": memory})
         while needs := re.search(r"needs ([\d.]+) ([KM])iB", report["message"]):
-            memory = max(memory * 1.01, (float(needs[1]) + 0.01) * {"K": 2**10, "M": 2**20}[needs[2]])
+            memory = max(
+                memory * 1.01, (float(needs[1]) + 0.01) * {"K": 2**10, "M": 2**20}[needs[2]]
+            )
             (report,) = client.ask(request | {"memory": memory})
         if int(entry["getrf_info"]) > 0:
             self.assertEqual(report["status"], "singular")

@@ -22,11 +22,18 @@ class Streaming(ServeTest):
         self.assertEqual((report["status"], report["streamed"]), ("ok", True), report["message"])
 
     def test_all_types_agree_with_a_solve_in_memory(self):
-        for letter, grid, ranks in [("s", "1x1", 1), ("d", "2x2", 4), ("c", "2x1", 2), ("z", "1x3", 3)]:
+        for letter, grid, ranks in [
+            ("s", "1x1", 1),
+            ("d", "2x2", 4),
+            ("c", "2x1", 2),
+            ("z", "1x3", 3),
+        ]:
             a, b = self.random((N, N), letter), self.random((N, 1), letter)
             system = {"matrix": self.put("A.npy", a), "rhs": self.put("B.npy", b), "trans": "c"}
             tight = {**system, "memory": a_third(letter, ranks), "output": "X.npy"}
-            usual, streamed = self.serve([system, tight], "--grid", grid, "--block", 32, ranks=ranks)
+            usual, streamed = self.serve(
+                [system, tight], "--grid", grid, "--block", 32, ranks=ranks
+            )
             self.assert_streamed(streamed)
             self.assertFalse(usual["streamed"])
             self.assertLess(scaled_residual(a.conj().T, np.load(self.folder / "X.npy"), b), 0.1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from systems import ON_GPU, TYPES, apply, assert_close, hilbert, system
+from systems import ON_GPU, TYPES, apply, assert_close, hilbert, resident_bytes, system
 
 import lusolve
 
@@ -174,12 +174,17 @@ def test_a_device_array_is_factored_where_it_lies(torch):
 
 
 @needs_gpu
-def test_device_memory_stays_flat(torch):
-    A, b = (torch.tensor(x, device="cuda") for x in system(2048))
-    free = []
-    for _ in range(3):
+def test_ten_thousand_solves_leave_both_memories_flat(torch):
+    small, (A, b) = ([torch.tensor(x, device="cuda") for x in system(n)] for n in (16, 2048))
+
+    def measure(solves):
         for _ in range(10):
             lusolve.factor(A).solve(b)
             lusolve.solve(A.clone().requires_grad_(), b).sum().backward()
-        free.append(torch.cuda.mem_get_info()[0])
-    assert free[1] - free[2] < 8 << 20
+            for _ in range(solves // 10):
+                lusolve.solve(*small)
+        return torch.cuda.mem_get_info()[0], resident_bytes()
+
+    before, after = measure(500), measure(10_000)
+    assert before[0] - after[0] < 4 << 20
+    assert after[1] - before[1] < 4 << 20

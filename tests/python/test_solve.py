@@ -147,7 +147,10 @@ def test_it_gets_right_what_plain_lu_does_not(name, order):
 def test_factors_beside_a_solve_with_all_checks(context):
     """They serve autograd, whose own tests need PyTorch."""
     ranks, stem = context._ranks, FIXTURES / "solve/wilkinson"
-    A, b, x = scipy.io.mmread(f"{stem}-A.mtx").toarray(), *(np.load(f"{stem}-{v}.npy") for v in "bx")
+    A, b, x = (
+        scipy.io.mmread(f"{stem}-A.mtx").toarray(),
+        *(np.load(f"{stem}-{v}.npy") for v in "bx"),
+    )
     kept = Kept(ranks)
     for given, transposed in (A, False), (A.T, True):
         ranks.run(Rank.factor_beside, False, kept.key, given, {})

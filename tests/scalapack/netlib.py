@@ -71,7 +71,9 @@ def check(tester, options):
         and counts == [tests, 0, 0]
         and all(calls[name] >= least for name, least in least_calls.items())
         and {name: int(number) for number, name in sums} == calls
-        and (not options.memory or all("streamed" in line for line in run.lines(f"p{scalar}getrf ")))
+        and (
+            not options.memory or all("streamed" in line for line in run.lines(f"p{scalar}getrf "))
+        )
         and len(run.lines("loaded")) == 1
         and sum(calls.values()) + 2 == len(run.lines(""))
     )

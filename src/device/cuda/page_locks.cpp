@@ -51,8 +51,9 @@ bool lock_pages(std::span<std::byte> memory) {
     }
     if (is_pinned(begin) && is_pinned(end - 1)) return true;
     locks.held.push_back({begin, end, 1});
-    if (cudaHostRegister(begin, memory.size(), cudaHostRegisterPortable) == cudaSuccess)
+    if (cudaHostRegister(begin, memory.size(), cudaHostRegisterPortable) == cudaSuccess) {
         return true;
+}
     cudaGetLastError();
     locks.held.pop_back();
     return false;
