@@ -246,7 +246,7 @@ void bind(nb::module_& module) {
     bind_solvers(session);
 
     const nb::call_guard<nb::gil_scoped_release> without_gil;
-    module.def("usable_gpus", usable_gpus, without_gil);
+    module.def("usable_gpus", usable_gpus);
     module.def("usable_host_memory", usable_host_memory);
     module.def("new_memory_file", new_memory_file);
     module.def("start_mpi", start_mpi, without_gil);

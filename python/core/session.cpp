@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include <cxxabi.h>
+
 namespace lusolve::python {
 namespace {
 
@@ -42,6 +44,16 @@ private:
     bool is_installed_ = false;
 };
 
+/// At its exit, Python ends a daemon thread that asks for the GIL by unwinding it, which would
+/// abort the process. So such a thread sleeps instead.
+void take_gil(const std::function<void()>& ask) {
+    try {
+        ask();
+    } catch (const abi::__forced_unwind&) {
+        for (;;) pause();
+    }
+}
+
 void run_signal_handlers() {
     if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
 }
@@ -75,14 +87,17 @@ Session::~Session() {
 
 void Session::run(const std::function<void()>& work) {
     std::exception_ptr failure;
-    try {
+    {
         std::optional<InterruptRelay> relay;
         if (ends_on_sigint) relay.emplace(stop_);
         run_signal_handlers();
-        const nanobind::gil_scoped_release released;
-        work();
-    } catch (...) {
-        failure = std::current_exception();
+        PyThreadState* const thread = PyEval_SaveThread();
+        try {
+            work();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        take_gil([&] { PyEval_RestoreThread(thread); });
     }
     if (raised_) std::rethrow_exception(std::exchange(raised_, nullptr));
     run_signal_handlers();
@@ -92,12 +107,15 @@ void Session::run(const std::function<void()>& work) {
 FactorOptions Session::observed(FactorOptions options) {
     if (!progress) return options;
     options.progress = [this](double done) {
+        PyGILState_STATE state{};
+        take_gil([&] { state = PyGILState_Ensure(); });
         try {
-            if (!raised_) progress(done);
+            if (!raised_) take_gil([&] { progress(done); });
         } catch (...) {
             raised_ = std::current_exception();
             set_stopping(true);
         }
+        PyGILState_Release(state);
     };
     return options;
 }

@@ -1,5 +1,6 @@
 """What differs between the arrays of NumPy, CuPy, PyTorch and JAX."""
 
+import math
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -29,8 +30,11 @@ class Kind:
         """Makes the device the one that new arrays and kernels go to."""
         return nullcontext()
 
-    def nearest_type(self, name: str) -> str:
-        return name
+    def has_type(self, name: str) -> bool:
+        return True
+
+    def check(self, x: Array, name: str) -> None:
+        """Refuses an array whose entries are not all that there is to it."""
 
     def cast(self, x: Array, name: str) -> Array:
         """Plain entries of that type, which are `x` itself if it has them."""
@@ -55,6 +59,9 @@ class Kind:
 
     def is_writable(self, x: Array) -> bool:
         return bool(x.flags.writeable)
+
+    def note_write(self, x: Array) -> None:
+        """Before the library changes it."""
 
     def needs_gradient(self, x: Array) -> bool:
         return False
@@ -106,6 +113,20 @@ class Torch(Kind):
     def current(self) -> AbstractContextManager[object]:
         return nullcontext() if self.gpu is None else self.xp.cuda.device(self.gpu)
 
+    def check(self, x: Array, name: str) -> None:
+        if x.layout != self.xp.strided:
+            raise ValueError(f"{name} is sparse; give {name}.to_dense()")
+        try:
+            x.data_ptr()
+        except RuntimeError:
+            raise ValueError("torch.func cannot transform lusolve; use torch.autograd") from None
+        if self.xp.autograd.forward_ad.unpack_dual(x).tangent is not None:
+            raise ValueError(f"{name} has a tangent, but lusolve has only a backward pass")
+
+    def note_write(self, x: Array) -> None:
+        if not x.is_inference():
+            self.xp.autograd.graph.increment_version(x)
+
     def cast(self, x: Array, name: str) -> Array:
         return x.to(getattr(self.xp, name)).resolve_conj().resolve_neg()
 
@@ -147,8 +168,8 @@ class Jax(Kind):
     def xp(self) -> Any:
         return sys.modules["jax"].numpy
 
-    def nearest_type(self, name: str) -> str:
-        return str(sys.modules["jax"].dtypes.canonicalize_dtype(name))
+    def has_type(self, name: str) -> bool:
+        return bool(sys.modules["jax"].dtypes.canonicalize_dtype(name) == name)
 
     def cast(self, x: Array, name: str) -> Array:
         return x if x.dtype == name else x.astype(name)
@@ -166,6 +187,8 @@ class Jax(Kind):
         return np.asarray(x)
 
     def adopt(self, x: Array) -> Array:
+        if not self.has_type(type_name(x)):
+            require_single_range(x, "the result", "set jax_enable_x64")
         return sys.modules["jax"].device_put(x, self.device)
 
 
@@ -190,13 +213,25 @@ def kind_of(x: object) -> Kind:
 
 
 def as_array(x: object, name: str) -> Array:
-    if kind_of(x) is not NUMPY:
+    if (kind := kind_of(x)) is not NUMPY:
+        kind.check(x, name)
         return x
     if hasattr(x, "toarray") and hasattr(x, "nnz"):
         raise ValueError(f"{name} is sparse; give {name}.toarray()")
     if hasattr(x, "mask") and np.ma.is_masked(x):
         raise ValueError(f"{name} has masked entries; fill them in")
     return np.asarray(x)
+
+
+def require_single_range(x: Array, name: str, advice: str) -> None:
+    """For doubles that are to be rounded. As in the library, a column's largest entry counts."""
+    if 0 in x.shape:
+        return
+    largest, single = kind_of(x).xp.amax(abs(x), max(x.ndim - 2, 0)), np.finfo("float32")
+    too_small = (largest > 0) & (largest < float(single.tiny))
+    too_large = (largest > float(single.max)) & (largest < math.inf)
+    if (too_small | too_large).any():
+        raise ValueError(f"a column of {name} is beyond the range of single precision; {advice}")
 
 
 @lru_cache

@@ -5,6 +5,7 @@ import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
+from numbers import Real
 from typing import Any, Literal, Self, Unpack
 
 from . import _core
@@ -13,7 +14,7 @@ from ._blocks import Operand, entries, entrywise, held_indices
 from ._factors import Factors, Path, absolute
 from ._gradients import differentiable, needs_gradient
 from ._options import Options, Settings, context_options
-from ._progress import Progress
+from ._progress import Observer, Progress, for_part, observing
 from ._rank import Form, Rank, Report
 from ._ranks import Kept, Ranks, ThisProcess
 from ._shapes import (
@@ -92,8 +93,14 @@ class Context:
             ):
                 raise ValueError("with comm, the ranks are the workers, and gpus lists just one")
             workers = 1
-        if not timeout >= 0:
-            raise ValueError(f"the timeout is {timeout}; use 0 to wait for ever")
+        if not isinstance(timeout, Real) or not timeout >= 0:
+            raise ValueError(f"the timeout is {timeout!r}; give seconds, or 0 to wait for ever")
+        if memory is not None and (not isinstance(memory, Real) or not memory > 0):
+            raise ValueError(f"memory is {memory!r}, but it must be a number of bytes")
+        if grid is not None:
+            if not isinstance(grid, Sequence) or len(grid) != 2:
+                raise ValueError(f"grid is {grid!r}, but it must be (rows, columns)")
+            grid = count_of(grid[0], "grid[0]"), count_of(grid[1], "grid[1]")
         count, dealt = deal_gpus(gpus, workers, backend)
         backend = "cuda" if dealt and backend == "auto" else backend
         settings = Settings(backend, dealt, grid, order, timeout, memory or 0)
@@ -134,6 +141,9 @@ class Context:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __reduce__(self) -> str:
+        raise TypeError("a context cannot be pickled or copied")
+
     def __repr__(self) -> str:
         where = "a {}x{} grid".format(*self.grid)
         return f"<lusolve.Context on {where}: {self.backend}, since {self._ranks.seat.reason}>"
@@ -155,18 +165,27 @@ class Context:
         **options: Unpack[Options],
     ) -> Operand:
         """`lusolve.solve`, on this context."""
+        self._ranks.begin_call()
         A = as_square(A, may_be_stack=True)
         b = as_right_hand_sides(b, A.shape[-1])
         dtype = common_type(A=A, b=b)
         kind = kind_of_solution(kind_of(entries(A)), b)
-        solve = partial(self._solve, progress=progress, report=report, options=options)
-        with kind_of(entries(A)).current(), kind.current():
+
+        def solve(transposed: bool, A: Operand, B: Operand, number: int, count: int) -> Operand:
+            return self._solve(transposed, A, B, for_part(observer, number, count), report, options)
+
+        with (
+            kind_of(entries(A)).current(),
+            kind.current(),
+            observing(progress, self._ranks.seat.rank) as observer,
+        ):
             A = cast(A, dtype)
-            return with_trans(
+            x = with_trans(
                 trans,
                 cast(b, dtype, kind),
                 lambda b, transposed: for_each_system(A, b, partial(solve, transposed)),
             )
+            return entrywise(kind.adopt, x)
 
     def factor(
         self,
@@ -177,19 +196,23 @@ class Context:
         **options: Unpack[Options],
     ) -> Factors:
         """`lusolve.factor`, on this context."""
+        self._ranks.begin_call()
         A = as_square(A, may_be_stack=False)
         if needs_gradient(A):
             raise ValueError("factors have no gradient for A; use lusolve.solve, or A.detach()")
         kind, kept = kind_of(entries(A)), Kept(self._ranks)
-        with kind.current():
+        with kind.current(), observing(progress, self._ranks.seat.rank) as observer:
+            if overwrite_a:
+                kind.note_write(entries(A))
             A = self._ranks.within_reach(cast(A, common_type(A=A)))
-            self._ranks.run(Rank.factor, progress, kept.key, A, overwrite_a, options)
+            self._ranks.run(Rank.factor, observer, kept.key, A, overwrite_a, options)
         return Factors(self, self._ranks, kept, Form.of(A), kind)
 
     def load(self, path: Path, *, allow_ill_conditioned: bool = False) -> Factors:
         """`lusolve.load`, on this context."""
+        self._ranks.begin_call()
         kept, options = Kept(self._ranks), Options(allow_ill_conditioned=allow_ill_conditioned)
-        form = self._ranks.run(Rank.load, False, kept.key, absolute(path), options)
+        form = self._ranks.run(Rank.load, None, kept.key, absolute(path), options)
         return Factors(self, self._ranks, kept, form, NUMPY)
 
     def _solve(
@@ -197,8 +220,7 @@ class Context:
         transposed: bool,
         A: Operand,
         B: Operand,
-        *,
-        progress: Progress,
+        observer: Observer | None,
         report: Callable[[Report], object] | None,
         options: Options,
     ) -> Operand:
@@ -211,15 +233,15 @@ class Context:
 
         if not needs_gradient(A) and not needs_gradient(B):
             run = self._ranks.run
-            return deliver(*run(Rank.solve, progress, reach(A), reach(B), transposed, options))
+            return deliver(*run(Rank.solve, observer, reach(A), reach(B), transposed, options))
 
         if not isinstance(kind_of(A), Torch):  # whose changes autograd would not notice
             A = entrywise(kind_of(entries(A)).copy, A)
         kept = Kept(self._ranks)
-        self._ranks.run(Rank.factor_beside, progress, kept.key, reach(A), options)
+        self._ranks.run(Rank.factor_beside, observer, kept.key, reach(A), options)
 
         def solve(B: Operand, transposed: bool) -> Operand:
             run = self._ranks.run  # through `self`, which must last until the backward pass
-            return deliver(*run(Rank.solve_beside, False, kept.key, reach(B), transposed))
+            return deliver(*run(Rank.solve_beside, None, kept.key, reach(B), transposed))
 
         return differentiable(A, B, transposed, solve)

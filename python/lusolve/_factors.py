@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Kind, kind_of, working_type
-from ._blocks import Operand, entries, entrywise
+from ._arrays import Kind, kind_of, require_single_range, working_type
+from ._blocks import Blocks, Operand, entries, entrywise
 from ._gradients import differentiable, needs_gradient
 from ._rank import Form, Rank
 from ._ranks import Kept, Ranks
@@ -29,7 +29,7 @@ def absolute(path: Path) -> bytes:
     name = os.fsencode(path)
     if b"\0" in name:
         raise ValueError("the path has a null byte")
-    return os.path.join(os.getcwdb(), name)
+    return name if os.path.isabs(name) else os.path.join(os.getcwdb(), name)
 
 
 class LogDeterminant(NamedTuple):
@@ -59,43 +59,56 @@ class Factors:
     @cached_property
     def rcond(self) -> float:
         """An estimate of the reciprocal of A's condition number, in the 1-norm."""
-        return self._ranks.run(Rank.rcond, False, self._kept.key)
+        self._ranks.begin_call()
+        return self._ranks.run(Rank.rcond, None, self._kept.key)
 
     def solve(self, b: Operand, trans: Trans = "N") -> Operand:
         """The x of A x = b, in the precision of the factors. b is as for `lusolve.solve`."""
+        self._ranks.begin_call()
         b = as_right_hand_sides(b, self.shape[0])
-        working_type(entries(b), "b")
+        given = working_type(entries(b), "b")
+        if self._form.dtype in ("float32", "complex64") and given in ("float64", "complex128"):
+            if isinstance(b, Blocks):
+                raise ValueError(
+                    f"the factors are {self.dtype}; give blocks of b in that precision"
+                )
+            require_single_range(b, "b", "scale it, or factor in double precision")
         kind = kind_of_solution(self._kind, b)
-        if is_complex(b) and self.dtype.kind != "c":
-            real = self.solve(entrywise(lambda x: x.real, b), trans)
-            imaginary = self.solve(entrywise(lambda x: x.imag, b), trans)
-            return entrywise(lambda x: x + 1j * entries(imaginary), real)
-        if kind.nearest_type(self._form.dtype) != self._form.dtype:
-            raise ValueError(
-                f"the factors are {self.dtype}, which JAX has only with jax_enable_x64"
-            )
-        with kind.current():
+
+        def solve(b: Operand) -> Operand:
             return with_trans(
                 trans,
                 cast(b, self._form.dtype, kind),
                 lambda b, transposed: as_columns(b, lambda B: self._solve(B, transposed)),
             )
 
+        with kind.current():
+            if is_complex(b) and self.dtype.kind != "c":
+                real = solve(entrywise(lambda x: x.real, b))
+                imaginary = solve(entrywise(lambda x: x.imag, b))
+                x = entrywise(lambda x: x + 1j * entries(imaginary), real)
+            else:
+                x = solve(b)
+            return entrywise(kind.adopt, x)
+
     def inv(self) -> Operand:
         """The inverse of A, as the kind of array that A was."""
+        self._ranks.begin_call()
         with self._kind.current():
-            X = self._ranks.run(Rank.invert, False, self._kept.key, self._form)
+            X = self._ranks.run(Rank.invert, None, self._kept.key, self._form)
             return entrywise(self._kind.adopt, X)
 
     def slogdet(self) -> LogDeterminant:
         """The determinant is `sign * exp(logabsdet)`, as for `numpy.linalg.slogdet`."""
-        sign, log_abs = self._ranks.run(Rank.log_determinant, False, self._kept.key)
+        self._ranks.begin_call()
+        sign, log_abs = self._ranks.run(Rank.log_determinant, None, self._kept.key)
         sign_in_type = self.dtype.type(sign if self.dtype.kind == "c" else sign.real)
         return LogDeterminant(sign_in_type, sign_in_type.real.dtype.type(log_abs))
 
     def save(self, path: Path) -> None:
         """Writes a file, whole or not at all, for `load` or the program's `--factors`."""
-        self._ranks.run(Rank.save, False, self._kept.key, absolute(path))
+        self._ranks.begin_call()
+        self._ranks.run(Rank.save, None, self._kept.key, absolute(path))
 
     def __repr__(self) -> str:
         return "<lusolve.Factors of a {}x{} matrix of {}>".format(*self.shape, self.dtype)
@@ -108,5 +121,5 @@ class Factors:
         if needs_gradient(B):
             return differentiable(None, B, transposed, self._solve)
         reachable = self._ranks.within_reach(B)
-        X = self._ranks.run(Rank.substitute, False, self._kept.key, reachable, transposed)
+        X = self._ranks.run(Rank.substitute, None, self._kept.key, reachable, transposed)
         return entrywise(kind.adopt, X)

@@ -50,8 +50,12 @@ def factor_options(options: Options) -> _core.FactorOptions:
             known = ", ".join(Options.__annotations__)
             raise TypeError(f"there is no option {name!r}, only {known}")
         default = getattr(native, name)
-        is_choice = isinstance(default, Enum)
-        setattr(native, name, choose(type(default), name, value) if is_choice else bool(value))
+        if isinstance(default, Enum):
+            setattr(native, name, choose(type(default), name, value))
+        elif value in (True, False):
+            setattr(native, name, bool(value))
+        else:
+            raise ValueError(f"{name} is {value!r}, but it must be True or False")
     return native
 
 

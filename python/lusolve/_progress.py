@@ -35,6 +35,10 @@ class Bar:
             self._bar.close()
 
 
+def for_part(whole: Observer | None, number: int, count: int) -> Observer | None:
+    return None if whole is None else lambda done: whole((number + done) / count)
+
+
 @contextmanager
 def observing(progress: Progress, rank: int) -> Iterator[Observer | None]:
     if callable(progress):

@@ -13,7 +13,7 @@ import numpy as np
 from . import _core
 from ._arrays import NUMPY, Array, Kind, kind_of, type_name
 from ._blocks import Blocks, Operand, entries, entrywise, held_indices, sides
-from ._errors import ResourceError, require_host_memory
+from ._errors import InaccurateError, ResourceError, require_host_memory
 from ._options import Options, factor_options
 
 Result = TypeVar("Result")
@@ -98,6 +98,13 @@ def rows_for_columns() -> Iterator[None]:
             other = {"row": "column", "column": "row"}
             error.args = (re.sub(r"(row|column)(?= \d)", lambda it: other[it[0]], str(error)),)
         raise
+
+
+def require_finite(B: Operand) -> None:
+    places = np.argwhere(~np.isfinite(kind_of(entries(B)).to_numpy(entries(B)))) + 1
+    if len(places) > 0:
+        where = "" if isinstance(B, Blocks) else " in row {}, column {}".format(*places[0])
+        raise ValueError(f"b has a NaN or an infinity{where}") from None
 
 
 class Rank:
@@ -194,6 +201,15 @@ class Rank:
         return work(self._spread_over_hosts(A))
 
     def _overwrite_copy(
+        self, B: Operand, work: Callable[[_core.Matrix], Result]
+    ) -> tuple[Operand, Result]:
+        try:
+            return self._work_on_copy(B, work)
+        except InaccurateError:
+            require_finite(B)
+            raise
+
+    def _work_on_copy(
         self, B: Operand, work: Callable[[_core.Matrix], Result]
     ) -> tuple[Operand, Result]:
         if isinstance(B, Blocks) or self.seat.size == 1:

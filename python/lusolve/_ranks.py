@@ -8,16 +8,16 @@ import traceback
 import weakref
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from . import _core
+from ._agreement import agree
 from ._arrays import kind_of
 from ._blocks import Blocks, Operand, entries, entrywise
 from ._errors import WorkerError
 from ._options import Settings, context_options
-from ._progress import Observer, Progress, observing
+from ._progress import Observer
 from ._rank import Rank, Seat
 
 Arguments = ParamSpec("Arguments")
@@ -33,6 +33,7 @@ class Ranks(ABC):
     def __init__(self) -> None:
         self._process = os.getpid()
         self._lock = threading.RLock()
+        self._calls = 0
         self._is_busy = False
         self._is_closed = False
         self._unwanted: deque[int] = deque()
@@ -41,17 +42,24 @@ class Ranks(ABC):
     def is_open(self) -> bool:
         return not self._is_closed and os.getpid() == self._process
 
+    def begin_call(self) -> None:
+        """Comes before the checks of each of the caller's calls, which only some ranks may pass."""
+        self._calls += 1
+
     def run(
         self,
         task: Callable[Concatenate[Rank, Arguments], Result],
-        progress: Progress,
+        observer: Observer | None,
         *arguments: Arguments.args,
         **keywords: Arguments.kwargs,
     ) -> Result:
+        def run_if_open() -> Any:
+            if self._is_closed:
+                raise ValueError("the context is closed")
+            return self._run(task, arguments, observer)
+
         try:
-            with self._turn(), observing(progress, self.seat.rank) as observer:
-                result: Result = self._run(task, arguments, observer)
-                return result
+            return self._in_turn(run_if_open)  # type: ignore[no-any-return]
         except WorkerError:
             self.close()
             raise
@@ -78,24 +86,24 @@ class Ranks(ABC):
         self._drop_unwanted()
 
     def close(self) -> None:
-        if os.getpid() == self._process:
-            with self._turn(even_if_closed=True):
-                if not self._is_closed:
-                    self._is_closed = True
-                    self._close()
+        def close_once() -> None:
+            if not self._is_closed:
+                self._is_closed = True
+                self._close()
 
-    @contextmanager
-    def _turn(self, *, even_if_closed: bool = False) -> Iterator[None]:
+        if os.getpid() == self._process:
+            self._in_turn(close_once)
+
+    def _in_turn(self, work: Callable[[], Result]) -> Result:
+        """Not a context manager of contextlib's, which an interrupt could leave suspended."""
         if os.getpid() != self._process:
             raise ValueError("the context was made before a fork; make another in this process")
         with self._lock:
             if self._is_busy:
                 raise ValueError("a callback must not use the context that calls it")
-            if self._is_closed and not even_if_closed:
-                raise ValueError("the context is closed")
             try:
                 self._is_busy = True
-                yield
+                return work()
             finally:
                 self._is_busy = False
 
@@ -142,12 +150,14 @@ class ThisProcess(Ranks):
     ) -> Any:
         session = self._rank.session
         session.set_stopping(False)
-        session.progress = observer
-        session.ends_on_sigint = (
-            threading.current_thread() is threading.main_thread()
-            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        )
+        is_main = threading.current_thread() is threading.main_thread()
+        is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        session.ends_on_sigint = is_main and is_usual
+        # Any other handler, such as asyncio's, runs only when Python does.
+        session.progress = observer or ((lambda _: None) if is_main and not is_usual else None)
         try:
+            if self.seat.size > 1:
+                agree(session, self._calls, arguments)
             return task(self._rank, *arguments)
         except BaseException as error:
             # Or the traceback would hold device memory, and free it out of turn.

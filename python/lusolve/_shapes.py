@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from ._arrays import NUMPY, Kind, as_array, kind_of, type_name, working_type
+from ._arrays import NUMPY, Kind, as_array, kind_of, name_of, type_name, working_type
 from ._blocks import Blocks, Operand, entries, entrywise
 
 Trans: TypeAlias = Literal["N", "T", "H", "C", 0, 1, 2]
@@ -48,17 +48,16 @@ def kind_of_solution(kind_of_a: Kind, b: Operand) -> Kind:
 
 
 def common_type(**operands: Operand) -> str:
-    arrays = {name: entries(x) for name, x in operands.items()}
-    common = np.result_type(*(working_type(x, name) for name, x in arrays.items())).name
-    for x in arrays.values():
-        common = kind_of(x).nearest_type(common)
-    return common
+    return name_of(np.result_type(*(working_type(entries(x), it) for it, x in operands.items())))
 
 
 def cast(x: Operand, dtype: str, kind: Kind | None = None) -> Operand:
-    """`kind` is for an array of NumPy to become."""
+    """`kind` is for an array of NumPy to become. One that lacks the type gives way to NumPy."""
     own = kind_of(entries(x))
-    return entrywise(lambda local: (kind or own).adopt(own.cast(local, dtype)), x)
+    kind = kind or own
+    if not kind.has_type(dtype):
+        return entrywise(lambda local: NUMPY.cast(own.to_numpy(local), dtype), x)
+    return entrywise(lambda local: kind.adopt(own.cast(local, dtype)), x)
 
 
 def is_complex(x: Operand) -> bool:
@@ -89,11 +88,14 @@ def as_columns(b: Operand, solve: Callable[[Operand], Operand]) -> Operand:
 
 
 def for_each_system(
-    A: Operand, b: Operand, solve: Callable[[Operand, Operand], Operand]
+    A: Operand, b: Operand, solve: Callable[[Operand, Operand, int, int], Operand]
 ) -> Operand:
-    """Stacks are broadcast against each other, and solved one matrix at a time."""
+    """Stacks are broadcast against each other, and solved one matrix at a time.
+
+    `solve(A, B, number, count)` is also told which of how many that is.
+    """
     if len(A.shape) == 2:
-        return as_columns(b, lambda B: solve(A, B))
+        return as_columns(b, lambda B: solve(A, B, 0, 1))
     if isinstance(b, Blocks):
         raise ValueError("blocks of b cannot go with a stack of matrices")
     if len(b.shape) == 1:
@@ -106,10 +108,12 @@ def for_each_system(
     kind = kind_of(b)
     A, b = (kind_of(x).xp.broadcast_to(x, (*stack, *x.shape[-2:])) for x in (A, b))
     solutions = []
-    for index in np.ndindex(stack):
+    for number, index in enumerate(np.ndindex(stack)):
         try:
-            solutions.append(solve(A[index], b[index]))
+            solutions.append(solve(A[index], b[index], number, math.prod(stack)))
         except ValueError as error:
             error.add_note(f"The matrix is number {list(index)} of the stack.")
             raise
-    return kind.xp.stack(solutions).reshape(b.shape) if solutions else kind.copy(b)
+    if solutions:
+        return kind.xp.stack(solutions).reshape(b.shape)
+    return A @ b if kind_of(A) == kind else kind.copy(b)  # empty, but with a gradient for A

@@ -1,12 +1,13 @@
 """Ranks in processes of their own. The caller is none of them, so it survives their end."""
 
 import os
+import signal
 import socket
 import threading
 import time
 import weakref
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import wait
 from typing import Any
@@ -22,6 +23,7 @@ from ._ranks import Ranks
 
 TICK_SECONDS = 0.1
 LEAST_SECONDS_TO_START = 60
+LEAST_SECONDS_OF_SILENCE = 1  # several heartbeats
 
 sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
@@ -52,12 +54,28 @@ def contiguous(x: object) -> object:
     return x.copy(order="K") if isinstance(x, np.ndarray) and not x.flags.forc else x
 
 
+@contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    usual = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(usual):
+        yield
+        return
+    pending = []
+    signal.signal(signal.SIGINT, lambda *details: pending.append(details))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        for details in pending:
+            usual(*details)
+
+
 class Workers(Ranks):
     """A thread listens to each, so that no interrupt of the caller's can lose a message."""
 
     def __init__(self, settings: Settings, count: int) -> None:
         super().__init__()
-        self._timeout = settings.timeout or float("inf")
+        self._timeout = max(settings.timeout or float("inf"), LEAST_SECONDS_OF_SILENCE)
         self._links: list[Link] = []
         self._news = threading.Condition()
         self._done = 0.0
@@ -105,7 +123,7 @@ class Workers(Ranks):
     def _ask(self, order: object, observer: Observer | None = None) -> Any:
         self._await_answers()  # to a call that was interrupted
         try:
-            with _wire.packed(order) as send_to:
+            with _wire.packed(order) as send_to, interrupts_deferred():
                 self._start_all(send_to)
             self._await_answers(observer)
         except BaseException:

@@ -51,7 +51,12 @@ def fail_together(context):
     with pytest.raises(ValueError, match="rank 3 gives"):
         context.solve(short, b)
     with pytest.raises(ValueError, match="the type"):
-        context.factor(A.astype("float32" if WORLD.rank == 1 else "float64"))
+        context.factor(own_blocks(context, A.astype("f4" if WORLD.rank == 1 else "f8"), 4))
+    with pytest.raises(ValueError, match="b has the shape" if WORLD.rank == 1 else "on rank 1"):
+        context.solve(a, b[1:] if WORLD.rank == 1 else b)
+    with pytest.raises(ValueError, match="ranks 0 and 2 give whole arrays that differ"):
+        context.solve(a, b + (WORLD.rank == 2))
+    assert_close(context.solve(a, 2 * b), np.linalg.solve(A, 2 * b))
     A[7] = 0
     with pytest.raises(lusolve.SingularError, match="row 8"):
         context.solve(own_blocks(context, A, 4), b)

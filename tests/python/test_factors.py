@@ -47,6 +47,12 @@ def test_right_hand_sides_of_any_type_and_shape():
         lu.solve(np.ones(8))
 
 
+@pytest.mark.parametrize("size", [1e-50, 1e50])
+def test_single_factors_refuse_what_they_cannot_hold(size):
+    with pytest.raises(ValueError, match="beyond the range of single precision"):
+        lusolve.factor(np.eye(2, dtype="float32")).solve([[1, size], [1, size]])
+
+
 def test_an_empty_matrix(context):
     lu = context.factor(np.zeros((0, 0)))
     assert lu.solve([]).shape == (0,)

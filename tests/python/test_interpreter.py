@@ -79,6 +79,39 @@ def test_a_handler_of_the_callers_decides_for_itself(alone):
     assert (x, signals) == (2, [signal.SIGINT])
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+def test_interrupts_at_any_moment_leave_the_context_usable(workers):
+    code = f"""
+        import os, random, signal, threading
+        random.seed(0)
+        context, tracebacks = lusolve.Context(workers={workers}, backend="cpu"), []
+        for _ in range(300):
+            try:
+                threading.Timer(random.random() / 200, os.kill, [os.getpid(), 2]).start()
+                while True:
+                    assert context.solve([[2]], [4]) == 2
+            except KeyboardInterrupt as interrupt:
+                tracebacks.append(interrupt)  # as a notebook keeps them
+    """
+    run(script(code))
+
+
+def test_a_daemon_thread_may_be_in_a_call_at_the_exit():
+    code = """
+        import threading, time
+        def work():
+            while True:
+                try:
+                    lusolve.Context(workers=1).solve(*system(50), progress=lambda _: None)
+                except ValueError:
+                    continue
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.3)
+    """
+    for _ in range(3):
+        run(script(code))
+
+
 def test_what_a_callback_raises_comes_out(context):
     A, b = system(300)
     with pytest.raises(ZeroDivisionError):
@@ -164,6 +197,9 @@ def test_ten_thousand_solves_leave_the_memory_flat():
         ({"workers": 2, "backend": "gpu"}, "one of 'auto', 'cuda', 'cpu'"),
         ({"workers": 1, "grid": (2, 2)}, "needs 4 ranks"),
         ({"timeout": -1}, "the timeout is -1"),
+        ({"timeout": None}, "the timeout is None"),
+        ({"memory": "1GB"}, "memory is '1GB'"),
+        ({"grid": 4}, "grid is 4"),
         ({"comm": 3}, "communicator of mpi4py"),
     ],
 )

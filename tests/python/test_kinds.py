@@ -87,6 +87,11 @@ def test_jax_keeps_its_rules(jax):
     A = jax.numpy.array([[0, 2], [4, 0]])
     x = lusolve.solve(A, [2, 2])
     assert (x.dtype, x.tolist()) == ("float32", [0.5, 1])
+    close = jax.numpy.array([[2**24 + 1, 2**24 - 4], [2**24 - 4, 2**24]])
+    for x in lusolve.solve(close, [1, 0]), lusolve.factor(close).solve([1, 0]):
+        assert (x.dtype, float(x[0])) == ("float32", pytest.approx(1 / 9))
+    with pytest.raises(ValueError, match="beyond the range"):
+        lusolve.solve(1e60 * np.eye(2), x)
     with pytest.raises(ValueError, match="outside jit"):
         jax.jit(lusolve.solve)(A, x)
 
@@ -141,6 +146,30 @@ def test_autograd_refuses_what_would_be_wrong(torch):
     changing += 1
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         x.sum().backward()
+
+    weights, M = torch.ones(2, requires_grad=True), torch.eye(2).T
+    y = (M @ weights).sum()
+    lusolve.factor(M, overwrite_a=True)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        y.backward()
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(ValueError, match="has a tangent"):
+        lusolve.solve(M, torch.autograd.forward_ad.make_dual(torch.ones(2), torch.ones(2)))
+    with pytest.raises(ValueError, match="cannot transform"):
+        torch.func.grad(lambda b: lusolve.solve(M, b).sum())(torch.ones(2))
+    with pytest.raises(ValueError, match="is sparse"):
+        lusolve.solve(M.to_sparse(), weights)
+
+
+def test_the_backward_pass_frees_the_factors_and_hands_nan_on(torch):
+    A = torch.eye(2, requires_grad=True)
+    with lusolve.Context(workers=1) as context:
+        loss = context.solve(A, [1, 2]).sum() * np.inf
+        loss.backward(retain_graph=True)
+        assert len(context._ranks._rank.kept) == 1
+        loss.backward()
+        assert not context._ranks._rank.kept
+        assert A.grad.isnan().all()
+        context.solve(A.expand(0, 2, 2), torch.ones(2)).sum().backward()
 
 
 @needs_gpu

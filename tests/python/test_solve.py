@@ -1,5 +1,7 @@
 """`solve` beside SciPy's and NumPy's, and what it refuses."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import scipy.io
@@ -153,10 +155,10 @@ def test_factors_beside_a_solve_with_all_checks(context):
     )
     kept = Kept(ranks)
     for given, transposed in (A, False), (A.T, True):
-        ranks.run(Rank.factor_beside, False, kept.key, given, {})
-        with pytest.raises(lusolve.InaccurateError):
-            ranks.run(Rank.solve_beside, False, kept.key, np.nan * b.reshape(-1, 1), transposed)
-        found, _ = ranks.run(Rank.solve_beside, False, kept.key, b.reshape(-1, 1), transposed)
+        ranks.run(Rank.factor_beside, None, kept.key, given, {})
+        with pytest.raises(ValueError, match="b has a NaN"):
+            ranks.run(Rank.solve_beside, None, kept.key, np.nan * b.reshape(-1, 1), transposed)
+        found, _ = ranks.run(Rank.solve_beside, None, kept.key, b.reshape(-1, 1), transposed)
         assert_close(found.ravel(), x.ravel(), 1e4)
 
 
@@ -198,6 +200,20 @@ def test_messages_name_the_callers_rows(context, order, where, value, error, mes
         context.solve(np.asarray(A, order=order), b)
 
 
+def test_a_right_hand_side_that_is_not_finite_is_named(context):
+    for solve in partial(context.solve, np.eye(3)), context.factor(np.eye(3)).solve:
+        with pytest.raises(ValueError, match="b has a NaN or an infinity in row 2, column 1"):
+            solve([1, np.nan, 1])
+
+
+def test_options_and_progress_mean_what_they_say():
+    with pytest.raises(ValueError, match="True or False"):
+        lusolve.solve([[1]], [1], allow_ill_conditioned="no")
+    fractions = []
+    lusolve.solve(np.ones((4, 1, 1)), [1], progress=fractions.append)
+    assert fractions == [0.25, 0.5, 0.75, 1]
+
+
 def test_a_failure_in_a_stack_names_its_matrix():
     with pytest.raises(LinAlgError, match="singular") as caught:
         lusolve.solve([np.eye(2), [[1, 2], [2, 4]]], [1, 1])
@@ -220,7 +236,7 @@ I2 = np.eye(2)
         (I2.astype(np.longdouble), [1, 1], {}, ValueError, "at most double"),
         (scipy.sparse.eye(2), [1, 1], {}, ValueError, "A is sparse"),
         (np.ma.masked_equal(I2, 0), [1, 1], {}, ValueError, "masked"),
-        (I2, [1, np.inf], {}, LinAlgError, "B is not finite"),
+        (I2, [1, np.inf], {}, ValueError, "b has a NaN or an infinity in row 2"),
         (I2, [1, 1], {"trans": "X"}, ValueError, "trans is 'X'"),
         (I2, [1, 1], {"precision": "half"}, ValueError, "one of 'native', 'mixed'"),
         (I2, [1, 1], {"pivot": "none"}, TypeError, "no option 'pivot', only .*pivoting"),
