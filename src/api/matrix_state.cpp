@@ -148,7 +148,7 @@ void MatrixState::check(const ContextState& user, std::string_view name) const {
     };
     if (context().get() != &user) {
         refuse("it belongs to another context; copy_between moves a matrix from one to another");
-}
+    }
     if (defect_) refuse(defect_->what());
     if (is_owned()) return;
 

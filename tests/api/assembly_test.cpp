@@ -67,7 +67,7 @@ TEST(FillBlocks, AFailureInOneBlockReachesAllRanks) {
         const auto fail = [](const Block<double>& block) {
             if (block.rows.back() == 39 && block.cols.front() == 0) {
                 throw std::runtime_error("mesh");
-}
+            }
         };
         for (const int threads : {0, 4}) {
             EXPECT_TRUE(throws(Status::resource, "mesh", [&] {
@@ -111,7 +111,7 @@ Dense<T> with_blocks(Dense<T> A, int ranks, const std::function<Index(int)>& cou
         for_each_block<T>(rank, count_of(rank), A.rows, A.cols, [&](const auto& block) {
             for (Index k = 0; k < 64; ++k) {
                 A(block.rows[k % 8], block.cols[k / 8]) += block(k % 8, k / 8);
-}
+            }
         });
     }
     return A;

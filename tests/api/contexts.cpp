@@ -58,7 +58,8 @@ const Memory& memory_of(const Context& context) {
     return detail::Access::state(context)->engine().memory();
 }
 
-MemoryLimit::MemoryLimit(Context& context, double bytes) : limit_(detail::Access::state(context)->memory_limit) {
+MemoryLimit::MemoryLimit(Context& context, double bytes)
+    : limit_(detail::Access::state(context)->memory_limit) {
     limit_ = double(memory_of(context).in_use()) + bytes;
 }
 

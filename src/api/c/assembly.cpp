@@ -37,7 +37,7 @@ Block<const T> block_from(const lusolve_block& block) {
 void require_success(int code, std::string_view function) {
     if (code != 0) {
         throw failure(Status::invalid_input, "the {} function returned {}", function, code);
-}
+    }
 }
 
 template <class T>

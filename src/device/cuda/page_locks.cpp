@@ -53,7 +53,7 @@ bool lock_pages(std::span<std::byte> memory) {
     locks.held.push_back({begin, end, 1});
     if (cudaHostRegister(begin, memory.size(), cudaHostRegisterPortable) == cudaSuccess) {
         return true;
-}
+    }
     cudaGetLastError();
     locks.held.pop_back();
     return false;

@@ -185,7 +185,7 @@ TEST_F(CallersGpu, AFillGetsItsBlockAndItsIndicesOnTheDevice) {
             for (const Index j : on_host(block.cols)) {
                 for (const Index i : j < 20 ? rows : std::vector<Index>()) {
                     entries.push_back(part(i, j));
-}
+                }
             }
             const std::size_t bytes = rows.size() * sizeof(double);
             cudaMemcpy2DAsync(block.data, block.ld * sizeof(double), entries.data(), bytes, bytes,
