@@ -78,8 +78,7 @@ DeviceMatrix<T> SystemSolver<T>::new_square(std::string_view name, Purpose purpo
     report_.seconds.lock +=
         timed(engine_, [&] { matrix = allocate_on_host(engine_, layout_, buffer, budget_, what); });
 
-    task_.session.console().note(
-        fmt::format("no room for {} on the devices: streaming from host memory", name));
+    task_.session.console().note(streaming_notice(name));
     return std::move(matrix).value();
 }
 

@@ -48,9 +48,9 @@ public:
 
     /// Collective. Factors another A of the same shape, with the same options but `progress`, where
     /// the old factors are. That may be A itself, if they were made in place. In native precision
-    /// the first call keeps its workspace, and later ones allocate nothing on the devices. After a
-    /// failure, other than a bad argument, there are no factors until it succeeds. Not for factors
-    /// that were adopted.
+    /// the first call keeps its workspace, and later ones allocate nothing on the devices, unless
+    /// they stream. After a failure, other than a bad argument, there are no factors until it
+    /// succeeds. Not for factors that were adopted.
     void refactor(const Matrix<T>& A);
 
     /// Collective. Writes the program's file of factors, whole or not at all. Mixed factors that

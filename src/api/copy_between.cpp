@@ -140,7 +140,7 @@ void copy_between(const std::shared_ptr<ContextState>& over, const MatrixState* 
                           source.rows(), source.cols(), letter_of(source.type()), target.rows(),
                           target.cols(), letter_of(target.type()));
         }
-        if (from != nullptr && to != nullptr && (from->overlaps(*to) || from->begins_with(*to))) {
+        if (from != nullptr && to != nullptr && from->overlaps_here(*to)) {
             throw Error(Status::invalid_input, "the copy must not overlap the original");
         }
         width = std::min(source.widest_slab(), target.widest_slab());

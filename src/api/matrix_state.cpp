@@ -200,7 +200,8 @@ bool MatrixState::overlaps(const MatrixState& other) const {
            spread_.cols.range.overlaps(other.spread_.cols.range);
 }
 
-bool MatrixState::begins_with(const MatrixState& other) const {
+bool MatrixState::overlaps_here(const MatrixState& other) const {
+    if (overlaps(other)) return true;
     const View<std::byte> mine = spread_.held();
     return !mine.empty() && !other.spread_.held().empty() && mine.data == other.spread_.held().data;
 }

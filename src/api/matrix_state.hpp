@@ -83,10 +83,10 @@ public:
     bool shares_storage_with(const MatrixState& other) const { return storage_ == other.storage_; }
     bool overlaps(const MatrixState& other) const;
 
-    /// Whether this rank's first entries are one, as where an array was wrapped twice.
-    bool begins_with(const MatrixState& other) const;
+    /// Also true where this rank's first entries are one, as if an array was wrapped twice.
+    bool overlaps_here(const MatrixState& other) const;
 
-    /// Also true of any two wrapped matrices: the ranks cannot agree on addresses.
+    /// Or true of any two wrapped matrices: the ranks cannot agree on addresses.
     bool may_overlap(const MatrixState& other) const;
 
     bool is(const MatrixState& other) const;

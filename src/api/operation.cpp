@@ -49,10 +49,7 @@ void Operation::check_arguments() const {
     for (const Argument& one : arguments_) one.matrix.check(*context_, one.name);
     for (const Argument& one : arguments_) {
         for (const Argument& other : arguments_) {
-            if (!one.written || &one == &other ||
-                !(one.matrix.overlaps(other.matrix) || one.matrix.begins_with(other.matrix))) {
-                continue;
-            }
+            if (!one.written || &one == &other || !one.matrix.overlaps_here(other.matrix)) continue;
             throw failure(Status::invalid_input, "{} must not overlap {}", one.name, other.name);
         }
     }

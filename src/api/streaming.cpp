@@ -40,13 +40,9 @@ auto buffer_for(ContextState& context, const Layout& layout, std::string_view na
                               budget_of(context), name);
 }
 
-void announce(const ContextState& context, std::string_view name) {
-    context.note(fmt::format("no room for {} on the devices: streaming from host memory", name));
-}
-
 MatrixState host_matrix(const std::shared_ptr<ContextState>& context, ScalarType type,
                         const Layout& layout, std::string_view name, const Demand& demand) {
-    announce(*context, name);
+    context->note(streaming_notice(name));
     return with_scalar(type, [&]<class T>(T) {
         std::shared_ptr<DeviceMatrix<T>> matrix;
         View<T> local;
@@ -64,7 +60,7 @@ MatrixState host_matrix(const std::shared_ptr<ContextState>& context, ScalarType
 MatrixState streamed_in_place(const MatrixState& arrays, const Layout& layout,
                               std::string_view name, const Demand& demand) {
     ContextState& context = *arrays.context();
-    announce(context, name);
+    context.note(streaming_notice(name));
     std::optional<Relay> relay;
     if (!arrays.as_if_loaded().fits(layout)) {
         relay = {static_cast<int>(demand.purpose), arrays.spread(), layout};

@@ -1,5 +1,7 @@
 #include "comm/engine.hpp"
 
+#include <algorithm>
+
 namespace lusolve {
 namespace {
 
@@ -51,6 +53,12 @@ Engine::Engine(Team& team, ProcessGrid grid, const Backend& backend)
         team.attach(nullptr);
         throw;
     }
+}
+
+Index Engine::members_on_host() const {
+    const std::vector<std::string>& hosts = team_.roster().hosts;
+    return std::ranges::count(grid_.members(), hosts[team_.rank()],
+                              [&](int rank) { return hosts[rank]; });
 }
 
 void Engine::prepare() {

@@ -35,6 +35,9 @@ public:
     Timeline& timeline() { return timeline_; }
     Queue& queue(Lane lane) { return device_->queue(lane); }
 
+    /// The ranks that compute on this rank's host.
+    Index members_on_host() const;
+
     /// Since the engine was made.
     Volume& volume() { return volume_; }
 

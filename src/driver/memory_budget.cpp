@@ -59,12 +59,9 @@ double MemoryBudget::room_beside(double bytes) const {
 
 double MemoryBudget::room_on_host() const {
     return engine_.call(Signature("checking the host's memory"), [&] {
-        const std::vector<std::string>& hosts = engine_.team().roster().hosts;
-        const auto neighbours = std::ranges::count_if(engine_.grid().members(), [&](int rank) {
-            return hosts[rank] == hosts[engine_.team().rank()];
-        });
         from_members(engine_, 0);  // so that none misses what another is still taking
-        const double share = (1 - host_margin) * double(free_host_memory()) / double(neighbours);
+        const double share =
+            (1 - host_margin) * double(free_host_memory()) / double(engine_.members_on_host());
         const double for_device = engine_.device().memory_is_hosts() ? limit_ - held() : 0;
         return std::ranges::min(
             from_members(engine_, std::min(share, address_space_left()) - for_device));

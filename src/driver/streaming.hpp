@@ -12,6 +12,10 @@ namespace lusolve {
 /// Why mixed precision is given up: each of its iterations would stream the factors and A.
 inline constexpr const char* no_mixed_streaming = "A does not fit on the devices";
 
+inline std::string streaming_notice(std::string_view matrix) {
+    return fmt::format("no room for {} on the devices: streaming from host memory", matrix);
+}
+
 /// What a streamed matrix is for.
 enum class Purpose : std::uint8_t {
     factors,

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "comm/device_matrix.hpp"
+#include "grid/bisect.hpp"
 
 namespace lusolve {
 namespace {
@@ -69,13 +70,11 @@ LuMethod with_deepest_update(LuMethod method, const Layout& layout, const Tuning
 template <class T>
 Index widest_slab(LuMethod method, const Layout& layout, const Tuning& tuning, double room) {
     const Index unit = slab_unit(layout, tuning, method.streaming.buffer);
-    Index fitting = 0;
-    for (Index beyond = ceil_div(layout.cols.size, unit) + 1; beyond - fitting > 1;) {
-        const Index middle = (fitting + beyond) / 2;
-        method.streaming.slab = middle * unit;
-        (workspace_bytes<T>(layout, tuning, method) <= room ? fitting : beyond) = middle;
-    }
-    return fitting * unit;
+    const auto fits = [&](Index units) {
+        method.streaming.slab = units * unit;
+        return workspace_bytes<T>(layout, tuning, method) <= room;
+    };
+    return unit * last_that(fits, 0, ceil_div(layout.cols.size, unit) + 1);
 }
 
 }  // namespace

@@ -78,10 +78,7 @@ void read_into(Engine& engine, const ChunkReader& reader, const Layout& whole, R
 
 /// Returns once every rank has measured, so that none counts what another has just taken.
 void require_host_memory(Engine& engine, Index bytes) {
-    const std::vector<std::string>& hosts = engine.team().roster().hosts;
-    const auto is_neighbour = [&](int rank) { return hosts[rank] == hosts[engine.team().rank()]; };
-    const Index share =
-        free_host_memory() / std::ranges::count_if(engine.grid().members(), is_neighbour);
+    const Index share = free_host_memory() / engine.members_on_host();
     if (bytes > share) {
         throw failure(
             Status::resource,

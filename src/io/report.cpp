@@ -2,17 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/traffic_json.hpp"
+#include "io/json_values.hpp"
 
 namespace lusolve {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
+using lusolve::or_null;
 
 Json or_null(const std::optional<LogDeterminant>& determinant) {
     if (!determinant) return {};

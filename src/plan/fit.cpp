@@ -3,9 +3,9 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "comm/defaults.hpp"
+#include "grid/bisect.hpp"
 #include "words/choices.hpp"
 
 namespace lusolve::plan {
@@ -141,14 +141,6 @@ Concessions::Concessions(const Job& usual, const Job& fitted) {
     compare("grid", usual.grid.text(), fitted.grid.text());
     compare("block", usual.block, fitted.block);
     compare("pivot", name_in(pivot_rules, usual.pivoting), name_in(pivot_rules, fitted.pivoting));
-}
-
-Index last_that(const std::function<bool(Index)>& holds, Index first, Index beyond) {
-    while (beyond - first > 1) {
-        const Index middle = std::midpoint(first, beyond);
-        (holds(middle) ? first : beyond) = middle;
-    }
-    return first;
 }
 
 }  // namespace lusolve::plan

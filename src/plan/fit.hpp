@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -72,8 +71,5 @@ struct Concessions {
     std::vector<std::string> options;  ///< "grid", "block" or "pivot".
     std::string text;                  ///< "--block 512 in place of 1024"
 };
-
-/// Bisects for the last number with a property that `first` has, and `beyond` lacks.
-Index last_that(const std::function<bool(Index)>& holds, Index first, Index beyond);
 
 }  // namespace lusolve::plan

@@ -1,6 +1,7 @@
 #include "words/spelling.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include <fmt/format.h>
 
@@ -58,8 +59,8 @@ bool are_alike(std::string_view a, std::string_view b) {
     return folded(a) == folded(b);
 }
 
-std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& known) {
-    if (word.size() > longest_word) return std::nullopt;
+std::string did_you_mean(std::string_view word, const std::vector<std::string>& known) {
+    if (word.size() > longest_word) return "";
     const std::string given = stem_of(word);
     std::optional<std::string> best;
     std::size_t fewest = 0;
@@ -72,12 +73,7 @@ std::optional<std::string> nearest(std::string_view word, const std::vector<std:
         best = candidate;
         fewest = edits;
     }
-    return best;
-}
-
-std::string did_you_mean(std::string_view word, const std::vector<std::string>& known) {
-    const auto meant = nearest(word, known);
-    return meant ? fmt::format("; did you mean '{}'?", *meant) : "";
+    return best ? fmt::format("; did you mean '{}'?", *best) : "";
 }
 
 }  // namespace lusolve

@@ -6,7 +6,7 @@
 
 #include "cli/console.hpp"
 #include "cli/values.hpp"
-#include "io/traffic_json.hpp"
+#include "io/json_values.hpp"
 
 namespace lusolve::cli {
 namespace {
@@ -73,11 +73,6 @@ std::string text_of(const Limits& limits) {
 nlohmann::ordered_json whole_bytes(double bytes) {
     if (bytes < 0x1p63) return Index(std::ceil(bytes));
     return bytes;
-}
-
-template <class Value>
-nlohmann::ordered_json or_null(const std::optional<Value>& value) {
-    return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
 }
 
 }  // namespace

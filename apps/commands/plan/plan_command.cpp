@@ -9,6 +9,7 @@
 #include "commands/plan/this_machine.hpp"
 #include "driver/mixed.hpp"
 #include "driver/timing.hpp"
+#include "grid/bisect.hpp"
 #include "io/atomic_file.hpp"
 
 namespace lusolve::cli {
@@ -150,7 +151,7 @@ private:
             return plan::can_stream(machine_, fitter.resized(usual, n));
         };
         if (streams(limits.fitted.n + 1)) {
-            limits.streamed = plan::last_that(streams, limits.fitted.n + 1, Index{1} << 30);
+            limits.streamed = last_that(streams, limits.fitted.n + 1, Index{1} << 30);
         }
         if (usual.precision == Precision::native) return limits;
 
@@ -162,7 +163,7 @@ private:
             return check_columns(fitter.resized(usual, n).first_layout(), usual.nrhs) ||
                    is_mixed(n);
         };
-        const Index n = plan::last_that(is_small_or_mixed, 0, limits.usual + 1);
+        const Index n = last_that(is_small_or_mixed, 0, limits.usual + 1);
         if (n > 0 && is_mixed(n)) limits.mixed = n;
         return limits;
     }

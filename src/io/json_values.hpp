@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <nlohmann/json.hpp>
@@ -7,6 +8,11 @@
 #include "grid/volume.hpp"
 
 namespace lusolve {
+
+template <class Value>
+nlohmann::ordered_json or_null(const std::optional<Value>& value) {
+    return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
+}
 
 /// A list by rank for each count, or null for no ranks.
 inline nlohmann::ordered_json traffic_json(const std::vector<Volume>& by_rank) {
